@@ -1,0 +1,32 @@
+"""Factor analysis for theme identification and speaker verification.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "CVectorClassifier": "experiments.themes.estimator",
+    "EFR": "scoring.efr",
+    "InputError": "errors",
+    "MFA": "factors.mfa",
+    "MahalanobisClassifier": "scoring.mahalanobis",
+    "TMFA": "factors.tmfa",
+    "TopicSweep": "topics.sweep",
+    "TotalVariability": "factors.total_variability",
+    "det_curve": "scoring.det",
+    "parallel": "runtime.workers",
+    "progress_bar": "runtime.progress",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'factorscope' has no attribute {name!r}")
+    return getattr(import_module(f"factorscope.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

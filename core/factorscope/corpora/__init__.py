@@ -1,0 +1,1 @@
+"""Transcripts and recordings in: readers, public corpora, generators and splits."""

@@ -1,0 +1,1 @@
+"""The two papers as chains of cached stages: settings in, plain results out."""

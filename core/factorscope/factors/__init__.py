@@ -1,0 +1,1 @@
+"""Gaussian mixtures and the factor analysers built on them."""

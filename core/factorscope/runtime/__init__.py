@@ -1,0 +1,1 @@
+"""What every stage runs on: progress, workers and storage."""

@@ -1,0 +1,124 @@
+"""Pickle-free storage of nested results: a zip of .npy arrays and one JSON tree.
+
+A tree holds None, numbers, text, lists, tuples, dicts, arrays, CSR matrices and dataclasses marked
+`@storable`. The cache and saved models both use it.
+"""
+
+import dataclasses
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from factorscope.arrays import Array
+
+Class = TypeVar("Class", bound=type)
+
+MAX_UNPACKED_BYTES = 16 * 2**30
+
+_classes: dict[str, type] = {}
+_names: dict[type, str] = {}
+
+
+class DamagedArchive(Exception):
+    """The file is cut short, altered, or not one of ours."""
+
+
+def storable(name: str) -> Callable[[Class], Class]:
+    """Let a dataclass be stored. In a saved model, `name` and the fields are part of the format."""
+
+    def register(cls: Class) -> Class:
+        _classes[name], _names[cls] = cls, name
+        return cls
+
+    return register
+
+
+def flatten(value: Any, arrays: list[Array]) -> Any:
+    """The JSON form of a tree. Its numeric arrays are appended to `arrays`."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [flatten(item, arrays) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": flatten(list(value), arrays)}
+    if isinstance(value, dict):
+        return {"dict": flatten([list(pair) for pair in value.items()], arrays)}
+    if isinstance(value, np.ndarray):
+        if value.dtype == object:
+            return {"objects": flatten(value.tolist(), arrays)}
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if sparse.issparse(value):
+        matrix = value.tocsr()
+        return {"csr": flatten([matrix.data, matrix.indices, matrix.indptr, matrix.shape], arrays)}
+    if type(value) not in _names:
+        raise TypeError(f"{type(value).__name__} is not @storable")
+    fields = {f.name: flatten(getattr(value, f.name), arrays) for f in dataclasses.fields(value)}
+    return {"class": _names[type(value)], "fields": fields}
+
+
+def _rebuild(node: Any, arrays: Any) -> Any:
+    match node:
+        case list():
+            return [_rebuild(item, arrays) for item in node]
+        case {"tuple": items}:
+            return tuple(_rebuild(items, arrays))
+        case {"dict": pairs}:
+            return dict(_rebuild(pairs, arrays))
+        case {"objects": items}:
+            return np.array(_rebuild(items, arrays), dtype=object)
+        case {"array": index}:
+            return arrays[f"arr_{index}"]
+        case {"csr": parts}:
+            data, indices, indptr, shape = _rebuild(parts, arrays)
+            matrix = sparse.csr_array((data, indices, indptr), shape=shape)
+            matrix.check_format()  # compiled kernels trust these indices
+            return matrix
+        case {"class": name, "fields": fields}:
+            return _classes[name](**{k: _rebuild(v, arrays) for k, v in fields.items()})
+    return node
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` only once it is whole."""
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("x+b") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(file: BinaryIO, value: Any, *, compress: bool = False) -> None:
+    arrays: list[Array] = []
+    tree = np.frombuffer(json.dumps(flatten(value, arrays)).encode(), np.uint8)
+    (np.savez_compressed if compress else np.savez)(file, *arrays, tree=tree)
+
+
+def read(source: Path | BinaryIO) -> Any:
+    """The stored tree. The zip's checksums catch damage anywhere in it."""
+    try:
+        with np.lib.npyio.NpzFile(source, allow_pickle=False) as arrays:
+            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError("it unpacks past the limit")
+            return _rebuild(json.loads(arrays["tree"].tobytes()), arrays)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        raise DamagedArchive(str(error)) from error

@@ -1,0 +1,66 @@
+"""Progress and cancellation, carried by the context so that the maths needs no extra arguments."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event
+
+Listener = Callable[[str, int, int], None]  # stage, steps done, steps in all
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_stops: ContextVar[tuple[Event, ...]] = ContextVar("stops", default=())
+
+
+class Cancelled(Exception):
+    """Raised inside work that was asked to stop."""
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    """Send the block's reports to `listener`, from whichever thread makes them."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def cancellable(stop: Event) -> Iterator[None]:
+    """Once `stop` is set, the block's next checkpoint raises `Cancelled`."""
+    token = _stops.set((*_stops.get(), stop))
+    try:
+        yield
+    finally:
+        _stops.reset(token)
+
+
+def checkpoint() -> None:
+    """Long loops call this a few times a second."""
+    if any(stop.is_set() for stop in _stops.get()):
+        raise Cancelled
+
+
+def report(stage: str, done: int, total: int) -> None:
+    """Tell the listener how far a stage has come. Also a checkpoint."""
+    checkpoint()
+    if listener := _listener.get():
+        listener(stage, done, total)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show the block's current stage on standard error, or in the notebook cell."""
+    from tqdm.auto import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
+    with tqdm(total=1, desc="Starting", bar_format=layout, leave=False, delay=0.5) as bar:
+
+        def show(stage: str, done: int, total: int) -> None:
+            bar.set_description_str(stage, refresh=False)
+            bar.total = total
+            bar.miniters = 0
+            bar.update(done - bar.n)
+
+        with listening(show):
+            yield

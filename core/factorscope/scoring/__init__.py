@@ -1,0 +1,1 @@
+"""From vectors to decisions, and from decisions to error rates."""

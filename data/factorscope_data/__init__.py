@@ -1,0 +1,1 @@
+"""What the generators draw on, and the addresses and checksums of the public corpora."""

@@ -1,0 +1,38 @@
+"""Every test gets a scratch cache. What needs Chromium or the mirror skips, except in CI."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def _lacking(what):
+    if os.environ.get("FACTORSCOPE_NO_SKIPS"):
+        pytest.fail(f"needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACTORSCOPE_CACHE", str(folder))
+        yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    folder = os.environ.get("FACTORSCOPE_MIRROR")
+    if not folder or not Path(folder).is_dir():
+        _lacking("the public corpora: set FACTORSCOPE_MIRROR")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def chromium_path():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        _lacking("chromium on PATH")
+    return path
