@@ -1,0 +1,140 @@
+"""A 16-lane vector type for numba kernels that run sixteen independent problems in step.
+
+These are generic LLVM vectors, which compile to whatever the CPU has: AVX-512, AVX2, NEON or plain
+scalar code. Offsets count elements of a C-contiguous array, as if it were flat, and are unchecked.
+numba's disk cache does not see edits here: delete the `__pycache__` folders after one.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, LANES))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, args[0]).data
+    vector = context.get_value_type(Vector(array.dtype))
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return Vector(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    return types.void(array, types.intp, Vector(array.dtype)), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start reading a cache line that will be needed soon."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        builder.call(call, [address, _INT32(0), _INT32(3), _INT32(1)])  # read, keep, data
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    """One scalar in every lane."""
+    result = Vector(types.unliteral(value))
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        blank = context.get_value_type(result)(ir.Undefined)
+        first = builder.insert_element(blank, args[0], _INT32(0))
+        return builder.shuffle_vector(first, blank, ir.VectorType(_INT32, LANES)(None))
+
+    return result(result.dtype), emit
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    return chosen(mask, chosen, chosen), lambda context, builder, _, args: builder.select(*args)
+
+
+@intrinsic
+def convert(typing: Any, vector: Any, to: Any) -> Any:
+    """Whole numbers below 2³¹ as floats, or as whole numbers of another width."""
+    result = Vector(to.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = builder.zext(args[0], ir.VectorType(_INT32, LANES))
+        change = builder.sitofp if isinstance(to.dtype, types.Float) else builder.trunc
+        return change(whole, context.get_value_type(result))
+
+    return result(vector, to), emit
+
+
+@intrinsic
+def sqrt(typing: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name = f"llvm.sqrt.v{LANES}f{vector.dtype.bitwidth}"
+        kind = ir.FunctionType(args[0].type, [args[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return vector(vector), emit
+
+
+def _define(symbol: Any, on_floats: str | None, on_integers: str | None) -> None:
+    """Give an operator its LLVM instruction, or its comparison. Integers are unsigned."""
+    compares = on_integers in ("<=", "==")
+
+    @type_callable(symbol)
+    def typer(context: Any) -> Any:
+        def result(left: Any, right: Any) -> Any:
+            if isinstance(left, Vector) and left == right:
+                return Vector(types.boolean) if compares else left
+            return None
+
+        return result
+
+    @lower_builtin(symbol, Vector, Vector)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats = isinstance(signature.args[0].dtype, types.Float)
+        if compares:
+            return (builder.fcmp_ordered if floats else builder.icmp_unsigned)(on_integers, *args)
+        flags = ["contract"] if floats else []  # lets a product and a sum fuse
+        return getattr(builder, (on_floats if floats else on_integers) or "")(*args, flags=flags)
+
+
+_define(operator.add, "fadd", "add")
+_define(operator.sub, "fsub", "sub")
+_define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", None)
+_define(operator.xor, None, "xor")
+_define(operator.rshift, None, "lshr")
+_define(operator.le, "<=", "<=")
+_define(operator.eq, "==", "==")
