@@ -8,15 +8,15 @@ import numpy as np
 from numba import njit
 
 from factorscope.arrays import Array
-from factorscope.runtime.simd import LANES, Vector, load, splat, sqrt, store
+from factorscope.runtime.simd import LANES, Lanes, load, splat, sqrt, store
 
 
 @njit(inline="always")
-def _dot(a: Array, i: int, b: Array, j: int, length: int) -> Vector:
+def _dot(a: Array, i: int, b: Array, j: int, length: int) -> Lanes:
     total = splat(0.0)
     for k in range(length):
         total = total + load(a, (i + k) * LANES) * load(b, (j + k) * LANES)
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @njit(nogil=True, cache=True)

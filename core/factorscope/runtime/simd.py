@@ -8,14 +8,20 @@ numba's disk cache does not see edits here: delete the `__pycache__` folders aft
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from factorscope.arrays import Array
+
 LANES = 16
 
 _INT32 = ir.IntType(32)
+
+
+Lanes = Any  # how a kernel's annotations name a vector
 
 
 class Vector(types.Type):
@@ -29,6 +35,13 @@ class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, LANES))
+
+
+def aligned_zeros(size: int, dtype: Any) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    room = np.zeros(size + 64, dtype)
+    start = -room.ctypes.data % 64 // room.itemsize
+    return room[start : start + size]
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -78,6 +91,18 @@ def splat(typing: Any, value: Any) -> Any:
         return builder.shuffle_vector(first, blank, ir.VectorType(_INT32, LANES)(None))
 
     return result(result.dtype), emit
+
+
+@intrinsic
+def get_lane(typing: Any, vector: Any, lane: Any) -> Any:
+    signature = vector.dtype(vector, types.intp)
+    return signature, lambda context, builder, _, args: builder.extract_element(*args)
+
+
+@intrinsic
+def with_lane(typing: Any, vector: Any, value: Any, lane: Any) -> Any:
+    signature = vector(vector, vector.dtype, types.intp)
+    return signature, lambda context, builder, _, args: builder.insert_element(*args)
 
 
 @intrinsic

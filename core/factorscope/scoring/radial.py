@@ -1,4 +1,4 @@
-"""Eigen Factor Radial normalisation (Morchid Eq. 2): centre, rotate, whiten, scale to length one."""
+"""Eigen Factor Radial normalisation (Morchid Eq. 2): centre, rotate, whiten, set length to one."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,208 @@
+"""Collapsed Gibbs sampling for LDA, with one chain in each of sixteen SIMD lanes.
+
+A token of word w in document d takes topic k with probability proportional to
+
+    (n_wk + β) · (n_dk + α) / (n_k + Vβ),
+
+where the counts leave the token itself out. All chains read the same tokens in the same order, so
+counts are laid out [word, topic, lane] and a draw is vertical vector arithmetic. The second factor
+changes in two topics per token, and is kept up to date as `weights`.
+"""
+
+from typing import Any, NamedTuple
+
+from numba import njit
+from numpy import float32, int32, uint16, uint32, uint64
+
+from factorscope.arrays import Array
+from factorscope.runtime.simd import (
+    LANES,
+    Lanes,
+    convert,
+    get_lane,
+    load,
+    prefetch,
+    splat,
+    store,
+    where,
+    with_lane,
+)
+
+STRANDS = 5  # running sums kept at once, to hide the latency of each; topic k is in strand k % 5
+STRIDE = STRANDS * LANES
+
+
+class Chains(NamedTuple):
+    """Sixteen chains' state. A *row* is flat [topic, lane], with topics padded to whole strands."""
+
+    topics: int
+    alphas: Array  # (lanes,) float32
+    beta: Any  # float32
+    beta_sum: Any  # float32: Vβ
+    seeds: Array  # (lanes,) uint32
+    word_counts: Array  # a row per word, uint16 or uint32: n_wk
+    topic_counts: Array  # a row, int32: n_k
+    document_counts: Array  # a row, int32: n_dk of the current document
+    weights: Array  # a row, float32; zero in the padding
+    sums: Array  # a row, float32: scratch
+    assigned: Array  # flat [token, lane], uint16: each token's topic
+
+
+# Nothing here allocates, so numba's reference counting is off; it would run once per token.
+_kernel = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+_inlined = njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+
+
+def row_width(topics: int) -> int:
+    return -(-topics // STRANDS) * STRIDE
+
+
+@_inlined
+def _uniform(chains: Chains, step: int) -> Lanes:
+    """A number in [0, 1) per lane: a hash of the lane's seed and the step, so it has no history."""
+    mixed = uint64(step) * uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> uint64(32))) * uint64(0xBF58476D1CE4E5B9)
+    bits = load(chains.seeds, 0) ^ splat(uint32(mixed >> uint64(32)))
+    bits = (bits ^ (bits >> splat(uint32(16)))) * splat(uint32(0x7FEB352D))
+    bits = (bits ^ (bits >> splat(uint32(15)))) * splat(uint32(0x846CA68B))
+    return convert(bits >> splat(uint32(8)), float32) * splat(float32(2.0**-24))
+
+
+@_inlined
+def _add_topic(chains: Chains, row: int, at: int, running: Lanes) -> Lanes:
+    word = convert(load(chains.word_counts, row + at), float32) + splat(chains.beta)
+    running = running + word * load(chains.weights, at)
+    store(chains.sums, at, running)
+    return running
+
+
+@_inlined
+def _draw(chains: Chains, row: int, next_row: int, uniform: Lanes) -> Lanes:
+    """A topic per lane for the word at `row`: first its strand, then its place in the strand."""
+    zero, sums = splat(float32(0)), chains.sums
+    s0 = s1 = s2 = s3 = s4 = zero
+    for at in range(0, len(sums), STRIDE):
+        for line in range(0, STRIDE, 2 * LANES):
+            prefetch(chains.word_counts, next_row + at + line)
+        s0 = _add_topic(chains, row, at, s0)
+        s1 = _add_topic(chains, row, at + LANES, s1)
+        s2 = _add_topic(chains, row, at + 2 * LANES, s2)
+        s3 = _add_topic(chains, row, at + 3 * LANES, s3)
+        s4 = _add_topic(chains, row, at + 4 * LANES, s4)
+    s1 = s0 + s1
+    s2 = s1 + s2
+    s3 = s2 + s3
+    target = uniform * (s3 + s4)
+    past0, past1, past2, past3 = s0 <= target, s1 <= target, s2 <= target, s3 <= target
+    target = target - where(past3, s3, where(past2, s2, where(past1, s1, where(past0, s0, zero))))
+    topic = where(past1, splat(uint32(2)), convert(past0, uint32))
+    topic = where(past3, splat(uint32(4)), where(past2, splat(uint32(3)), topic))
+    for at in range(0, len(sums) - STRIDE, STRIDE):
+        running = where(past0, load(sums, at + LANES), load(sums, at))
+        running = where(past1, load(sums, at + 2 * LANES), running)
+        running = where(past2, load(sums, at + 3 * LANES), running)
+        running = where(past3, load(sums, at + 4 * LANES), running)
+        topic = where(running <= target, topic + splat(uint32(STRANDS)), topic)
+    last = splat(uint32(chains.topics - 1))  # rounding can step into the padding
+    return convert(where(topic <= last, topic, last), uint16)
+
+
+@_inlined
+def _cell(chains: Chains, token: int, lane: int) -> Any:
+    """Where a token's topic sits in a row. Unsigned, to spare numba's negative-index test."""
+    return uint64(chains.assigned[uint64(token * LANES + lane)]) * uint64(LANES) + uint64(lane)
+
+
+@_inlined
+def _weights(chains: Chains, in_document: Lanes, in_corpus: Lanes) -> Lanes:
+    above = convert(in_document, float32) + load(chains.alphas, 0)
+    return above / (convert(in_corpus, float32) + splat(chains.beta_sum))
+
+
+@_inlined
+def _count(chains: Chains, token: int, row: int, change: int, learning: bool) -> None:
+    """Add a token to its topics' counts, or take it out. Topics stay as they are unless learning."""
+    in_document = in_corpus = splat(int32(0))
+    for lane in range(LANES):
+        cell = _cell(chains, token, lane)
+        document, corpus = chains.document_counts[cell] + change, chains.topic_counts[cell]
+        chains.document_counts[cell] = document
+        if learning:
+            corpus += change
+            chains.topic_counts[cell] = corpus
+            chains.word_counts[uint64(row) + cell] += change
+        in_document = with_lane(in_document, document, lane)
+        in_corpus = with_lane(in_corpus, corpus, lane)
+    weights = _weights(chains, in_document, in_corpus)
+    for lane in range(LANES):
+        chains.weights[_cell(chains, token, lane)] = get_lane(weights, lane)
+
+
+@_inlined
+def _open_document(chains: Chains, first: int, stop: int) -> None:
+    for at in range(0, len(chains.weights), LANES):
+        store(chains.document_counts, at, splat(int32(0)))
+    for token in range(first, stop):
+        for lane in range(LANES):
+            chains.document_counts[_cell(chains, token, lane)] += 1
+    for at in range(0, chains.topics * LANES, LANES):
+        in_document, in_corpus = load(chains.document_counts, at), load(chains.topic_counts, at)
+        store(chains.weights, at, _weights(chains, in_document, in_corpus))
+
+
+@_inlined
+def _resample(
+    chains: Chains, words: Array, first: int, stop: int, step: int, learning: bool
+) -> None:
+    width = len(chains.weights)
+    for token in range(first, stop):
+        row = words[uint64(token)] * width
+        next_row = words[uint64(min(token + 2, len(words) - 1))] * width
+        _count(chains, token, row, -1, learning)
+        topics = _draw(chains, row, next_row, _uniform(chains, step + token))
+        store(chains.assigned, token * LANES, topics)
+        _count(chains, token, row, 1, learning)
+
+
+@_inlined
+def _assign_at_random(chains: Chains, tokens: int, step: int) -> None:
+    for token in range(tokens):
+        scaled = _uniform(chains, step + token) * splat(float32(chains.topics))
+        for lane in range(LANES):
+            topic = min(int32(get_lane(scaled, lane)), chains.topics - 1)
+            chains.assigned[uint64(token * LANES + lane)] = topic
+
+
+@_kernel
+def train(chains: Chains, words: Array, starts: Array, sweep: int) -> None:
+    """Resample the documents words[starts[d]:starts[d + 1]]. Sweep 0 assigns topics at random."""
+    if sweep == 0:
+        _assign_at_random(chains, len(words), 0)
+        for token in range(len(words)):
+            _count(chains, token, words[token] * len(chains.weights), 1, True)
+        return
+    for document in range(len(starts) - 1):
+        first, stop = starts[document], starts[document + 1]
+        _open_document(chains, first, stop)
+        _resample(chains, words, first, stop, sweep * len(words), True)
+
+
+@_kernel
+def infer(
+    chains: Chains, words: Array, starts: Array, seeds: Array, sweeps: int, burn_in: int, out: Array
+) -> None:
+    """Sample each document alone under fixed topics, and sum its n_dk after the burn-in.
+
+    `seeds` has a number per document, and `out` a float32 row.
+    """
+    for document in range(len(starts) - 1):
+        own = words[starts[document] : starts[document + 1]]
+        _assign_at_random(chains, len(own), seeds[document])
+        _open_document(chains, 0, len(own))
+        for sweep in range(1, sweeps + 1):
+            _resample(chains, own, 0, len(own), seeds[document] + sweep * len(own), False)
+            if sweep > burn_in:
+                for at in range(0, len(chains.weights), LANES):
+                    to = document * len(chains.weights) + at
+                    counts = convert(load(chains.document_counts, at), float32)
+                    store(out, to, load(out, to) + counts)

@@ -1,0 +1,51 @@
+"""The two vocabularies: all training words, for LDA, and the discriminative ones, for the views."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from factorscope.arrays import Array
+from factorscope.runtime.archive import storable
+
+
+@storable("vocabulary")
+@dataclass(frozen=True)
+class Vocabulary:
+    terms: list[str]  # sorted
+
+    @staticmethod
+    def of(documents: Iterable[Iterable[str]], min_documents: int = 1) -> "Vocabulary":
+        """The terms that at least `min_documents` hold."""
+        spread = Counter(term for document in documents for term in set(document))
+        return Vocabulary(sorted(term for term, n in spread.items() if n >= min_documents))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self.terms)}
+
+    def count(self, documents: Iterable[Sequence[str]]) -> Any:
+        """(documents, terms) CSR counts. Unknown terms are passed over."""
+        numbers = self._numbers
+        rows = [np.array([numbers[t] for t in terms if t in numbers], "i4") for terms in documents]
+        columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)], dtype=np.int32)
+        shape = (len(rows), len(self.terms))
+        counts = sparse.csr_array((np.ones_like(columns), columns, starts), shape=shape)
+        counts.sum_duplicates()
+        return counts
+
+
+def discriminative_words(counts: Any, labels: Array, size: int) -> Array:
+    """Numbers of `size` words, taken in turn from each theme's ranking by TF × IDF × Gini."""
+    members = sparse.csr_array(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
+    by_theme = (members @ counts).toarray()  # (themes, words)
+    frequency = by_theme / np.maximum(by_theme.sum(axis=1, keepdims=True), 1)
+    idf = np.log(counts.shape[0] / (counts > 0).sum(axis=0))
+    gini = np.sum((by_theme / by_theme.sum(axis=0)) ** 2, axis=0)  # Σ P(theme | w)²
+    rankings = np.argsort(-frequency * idf * gini, axis=1, kind="stable")
+    in_turn = dict.fromkeys(rankings[:, :size].T.ravel().tolist())
+    return np.sort(list(in_turn)[:size])
