@@ -1,0 +1,1 @@
+"""The second paper's experiment: `trials.run_speakers` is the way in."""

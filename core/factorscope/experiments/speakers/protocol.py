@@ -1,0 +1,135 @@
+"""Who trains, who enrols and who is tested. All numbers here are rows of the `Utterances`.
+
+A model is one speaker saying one phrase. Its first takes enrol it, and every later take is tested
+against every model of the same phrase.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.corpora.utterances import Utterances
+from factorscope.errors import InputError
+
+MIN_SPEAKERS = 2  # in the background, and among those who say one phrase for evaluation
+MAX_TRIALS = 50_000_000
+
+
+@dataclass(frozen=True)
+class PhraseTrials:
+    phrase: str
+    enrolment: Array  # (models, takes)
+    tests: Array  # (tests,)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    background: Array
+    phrases: list[PhraseTrials]
+    notes: list[str]  # what was left out, a sentence each
+
+
+def group_rows(utterances: Utterances, group: str) -> Array:
+    """(utterances,) bool."""
+    members: Array = (utterances.groups == group) | (group == "all")
+    if not members.any():
+        raise InputError(f"{utterances.name} has no {group} speakers: choose another group.")
+    return members
+
+
+def evaluation_protocol(utterances: Utterances, group: str, takes: int) -> Protocol:
+    members = group_rows(utterances, group)
+    background = np.flatnonzero(members & utterances.background)
+    who = "" if group == "all" else f"{group} "
+    found = len(set(utterances.speakers[background]))
+    if found < MIN_SPEAKERS:
+        raise InputError(
+            f"Training needs at least {MIN_SPEAKERS} {who}background speakers, and there "
+            f"{_are(found)}: bring {2 * MIN_SPEAKERS} {who}speakers or more in all."
+        )
+    evaluated = np.flatnonzero(members & ~utterances.background)
+    return _protocol(utterances, background, evaluated, takes, f"{who}evaluation")
+
+
+def dev_protocols(
+    utterances: Utterances, group: str, takes: int, *, folds: int = 3, seed: int = 0
+) -> list[Protocol]:
+    """Splits of the background speakers alone: each is held out, and tested, in one of them."""
+    background = np.flatnonzero(group_rows(utterances, group) & utterances.background)
+    _, firsts, speakers = np.unique(
+        utterances.speakers[background], return_index=True, return_inverse=True
+    )
+    if len(firsts) < 2 * MIN_SPEAKERS:
+        raise InputError(
+            f"Calibration holds out background speakers, so it needs at least {2 * MIN_SPEAKERS} "
+            f"of them, and there {_are(len(firsts))}."
+        )
+    # Dealt out gender by gender, so that every fold has its share of each.
+    shuffled = np.random.default_rng(seed).permutation(len(firsts))
+    dealt = shuffled[np.argsort(utterances.groups[background[firsts[shuffled]]], kind="stable")]
+    folds = min(folds, len(firsts) // MIN_SPEAKERS)
+    fold_of = (np.argsort(dealt) % folds)[speakers]
+    protocols, failure = [], None
+    for held_out in fold_of == np.arange(folds)[:, None]:
+        try:
+            rows = background[~held_out], background[held_out]
+            protocols.append(_protocol(utterances, *rows, takes, "held-out background"))
+        except InputError as error:  # a fold may lack takes that the others have
+            failure = error
+    if failure and not protocols:
+        raise failure
+    return protocols
+
+
+def default_groups(utterances: Utterances, takes: int = 3) -> tuple[list[str], list[str]]:
+    """The groups to run, and notes. Genders go apart, if all are known and one can be tested."""
+    present = set(utterances.groups)
+    groups, notes = [], []
+    for group in ("male", "female"):
+        if group in present and "all" not in present:
+            try:
+                evaluation_protocol(utterances, group, takes)
+                groups.append(group)
+            except InputError as error:
+                notes.append(f"The {group} speakers are left out. {error}")
+    if groups:
+        return groups, notes
+    return ["all"], ["The genders are pooled: they cannot be tested apart."] * (present != {"all"})
+
+
+def _protocol(
+    utterances: Utterances, background: Array, evaluated: Array, takes: int, who: str
+) -> Protocol:
+    said: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row in evaluated:
+        said[str(utterances.phrases[row])][utterances.speakers[row]].append(row)
+    phrases, unused = [], len(evaluated)
+    for phrase in sorted(said):
+        enough = [rows for _, rows in sorted(said[phrase].items()) if len(rows) >= takes]
+        tests = [row for rows in enough for row in rows[takes:]]
+        if len(enough) >= MIN_SPEAKERS and tests:
+            enrolment = np.array([rows[:takes] for rows in enough])
+            phrases.append(PhraseTrials(phrase, enrolment, np.array(tests)))
+            unused -= enrolment.size + len(tests)
+    if not phrases:
+        most = max((len(rows) for by in said.values() for rows in by.values()), default=0)
+        speakers = len(set(utterances.speakers[evaluated]))
+        raise InputError(
+            f"Trials need at least {MIN_SPEAKERS} {who} speakers with {takes + 1} takes of the "
+            f"same phrase ({takes} to enrol and 1 to test); there {_are(speakers)}, and the most "
+            f"takes of one phrase is {most}."
+        )
+    trials = sum(len(phrase.enrolment) * len(phrase.tests) for phrase in phrases)
+    if trials > MAX_TRIALS:
+        raise InputError(f"That is {trials:,} trials, and the limit is {MAX_TRIALS:,}.")
+    note = (
+        f"Takes in no trial: {unused:,}. A model needs {takes} takes of its phrase, and a phrase "
+        f"needs {MIN_SPEAKERS} such models and a take to test."
+    )
+    return Protocol(background, phrases, [note] * bool(unused))
+
+
+def _are(count: int) -> str:
+    return "is 1" if count == 1 else f"are {count}"

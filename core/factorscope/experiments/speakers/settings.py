@@ -1,0 +1,79 @@
+"""What a speaker experiment can be asked, and the limits of each setting. No heavy imports."""
+
+from dataclasses import dataclass, fields, replace
+from numbers import Integral
+
+from factorscope.errors import InputError, require_range
+from factorscope.runtime.seeds import MAX_SEED
+
+SYSTEMS = {
+    "gmm": "Diagonal GMM-UBM, with MAP-adapted means",
+    "mfa": "Mixture of factor analysers: every frame has its own factors",
+    "tmfa": "Speaker and channel factors tied over utterances, aligned by sampling",
+    "tmfa-star": "The TMFA's parameters, scored frame by frame",
+    "tmfa-fixed": "The TMFA with the UBM's fixed alignment, as in JFA",
+    "ivector": "The first paper's T matrix and EFR, on speech",
+}
+GROUPS = ("male", "female", "all")
+IVECTOR_SCORINGS = ("plda", "cosine", "mahalanobis")
+
+# Each whole-number setting: its name in messages, and its least and greatest values.
+LIMITS = {
+    "gaussians": ("The number of Gaussians", 1, 1024),
+    "speaker_rank": ("The speaker rank", 1, 100),
+    "channel_rank": ("The channel rank", 0, 50),
+    "ivector_size": ("The i-vector size", 2, 400),
+    "enrolment_takes": ("The number of enrolment takes", 1, 100),
+    "seed": ("The seed", 0, MAX_SEED),
+}
+
+_TIED = ("speaker_rank", "channel_rank")
+# The settings that only some systems read.
+READS = {
+    "gmm": (),
+    "mfa": ("speaker_rank",),
+    "tmfa": _TIED,
+    "tmfa-star": _TIED,
+    "tmfa-fixed": _TIED,
+    "ivector": ("ivector_size", "ivector_scoring"),
+}
+
+
+@dataclass(frozen=True)
+class SpeakerSettings:
+    """One system on one group of speakers. The defaults are the paper's."""
+
+    system: str = "tmfa"
+    group: str = "all"  # "all" pools the genders
+    gaussians: int = 64
+    phrase_dependent: bool = False  # one background model per phrase
+    speaker_rank: int = 25  # also the MFA's only rank
+    channel_rank: int = 5
+    ivector_size: int = 100
+    ivector_scoring: str = "plda"
+    enrolment_takes: int = 3
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, value, choices in [
+            ("system", self.system, SYSTEMS),
+            ("group", self.group, GROUPS),
+            ("i-vector scoring", self.ivector_scoring, IVECTOR_SCORINGS),
+        ]:
+            if value not in choices:
+                raise InputError(f"There is no {name} {value!r}: choose from {', '.join(choices)}.")
+        for field, (name, low, high) in LIMITS.items():
+            number = getattr(self, field)
+            if not isinstance(number, Integral):
+                raise InputError(f"{name} must be a whole number, not {number!r}.")
+            require_range(name, int(number), low, high)
+
+    def essential(self) -> "SpeakerSettings":
+        """With defaults for what this system does not read: equal settings give equal results."""
+        unread = set().union(*READS.values()).difference(READS[self.system])
+        return replace(self, **{f.name: f.default for f in fields(self) if f.name in unread})  # type: ignore[arg-type]
+
+    @property
+    def label(self) -> str:
+        """Such as "tmfa 64, phrase-dependent"."""
+        return f"{self.system} {self.gaussians}" + ", phrase-dependent" * self.phrase_dependent

@@ -1,0 +1,150 @@
+"""The cached stages that turn background takes into verifiers. Systems share what they can.
+
+A stage's key holds the content of its takes, so nothing outside the background can affect it.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.corpora.utterances import Utterances
+from factorscope.experiments.speakers.protocol import MIN_SPEAKERS
+from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.verifiers import (
+    IvectorVerifier,
+    MapVerifier,
+    TiedVerifier,
+    Verifier,
+    ivectors,
+)
+from factorscope.factors.gmm import DiagonalGMM, fit_gmm
+from factorscope.factors.mfa_model import fit_mfa
+from factorscope.factors.sequences import Sequences
+from factorscope.factors.statistics import baum_welch
+from factorscope.factors.subspace import Subspace, fit_subspace
+from factorscope.factors.tmfa_model import TiedMixture
+from factorscope.factors.tmfa_training import fit_tmfa
+from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.progress import listening, report
+from factorscope.runtime.workers import thread_map
+from factorscope.scoring.plda import fit_plda
+from factorscope.scoring.radial import apply_radial, fit_radial
+
+Value = TypeVar("Value")
+
+VERSION = 1  # of every speaker stage: raise it when any algorithm changes
+FRAMES_PER_GAUSSIAN = 10  # fewer, and the mixture is cut
+
+
+def takes_of(utterances: Utterances, rows: Array) -> Sequences:
+    return Sequences(utterances.frames, utterances.offsets)[rows]
+
+
+def numbered(labels: Array) -> Array:
+    numbers: Array = np.unique(labels, return_inverse=True)[1]
+    return numbers
+
+
+class Background:
+    """Some background takes, and the models that the settings fit to them."""
+
+    def __init__(
+        self, utterances: Utterances, rows: Array, settings: SpeakerSettings, cache: StageCache
+    ) -> None:
+        self.takes = takes_of(utterances, rows)
+        self.speakers = numbered(utterances.speakers[rows])
+        self.phrases = numbered(utterances.phrases[rows])
+        self.settings, self._cache = settings, cache
+        self._gaussians = min(
+            settings.gaussians, len(self.takes.frames) // FRAMES_PER_GAUSSIAN or 1
+        )
+        content = self.takes.frames, self.takes.offsets, self.speakers, self.phrases
+        self._key = stage_key("background", VERSION, *content, self._gaussians, settings.seed)
+
+    def _stage(self, name: str, compute: Callable[[], Value], *settings: Any) -> Value:
+        return self._cache.remember(stage_key(name, VERSION, self._key, *settings), compute)
+
+    @cached_property
+    def ubm(self) -> DiagonalGMM:
+        frames, seed = self.takes.frames, self.settings.seed
+        return self._stage("speaker-ubm", lambda: fit_gmm(frames, self._gaussians, seed=seed))
+
+    def tied(self, *, sampling: bool = True) -> TiedMixture:
+        ranks, seed = (self.settings.speaker_rank, self.settings.channel_rank), self.settings.seed
+
+        def fit() -> TiedMixture:
+            takes = self.takes, self.speakers
+            return fit_tmfa(self.ubm, *takes, *ranks, sampling=sampling, seed=seed)
+
+        return self._stage("tmfa", fit, ranks, sampling)
+
+    @cached_property
+    def subspace(self) -> Subspace:
+        size, seed = self.settings.ivector_size, self.settings.seed
+
+        def fit() -> Subspace:
+            return fit_subspace(baum_welch(self.ubm, list(self.takes)), size, seed=seed)
+
+        return self._stage("speaker-subspace", fit, size)
+
+    def _ivector_verifier(self) -> IvectorVerifier:
+        vectors = ivectors(self.ubm, self.subspace, self.takes)
+        efr = fit_radial(vectors)
+        models = numbered(self.speakers * (self.phrases.max() + 1) + self.phrases)
+        plda = fit_plda(apply_radial(efr, vectors), models)
+        return IvectorVerifier(self.ubm, self.subspace, efr, plda, self.settings.ivector_scoring)
+
+    def verifier(self) -> Verifier:
+        match self.settings.system:
+            case "gmm":
+                return MapVerifier(self.ubm)
+            case "mfa":
+                frames, rank = self.takes.frames, self.settings.speaker_rank
+                return MapVerifier(
+                    self._stage("mfa", lambda: fit_mfa(self.ubm, frames, rank), rank)
+                )
+            case "tmfa-fixed":
+                return TiedVerifier(self.tied(sampling=False), aligner=self.ubm)
+            case "ivector":
+                return self._ivector_verifier()
+        return TiedVerifier(self.tied(), by_frame=self.settings.system == "tmfa-star")
+
+
+def phrase_rows(utterances: Utterances, background: Array, phrase: str) -> Array | None:
+    """The background takes of a phrase, or None if too few speakers say it to train on."""
+    rows: Array = background[utterances.phrases[background] == phrase]
+    return rows if len(set(utterances.speakers[rows])) >= MIN_SPEAKERS else None
+
+
+def train_verifiers(
+    utterances: Utterances,
+    background: Array,
+    phrases: list[str],
+    settings: SpeakerSettings,
+    cache: StageCache,
+) -> tuple[dict[str, Verifier], list[str]]:
+    """The verifier of each phrase, and notes. Without phrase dependence they are all one."""
+    own = {phrase: phrase_rows(utterances, background, phrase) for phrase in phrases}
+    trainable = {
+        p: rows for p, rows in own.items() if rows is not None and settings.phrase_dependent
+    }
+
+    def train(rows: Array) -> Verifier:
+        with listening(None):
+            return Background(utterances, rows, settings, cache).verifier()
+
+    verifiers: dict[str, Verifier] = {}
+    for phrase, verifier in zip(trainable, thread_map(train, trainable.values()), strict=True):
+        verifiers[phrase] = verifier
+        report("Background models by phrase", len(verifiers), len(trainable))
+    if not (rest := [phrase for phrase in phrases if phrase not in verifiers]):
+        return verifiers, []
+    verifiers |= dict.fromkeys(rest, Background(utterances, background, settings, cache).verifier())
+    note = (
+        f"Phrases that use the phrase-independent model, as fewer than {MIN_SPEAKERS} background "
+        f"speakers say them: {len(rest):,}, such as {rest[0]!r}."
+    )
+    return verifiers, [note] * settings.phrase_dependent

@@ -1,0 +1,166 @@
+"""One system on one group, from takes to scored trials and error rates."""
+
+from dataclasses import astuple, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from factorscope.arrays import Array, spans
+from factorscope.corpora.utterances import Utterances
+from factorscope.experiments.speakers.protocol import PhraseTrials, Protocol, evaluation_protocol
+from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.training import VERSION, numbered, takes_of, train_verifiers
+from factorscope.experiments.speakers.verifiers import Verifier
+from factorscope.factors.sequences import Sequences
+from factorscope.runtime.archive import storable
+from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.progress import report
+from factorscope.runtime.workers import distribute, parallel
+from factorscope.scoring import det_intervals as bootstrap
+from factorscope.scoring.det import DetCurve, det_curve
+
+# A worker's task: some models of a phrase, against some of its tests.
+TASK_MODELS = 32
+TASK_FRAMES = 2**13
+
+storable("speaker-settings")(SpeakerSettings)
+
+
+@storable("speaker-result")
+@dataclass(frozen=True)
+class SpeakerResult:
+    """N trials of M models. Utterances are named by their rows in the `Utterances`."""
+
+    corpus: str
+    synthetic: bool
+    settings: SpeakerSettings
+    sizes: dict[str, int]  # by setting, as really used; of a phrase-dependent system, the least
+    scores: Array  # (N,)
+    is_target: Array  # (N,) bool
+    models: Array  # (N,) the row of `enrolment` that each trial claims
+    tests: Array  # (N,) the utterance that each trial tests
+    enrolment: Array  # (M, takes) the utterances that enrol each model
+    speakers: Array  # (utterances,) a number for each utterance's speaker
+    det: DetCurve  # thinned for plotting; its metrics are exact
+    intervals: bootstrap.Intervals | None  # 95%, resampling speakers; None if they are too few
+    notes: list[str]
+
+    @property
+    def trials(self) -> bootstrap.Trials:
+        """For `paired_intervals`."""
+        claimed = self.speakers[self.enrolment[:, 0]][self.models]
+        return bootstrap.Trials(self.scores, self.is_target, claimed, self.speakers[self.tests])
+
+
+def result_key(utterances: Utterances, settings: SpeakerSettings) -> str:
+    """`result_key(...) in cache` tells whether `run_speakers` will return at once."""
+    essential = astuple(settings.essential())
+    content = (utterances.key, utterances.name) if utterances.key else utterances
+    return stage_key("speaker-result", VERSION, content, utterances.background, essential)
+
+
+def run_speakers(
+    utterances: Utterances, settings: SpeakerSettings, cache: StageCache | None = None
+) -> SpeakerResult:
+    """Train on the background speakers, and score the others' trials. None is the shared cache."""
+    stages = cache or StageCache()
+
+    def compute() -> SpeakerResult:
+        protocol = evaluation_protocol(utterances, settings.group, settings.enrolment_takes)
+        return run_protocols(utterances, [protocol], settings, stages)
+
+    return stages.remember(result_key(utterances, settings), compute)
+
+
+def run_protocols(
+    utterances: Utterances, protocols: list[Protocol], settings: SpeakerSettings, cache: StageCache
+) -> SpeakerResult:
+    """Each protocol trains its own background. Their trials are pooled."""
+    settings = settings.essential()
+    phrases: list[PhraseTrials] = []
+    verifiers: list[Verifier] = []
+    notes: list[str] = []
+    with parallel():
+        for protocol in protocols:
+            names = [trials.phrase for trials in protocol.phrases]
+            trained, said = train_verifiers(utterances, protocol.background, names, settings, cache)
+            phrases += protocol.phrases
+            verifiers += [trained[name] for name in names]
+            notes += protocol.notes + said
+        scores = np.concatenate(score_phrases(utterances, phrases, verifiers), axis=None)
+
+        enrolment = np.concatenate([trials.enrolment for trials in phrases])
+        tested = [trials.tests for trials in phrases for _ in trials.enrolment]
+        models = np.repeat(np.arange(len(tested), dtype=np.int32), list(map(len, tested)))
+        tests = np.concatenate(tested, dtype=np.int32)
+        speakers = numbered(utterances.speakers).astype(np.int32)
+        claimed = speakers[enrolment[:, 0]][models]
+        is_target = claimed == speakers[tests]
+        intervals = None
+        if len(set(speakers[enrolment[:, 0]])) >= bootstrap.MIN_SPEAKERS:
+            report("Intervals", 0, 1)
+            trials = bootstrap.Trials(scores, is_target, claimed, speakers[tests])
+            intervals = bootstrap.det_intervals(trials, seed=settings.seed)
+        det = det_curve(scores[is_target], scores[~is_target]).thinned()
+    return SpeakerResult(
+        corpus=utterances.name,
+        synthetic=utterances.synthetic,
+        settings=settings,
+        sizes={name: min(each.sizes[name] for each in verifiers) for name in verifiers[0].sizes},
+        scores=scores,
+        is_target=is_target,
+        models=models,
+        tests=tests,
+        enrolment=enrolment,
+        speakers=speakers,
+        det=det,
+        intervals=intervals,
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def score_phrases(
+    utterances: Utterances, phrases: list[PhraseTrials], verifiers: list[Verifier]
+) -> list[Array]:
+    """A (models, tests) matrix for each phrase, on threads or on a cluster."""
+    groups = [
+        (n, models)
+        for n, trials in enumerate(phrases)
+        for models in spans(len(trials.enrolment), TASK_MODELS)
+    ]
+    takes = [
+        (n, takes_of(utterances, phrases[n].enrolment[models].ravel())) for n, models in groups
+    ]
+    enrolled = []
+    for speakers in distribute(partial(_enrol, verifiers, phrases[0].enrolment.shape[1]), takes):
+        enrolled.append(speakers)
+        report("Enrolment", len(enrolled), len(groups))
+
+    tests = [takes_of(utterances, trials.tests) for trials in phrases]
+    tasks = [
+        (n, group, block)
+        for group, (n, _) in enumerate(groups)
+        for block in tests[n].blocks(TASK_FRAMES)
+    ]
+    matrices = [np.empty((len(trials.enrolment), len(trials.tests))) for trials in phrases]
+    for done, scores in enumerate(distribute(partial(_score, verifiers, enrolled, tests), tasks)):
+        n, group, block = tasks[done]
+        matrices[n][groups[group][1], block] = scores
+        report("Trials", done + 1, len(tasks))
+    return matrices
+
+
+def _enrol(verifiers: list[Verifier], each: int, task: tuple[int, Sequences]) -> list[Any]:
+    phrase, takes = task
+    return verifiers[phrase].enrol(takes, np.arange(len(takes)) // each)
+
+
+def _score(
+    verifiers: list[Verifier],
+    enrolled: list[list[Any]],
+    tests: list[Sequences],
+    task: tuple[int, int, slice],
+) -> Array:
+    phrase, group, block = task
+    return verifiers[phrase].score(enrolled[group], tests[phrase][block])

@@ -1,0 +1,67 @@
+"""Two-covariance PLDA: a vector is its class's centre, N(m, B), plus noise, N(0, W).
+
+M models, U tests, R dimensions. It is kept in the basis where W = I and B is diagonal.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from factorscope.arrays import Array
+from factorscope.runtime.archive import storable
+from factorscope.scoring.linear import class_means_and_within
+
+
+@storable("plda")
+@dataclass(frozen=True)
+class PLDA:
+    mean: Array  # (R,)
+    basis: Array  # (R, R)
+    between: Array  # (R,) the diagonal of B
+
+    def project(self, vectors: Array) -> Array:
+        projected: Array = (vectors - self.mean) @ self.basis
+        return projected
+
+    def squared_distances(self, models: Array, tests: Array) -> Array:
+        """(M, U): Mahalanobis distances under W."""
+        return _weighted_squares(self.project(models), self.project(tests), np.ones_like(models))
+
+    def log_ratios(self, models: Array, takes: Array, tests: Array) -> Array:
+        """(M, U): same class against different, for models that are means of (M,) `takes`."""
+        tests, total = self.project(tests), 1 + self.between
+        uncertainty = self.between / (1 + takes[:, None] * self.between)  # of the class's centre
+        centres, spread = takes[:, None] * uncertainty * self.project(models), 1 + uncertainty
+        same = _weighted_squares(centres, tests, 1 / spread) + np.log(spread).sum(axis=1)[:, None]
+        ratios: Array = 0.5 * (tests**2 @ (1 / total) + np.log(total).sum() - same)
+        return ratios
+
+
+def _weighted_squares(centres: Array, points: Array, weights: Array) -> Array:
+    """(M, U): Σ_r weights_mr (points_ur − centres_mr)²."""
+    own = np.sum(weights * centres**2, axis=1, keepdims=True)
+    squares: Array = weights @ (points**2).T - 2 * (weights * centres) @ points.T + own
+    return squares
+
+
+def fit_plda(vectors: Array, labels: Array) -> PLDA:
+    """By moments. `labels` holds every number from 0 to the last class.
+
+    Each covariance is drawn towards a sphere as if by R more vectors, since a small background has
+    fewer classes than dimensions, and would rule out directions that new speakers do take.
+    """
+    centres, within = class_means_and_within(vectors, labels)
+    mean, size = centres.mean(axis=0), vectors.shape[1]
+    between = (centres - mean).T @ (centres - mean) / len(centres)
+    least = 1e-3 * (vectors.var(axis=0).mean() or 1)
+
+    def smoothed(covariance: Array, freedom: int) -> Array:
+        sphere = max(np.trace(covariance) / size, least) * np.eye(size)
+        blend: Array = (freedom * covariance + size * sphere) / (freedom + size)
+        return blend
+
+    variances, basis = eigh(
+        smoothed(between, len(centres) - 1), smoothed(within, len(vectors) - len(centres))
+    )
+    return PLDA(mean, basis, variances)
