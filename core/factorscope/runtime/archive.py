@@ -5,6 +5,7 @@ A tree holds None, numbers, text, lists, tuples, dicts, arrays, CSR matrices and
 """
 
 import dataclasses
+import io
 import json
 import os
 import secrets
@@ -13,7 +14,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TextIO, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -105,6 +106,14 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_text(path: Path) -> Iterator[TextIO]:
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        yield text
+        text.detach()
 
 
 def write(file: BinaryIO, value: Any, *, compress: bool = False) -> None:

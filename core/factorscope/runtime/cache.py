@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from factorscope.arrays import Array
 from factorscope.runtime import archive
 from factorscope.runtime.progress import checkpoint
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 MAX_CACHE_BYTES = 8 * 2**30
@@ -83,6 +84,22 @@ class StageCache:
                     value = compute()
                     self.put(key, value)
         return value
+
+    def remember_each(
+        self, items: dict[str, Item], compute: Callable[[list[Item]], Iterator[Value]]
+    ) -> Generator[Value, None, None]:
+        """`remember` for items by key, in order. `compute` maps the missing ones, all together."""
+        with ExitStack() as held:
+            if any(key not in self for key in items):
+                held.enter_context(self.lock(stage_key("group", 1, list(items))))
+            missing = {key: item for key, item in items.items() if key not in self}
+            fresh = compute(list(missing.values()))
+            for key, item in items.items():
+                value: Value | None = None if key in missing else self.get(key)
+                if value is None:
+                    value = next(fresh if key in missing else compute([item]))
+                    self.put(key, value)
+                yield value
 
     @contextmanager
     def lock(self, key: str) -> Iterator[None]:

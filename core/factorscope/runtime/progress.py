@@ -1,11 +1,12 @@
 """Progress and cancellation, carried by the context so that the maths needs no extra arguments."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
 
-Listener = Callable[[str, int, int], None]  # stage, steps done, steps in all
+Listener = Callable[[str, int, int], None]  # stage, steps done, steps in all (0 if unknown)
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _stops: ContextVar[tuple[Event, ...]] = ContextVar("stops", default=())
@@ -53,12 +54,13 @@ def progress_bar() -> Iterator[None]:
     """Show the block's current stage on standard error, or in the notebook cell."""
     from tqdm.auto import tqdm
 
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
-    with tqdm(total=1, desc="Starting", bar_format=layout, leave=False, delay=0.5) as bar:
+    layout = "{desc} |{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
+    interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5  # keeps logs short
+    with tqdm(total=1, bar_format=layout, leave=False, delay=0.5, mininterval=interval) as bar:
 
         def show(stage: str, done: int, total: int) -> None:
             bar.set_description_str(stage, refresh=False)
-            bar.total = total
+            bar.total = total or None
             bar.miniters = 0
             bar.update(done - bar.n)
 

@@ -121,7 +121,7 @@ def _weights(chains: Chains, in_document: Lanes, in_corpus: Lanes) -> Lanes:
 
 @_inlined
 def _count(chains: Chains, token: int, row: int, change: int, learning: bool) -> None:
-    """Add a token to its topics' counts, or take it out. Topics stay as they are unless learning."""
+    """Add a token to the counts, or take it out. Topics stay as they are unless `learning`."""
     in_document = in_corpus = splat(int32(0))
     for lane in range(LANES):
         cell = _cell(chains, token, lane)

@@ -82,6 +82,15 @@ class TopicSpaces:
         totals = self.topic_counts + self.beta * self.word_counts.shape[0]
         return self.by_space((counts + self.beta) / totals.astype(np.float32)).transpose(1, 2, 0)
 
+    def top_words(self, count: int) -> Array:
+        """(S, K, count): each topic's likeliest words, then −1 where it holds fewer."""
+        columns = self.word_counts.tocsc()
+        owners = np.repeat(np.arange(columns.shape[1]), np.diff(columns.indptr))
+        order = np.argsort(owners - columns.data / (columns.data.max() + 1.0), kind="stable")
+        places = columns.indptr[:-1] + np.arange(count)[:, None]
+        words = columns.indices[order].take(places, mode="clip")
+        return self.by_space(np.where(places < columns.indptr[1:], words, -1)).transpose(1, 2, 0)
+
     def only(self, space: int) -> "TopicSpaces":
         """One space, which infers just as it does in the block."""
         width = len(self.topic_counts)

@@ -31,10 +31,13 @@ class Vocabulary:
     def count(self, documents: Iterable[Sequence[str]]) -> Any:
         """(documents, terms) CSR counts. Unknown terms are passed over."""
         numbers = self._numbers
-        rows = [np.array([numbers[t] for t in terms if t in numbers], "i4") for terms in documents]
-        columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)], dtype=np.int32)
-        shape = (len(rows), len(self.terms))
-        counts = sparse.csr_array((np.ones_like(columns), columns, starts), shape=shape)
+        columns: list[int] = []
+        starts = [0]
+        for terms in documents:
+            columns += [numbers[term] for term in terms if term in numbers]
+            starts.append(len(columns))
+        parts = (np.ones(len(columns), "i4"), np.array(columns, "i4"), np.array(starts, "i4"))
+        counts = sparse.csr_array(parts, shape=(len(starts) - 1, len(self.terms)))
         counts.sum_duplicates()
         return counts
 

@@ -1,3 +1,157 @@
+"""`factorscope themes`: the first paper's experiment."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from factorscope.errors import InputError
+from factorscope.experiments.themes.settings import (
+    SYSTEMS,
+    TABLE_GAUSSIANS,
+    TABLE_SIZES,
+    ThemeSettings,
+)
+from factorscope_dashboard.cli.options import (
+    Jobs,
+    Json,
+    Scheduler,
+    Seed,
+    print_table,
+    require_writable,
+    whole_numbers,
+    working,
+)
+
+if TYPE_CHECKING:
+    from factorscope.experiments.themes.results import SystemResult
+    from factorscope.experiments.themes.summary import ThemeSummary
+
 app = typer.Typer()
+
+
+def _column(what: str) -> object:
+    return typer.Option(metavar="COLUMN", help=f"The column of {what}, if its name is unusual.")
+
+
+@app.command()
+def themes(
+    source: Annotated[
+        str, typer.Argument(help="A file or folder, or transit, multidogo or earnings21.")
+    ] = "transit",
+    text: Annotated[str | None, _column("transcripts")] = None,
+    label: Annotated[str | None, _column("themes")] = None,
+    group: Annotated[str | None, _column("groups to keep on one side of the split")] = None,
+    id: Annotated[str | None, _column("ids; rows that share one are turns of a call")] = None,
+    split: Annotated[str | None, _column("train, dev and test")] = None,
+    labels_file: Annotated[Path | None, typer.Option(help="Themes for a Kaldi text file.")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The stop list, such as en, fr or none. Detected if omitted.")
+    ] = None,
+    wer: Annotated[
+        float | None, typer.Option(help="Simulate recognition errors at this rate, 0 to 0.9.")
+    ] = None,
+    spaces: Annotated[int, typer.Option(help="LDA spaces, one per α.")] = ThemeSettings.spaces,
+    topics: Annotated[int, typer.Option(help="Topics in each space.")] = ThemeSettings.topics,
+    iterations: Annotated[int | None, typer.Option(help="Gibbs sweeps or gensim passes.")] = None,
+    engine: Annotated[str, typer.Option(help="gibbs or gensim.")] = ThemeSettings.engine,
+    gaussians: Annotated[str, typer.Option(help="UBM sizes for the table.")] = ",".join(
+        map(str, TABLE_GAUSSIANS)
+    ),
+    size: Annotated[str, typer.Option(help="c-vector sizes for the table.")] = ",".join(
+        map(str, TABLE_SIZES)
+    ),
+    systems: Annotated[
+        str, typer.Option(help=f"Some of {', '.join(SYSTEMS)}. All if omitted.", show_default=False)
+    ] = ",".join(SYSTEMS),
+    save: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Save the system that is best on dev.")
+    ] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the c-vectors, as .csv or .npz.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Identify themes in transcripts with c-vectors, beside the baselines."""
+    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed)
+    grid = whole_numbers("--gaussians", gaussians), whole_numbers("--size", size)
+    if export and export.suffix.lower() not in (".csv", ".npz"):
+        raise InputError(f"--export takes a .csv or .npz file, not {export}.")
+    require_writable(save, export, inputs=[source, labels_file])
+
+    from factorscope.corpora.transcript_sources import load_transcripts
+    from factorscope.experiments.themes.experiment import ThemeExperiment
+    from factorscope.experiments.themes.export import export_cvectors
+    from factorscope.experiments.themes.summary import summarise
+
+    corpus = load_transcripts(
+        source,
+        wer=wer,
+        text=text,
+        label=label,
+        group=group,
+        id=id,
+        split=split,
+        labels_file=labels_file,
+        language=language,
+        seed=seed,
+    )
+    for note in corpus.notes:
+        print(note, file=sys.stderr)
+    with working(jobs, scheduler):
+        names = [name.strip() for name in systems.split(",")]
+        summary = summarise(ThemeExperiment(corpus, settings), *grid, names)
+        if save:
+            summary.experiment.model(summary.best).save(save)
+        if export:
+            export_cvectors(export, corpus, summary.experiment.cvectors().vectors)
+    if as_json:
+        print(json.dumps(summary.as_json()))
+    else:
+        _print_summary(summary)
+    if save:
+        print(f"Saved {summary.best}, the best system on dev, to {save}.", file=sys.stderr)
+
+
+def _accuracies(result: "SystemResult") -> list[str]:
+    return [
+        "{:.1%} ({:.1%}–{:.1%})".format(result.accuracy(split), *result.interval(split)).replace(
+            "%", ""
+        )
+        for split in ("dev", "test")
+    ]
+
+
+def _print_summary(summary: "ThemeSummary") -> None:
+    corpus, curve = summary.experiment.corpus, summary.curve
+    sizes = " / ".join(str(len(corpus.rows(split))) for split in ("train", "dev", "test"))
+    print(f"{corpus.name}: {len(corpus.themes)} themes, {sizes} train / dev / test documents")
+    if corpus.credit:
+        print(corpus.credit)
+    print_table(
+        "c-vector accuracy, % (95% interval), at the sizes really used",
+        ["Gaussians", "Size", "Dev", "Test"],
+        [[*map(str, cell.used.values()), *_accuracies(cell)] for cell in summary.table.values()],
+    )
+    print_table(
+        "Systems: accuracy, % (95% interval), and pooled EER on test",
+        ["System", "Dev", "Test", "EER", "Chosen on dev"],
+        [
+            [
+                name,
+                *_accuracies(result),
+                f"{100 * result.det().eer:.1f}",
+                ", ".join(f"{setting} {value:g}" for setting, value in result.used.items()),
+            ]
+            for name, result in summary.systems.items()
+        ],
+    )
+    print(
+        f"\nThe {len(curve.alphas)} single spaces score {curve.test.min():.1%} to "
+        f"{curve.test.max():.1%} on test; the one that dev picks, {curve.test[curve.chosen]:.1%}."
+    )

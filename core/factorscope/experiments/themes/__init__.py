@@ -1,0 +1,1 @@
+"""Theme identification with c-vectors (Morchid et al. 2014)."""

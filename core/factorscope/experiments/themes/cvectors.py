@@ -1,0 +1,63 @@
+"""From views to c-vectors: a document is an utterance, and its views are its frames."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.experiments.themes.heads import Backend, CVectorHead, supported_size
+from factorscope.factors.gmm import DiagonalGMM, fit_gmm
+from factorscope.factors.statistics import Statistics, baum_welch
+from factorscope.factors.subspace import fit_subspace
+from factorscope.runtime.archive import storable
+from factorscope.topics.views import Views
+
+UBM_ITERATIONS = 6
+VARIANCE_FLOOR = 0.1
+T_ITERATIONS = 6
+
+
+@storable("view-statistics")
+@dataclass(frozen=True)
+class ViewStatistics:
+    ubm: DiagonalGMM
+    train: Array  # (documents,) bool
+    training: Statistics
+    others: Statistics  # apart, so that training needs no copy
+
+
+@storable("cvectors")
+@dataclass(frozen=True)
+class CVectors:
+    head: CVectorHead
+    vectors: Array  # (documents, size), before EFR
+
+
+def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> ViewStatistics:
+    """Fit the UBM to the `train` rows' views, and take every document's statistics."""
+    frames = views.sample(train, seed)
+    ubm = fit_gmm(
+        frames, gaussians, iterations=UBM_ITERATIONS, seed=seed, variance_floor=VARIANCE_FLOOR
+    )
+    is_train = np.isin(np.arange(len(views.mixtures)), train)
+
+    def of(rows: Array) -> Statistics:
+        blocks = views.map(partial(baum_welch, ubm), rows)
+        return Statistics.join((block[:real] for block, real in blocks), len(rows), ubm)
+
+    return ViewStatistics(ubm, is_train, of(train), of(np.flatnonzero(~is_train)))
+
+
+def fit_cvectors(
+    statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
+) -> CVectors:
+    """`labels` are the training documents' themes."""
+    size = min(size, supported_size(labels))
+    subspace = fit_subspace(statistics.training, size, iterations=T_ITERATIONS, seed=seed)
+    vectors = np.empty((len(statistics.train), subspace.size))
+    vectors[statistics.train] = subspace.extract(statistics.training)
+    if len(statistics.others):
+        vectors[~statistics.train] = subspace.extract(statistics.others)
+    backend = Backend.fit(vectors[statistics.train], labels, efr_passes)
+    return CVectors(CVectorHead(statistics.ubm, subspace, backend), vectors)

@@ -1,0 +1,75 @@
+"""From a corpus's words to its views: the steps that the experiment and the estimator share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from sys import intern
+from typing import Any
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.corpora.tokens import stop_words, tokenize
+from factorscope.errors import InputError
+from factorscope.experiments.themes.settings import ThemeSettings
+from factorscope.runtime.archive import storable
+from factorscope.runtime.workers import serial_blas
+from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan, paper_alphas
+from factorscope.topics.views import TopicFront, Views, view_moments
+from factorscope.topics.vocabulary import Vocabulary, discriminative_words
+
+MAX_MIXTURE_VALUES = 3 * 10**9  # documents × spaces × topics: 12 GB
+
+
+@storable("corpus-words")
+@dataclass(frozen=True)
+class CorpusWords:
+    vocabulary: Vocabulary  # of the training documents, less stop words
+    counts: Any  # (documents, vocabulary) CSR
+    view_words: Array  # the discriminative words V, as numbers in the vocabulary
+    stop_words: list[str]
+    blank: Array  # (documents,) bool: empty, or all stop words
+
+
+def tokenize_all(texts: Sequence[str]) -> list[list[str]]:
+    return [list(map(intern, tokenize(text))) for text in texts]  # one copy of each word
+
+
+def count_words(
+    words: Sequence[Sequence[str]], train: Array, labels: Array, language: str, view_words: int
+) -> CorpusWords:
+    """Both vocabularies come from the `train` rows, whose themes are `labels`."""
+    stops = stop_words(language)
+    content = [[word for word in document if word not in stops] for document in words]
+    training = [content[row] for row in train]
+    # A word of one document links it to no other. Only a tiny corpus cannot do without those.
+    vocabulary = Vocabulary.of(training, min_documents=2)
+    if len(vocabulary.terms) < view_words:
+        vocabulary = Vocabulary.of(training)
+    if not vocabulary.terms:
+        raise InputError("The training transcripts hold no words but stop words.")
+    counts = vocabulary.count(content)
+    chosen = discriminative_words(counts[train], labels, view_words)
+    blank = np.array([not document for document in content])
+    return CorpusWords(vocabulary, counts, chosen, sorted(stops), blank)
+
+
+def sweep_plan(settings: ThemeSettings, documents: int) -> SweepPlan:
+    if documents * settings.spaces * settings.topics > MAX_MIXTURE_VALUES:
+        raise InputError(
+            f"Documents × spaces × topics may not pass {MAX_MIXTURE_VALUES:,}: with "
+            f"{documents:,} documents, use fewer spaces or topics."
+        )
+    iterations = settings.iterations or DEFAULT_ITERATIONS[settings.engine]
+    alphas = paper_alphas(settings.spaces, settings.topics)
+    return SweepPlan(alphas, settings.topics, iterations, settings.seed, settings.engine)
+
+
+def fit_front(
+    words: CorpusWords, sweep: Sweep, mixtures: Array, train: Array, seed: int
+) -> tuple[TopicFront, Views]:
+    with serial_blas:
+        raw = Views(mixtures, sweep.word_probabilities(words.view_words))
+        front = TopicFront(
+            words.vocabulary, sweep, words.view_words, *view_moments(raw, train, seed)
+        )
+    return front, Views(mixtures, front.basis)

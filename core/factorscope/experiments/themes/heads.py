@@ -1,0 +1,128 @@
+"""The fitted end of each system: from documents to a score per theme.
+
+These are stored in saved models, so their fields are part of the model format.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.factors.gmm import DiagonalGMM
+from factorscope.factors.statistics import baum_welch
+from factorscope.factors.subspace import Subspace
+from factorscope.runtime.archive import storable
+from factorscope.scoring.linear import LinearScorer, fit_mahalanobis
+from factorscope.scoring.radial import RadialPass, apply_radial, fit_radial
+from factorscope.topics.tfidf import Tfidf
+from factorscope.topics.views import Views
+
+
+class Documents(Protocol):
+    """What a head may read. Each is worked out only if it is asked for."""
+
+    @property
+    def tokens(self) -> list[list[str]]: ...
+
+    @property
+    def views(self) -> Views: ...
+
+
+class Head(ABC):
+    reads_views: ClassVar[bool] = True
+    reads_words: ClassVar[bool] = False  # also those that are not in the topics' vocabulary
+
+    @abstractmethod
+    def scores(self, documents: Documents) -> Array:
+        """(documents, themes); the highest wins."""
+
+
+def supported_size(labels: Array) -> int:
+    """The most dimensions that these training documents can whiten.
+
+    As the dimensions near the documents, the within-theme covariance turns singular and accuracy
+    falls to chance. Three documents per dimension keeps clear of that.
+    """
+    return max(2, (len(labels) - int(labels.max()) - 1) // 3)
+
+
+@storable("theme-backend")
+@dataclass(frozen=True)
+class Backend:
+    """EFR (Eq. 2), then the Mahalanobis decision (Eq. 4)."""
+
+    efr: list[RadialPass]
+    scorer: LinearScorer
+
+    @staticmethod
+    def fit(vectors: Array, labels: Array, passes: int = 1) -> "Backend":
+        efr = fit_radial(vectors, passes, supported_size(labels))
+        return Backend(efr, fit_mahalanobis(apply_radial(efr, vectors), labels))
+
+    def scores(self, vectors: Array) -> Array:
+        return self.scorer.scores(apply_radial(self.efr, vectors))
+
+
+@storable("cvector-head")
+@dataclass(frozen=True)
+class CVectorHead(Head):
+    ubm: DiagonalGMM
+    subspace: Subspace
+    backend: Backend
+
+    def vectors(self, views: Views) -> Array:
+        """(documents, size): the c-vectors, before EFR."""
+        return views.vectors(lambda block: self.subspace.extract(baum_welch(self.ubm, block)))
+
+    def scores(self, documents: Documents) -> Array:
+        return self.backend.scores(self.vectors(documents.views))
+
+
+def mean_views(views: Views) -> Array:
+    return views.vectors(lambda block: block.mean(axis=1, dtype=float))
+
+
+@storable("mean-views-head")
+@dataclass(frozen=True)
+class MeanViewsHead(Head):
+    backend: Backend
+
+    def scores(self, documents: Documents) -> Array:
+        return self.backend.scores(mean_views(documents.views))
+
+
+@storable("space-head")
+@dataclass(frozen=True)
+class SpaceHead(Head):
+    """A decision on one space's topic mixtures."""
+
+    space: int
+    projection: Array  # (topics, dimensions)
+    decision: Backend | LinearScorer
+
+    def scores(self, documents: Documents) -> Array:
+        return self.decision.scores(documents.views.mixtures[:, self.space] @ self.projection)
+
+
+def view_coordinates(word_probabilities: Array) -> Array:
+    """(K, min(K, V)): takes a mixture to its view in an orthonormal basis of that space's views.
+
+    EFR is blind to the change of basis, and works on K dimensions in place of V.
+    """
+    relative = word_probabilities / word_probabilities.mean(axis=0, dtype=float)
+    coordinates: Array = np.linalg.qr(relative.T, mode="r").T
+    return coordinates
+
+
+@storable("tfidf-head")
+@dataclass(frozen=True)
+class TfidfHead(Head):
+    reads_views, reads_words = False, True
+
+    tfidf: Tfidf
+    scorer: LinearScorer
+
+    def scores(self, documents: Documents) -> Array:
+        return self.scorer.scores(self.tfidf.features(documents.tokens))

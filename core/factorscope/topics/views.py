@@ -1,0 +1,89 @@
+"""Views: a document seen through each space, as P(w | d) = Σ_k P(w | z_k) P(z_k | d) for w in V.
+
+D documents, S spaces, K topics, V discriminative words. All views together are V / K times the
+size of the mixtures that they come from, so they are only ever made a block at a time.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from factorscope.arrays import Array, spans
+from factorscope.runtime.archive import storable
+from factorscope.runtime.workers import thread_map
+from factorscope.topics.engines import Sweep
+from factorscope.topics.spaces import Tokens
+from factorscope.topics.vocabulary import Vocabulary
+
+Result = TypeVar("Result")
+
+BLOCK = 16
+SAMPLE_FRAMES = 50_000
+
+
+@dataclass(frozen=True)
+class Views:
+    mixtures: Array  # (D, S, K): P(z_k | d)
+    basis: Array  # (S, K, V): P(w | z_k), standardised; the mixtures sum to one, so views are too
+
+    def of(self, rows: Array) -> Array:
+        """(rows, S, V)."""
+        views: Array = self.mixtures[rows].transpose(1, 0, 2) @ self.basis
+        return views.transpose(1, 0, 2)
+
+    def map(self, work: Callable[[Array], Result], rows: Array) -> Iterator[tuple[Result, int]]:
+        """`work` on the views of each block of rows, and how many of the block's rows are real.
+
+        The last block is filled with repeats. BLAS rounds by shape, so this gives a document the
+        same numbers to the last bit, whichever documents come with it.
+        """
+
+        def padded(block: slice) -> tuple[Result, int]:
+            return work(self.of(np.resize(rows[block], BLOCK))), len(rows[block])
+
+        return thread_map(padded, spans(len(rows), BLOCK))
+
+    def vectors(self, work: Callable[[Array], Array]) -> Array:
+        """A vector for every document, from a function of (block, S, V) views."""
+        blocks = self.map(work, np.arange(len(self.mixtures)))
+        return np.concatenate([vectors[:real] for vectors, real in blocks])
+
+    def sample(self, rows: Array, seed: int) -> Array:
+        """(frames, V): views of `rows`, drawn evenly from all spaces if there are too many."""
+        random, each = np.random.default_rng(seed), SAMPLE_FRAMES // len(self.basis)
+        return np.concatenate(
+            [
+                self.mixtures[random.permutation(rows)[:each], space] @ basis
+                for space, basis in enumerate(self.basis)
+            ]
+        )
+
+
+@storable("topic-front")
+@dataclass(frozen=True)
+class TopicFront:
+    """All that turns a document's words into its views."""
+
+    vocabulary: Vocabulary
+    sweep: Sweep
+    view_words: Array  # (V,) numbers in the vocabulary
+    mean: Array  # (V,) of the training views
+    scale: Array  # (V,)
+
+    @cached_property
+    def basis(self) -> Array:
+        basis: Array = (self.sweep.word_probabilities(self.view_words) - self.mean) / self.scale
+        return basis
+
+    def views(self, documents: Sequence[Sequence[str]]) -> Views:
+        return Views(self.sweep.mixtures(Tokens.of(self.vocabulary.count(documents))), self.basis)
+
+
+def view_moments(raw: Views, train: Array, seed: int) -> tuple[Array, Array]:
+    """Each word's mean and deviation over training views, whose raw variance can be 1e-8."""
+    frames = raw.sample(train, seed)
+    mean, scale = frames.mean(axis=0, dtype=float), frames.std(axis=0, dtype=float)
+    return mean.astype(np.float32), np.maximum(scale, 1e-3 * mean).astype(np.float32)

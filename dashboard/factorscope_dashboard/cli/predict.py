@@ -1,0 +1,49 @@
+"""`factorscope predict`: label new transcripts with a saved model."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from factorscope_dashboard.cli.options import Jobs, require_writable, working
+
+app = typer.Typer()
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model from `factorscope themes --save`.")],
+    file: Annotated[Path, typer.Argument(help="Transcripts, in any form that `themes` reads.")],
+    text: Annotated[str | None, typer.Option(metavar="COLUMN", help="The transcripts.")] = None,
+    id: Annotated[str | None, typer.Option(metavar="COLUMN", help="Ids to pass on.")] = None,
+    output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
+    jobs: Jobs = -1,
+) -> None:
+    """Label transcripts: CSV with id, theme and probability, a row per input row."""
+    from factorscope.corpora.transcript_files import stream_transcripts
+
+    from factorscope.corpora.tables import write_csv
+    from factorscope.experiments.themes.model import BATCH, ThemeModel
+    from factorscope.runtime.archive import replacing_text
+    from factorscope.runtime.progress import report
+
+    require_writable(output, inputs=[model, file])
+    loaded, rows = ThemeModel.load(model), stream_transcripts(file, text=text, id=id)
+
+    def labelled() -> Iterator[tuple[str, str, float]]:
+        done = 0
+        while batch := list(islice(rows, BATCH)):
+            ids, texts = zip(*batch, strict=True)
+            for name, (theme, probability) in zip(ids, loaded.predict(texts), strict=True):
+                yield name, theme, round(probability, 6)
+            done += len(batch)
+            report("Transcripts", done, 0)
+
+    with working(jobs), replacing_text(output) if output else nullcontext(sys.stdout) as out:
+        results = labelled()
+        first = list(islice(results, 1))  # a file that cannot be read prints no header
+        write_csv(out, ["id", "theme", "probability"], chain(first, results))
