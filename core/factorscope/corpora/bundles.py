@@ -32,7 +32,7 @@ def opened_bundle(path: Path, max_bytes: int = MAX_UNPACKED_BYTES) -> Iterator[P
         yield _unwrapped(path)
         return
     with tempfile.TemporaryDirectory(prefix="factorscope-") as scratch:
-        folder = Path(scratch) / "zip"
+        folder = Path(scratch) / (path.stem.strip(".") or "zip")
         folder.mkdir()
         _unpack(path, folder, max_bytes)
         yield _unwrapped(folder)
