@@ -1,9 +1,14 @@
 """A corpus of spoken takes as feature frames: what every speech source gives the experiment."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from factorscope.arrays import Array
+from factorscope.corpora.front_end import FrontEnd
 from factorscope.runtime.archive import storable
+from factorscope.runtime.cache import stage_key
 
 
 @storable("utterances")
@@ -22,3 +27,45 @@ class Utterances:
     synthetic: bool = False
     credit: str = ""
     notes: list[str] = field(default_factory=list)  # the import report, a sentence each
+    front_end: FrontEnd | None = None  # None where the corpus comes as features, with no audio
+    key: str = ""  # names the content in cache keys; set by `load_utterances`
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, row: int) -> Array:
+        """One utterance's (frames, features)."""
+        return self.frames[self.offsets[row] : self.offsets[row + 1]]
+
+    def select(self, rows: Array) -> "Utterances":
+        """The utterances at some indices, or under a mask."""
+        rows = np.arange(len(self))[rows]
+        frames, offsets = stack_takes([self.take(row) for row in rows], self.frames.shape[1])
+        return replace(
+            self,
+            frames=frames,
+            offsets=offsets,
+            ids=self.ids[rows],
+            speakers=self.speakers[rows],
+            phrases=self.phrases[rows],
+            groups=self.groups[rows],
+            background=self.background[rows],
+            key=self.key and stage_key("selection", 1, self.key, rows),
+        )
+
+
+def stack_takes(takes: Sequence[Array], features: int | None = None) -> tuple[Array, Array]:
+    """The `frames` and `offsets` of some takes. `features` is needed if there may be none."""
+    frames = np.concatenate(takes) if takes else np.empty((0, features or 0), np.float32)
+    return frames, np.cumsum([0, *map(len, takes)], dtype=np.int64)
+
+
+def joined(parts: Sequence[Utterances]) -> Utterances:
+    """Parts of one corpus, one after another. The first gives the name and the notes."""
+    frames, offsets = stack_takes([part.take(row) for part in parts for row in range(len(part))])
+    labels = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("ids", "speakers", "phrases", "groups", "background")
+    }
+    key = stage_key("joined", 1, [part.key for part in parts])
+    return replace(parts[0], frames=frames, offsets=offsets, key=key, **labels)

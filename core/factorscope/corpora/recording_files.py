@@ -1,0 +1,124 @@
+"""A user's recordings by path: which form they are in, and a look at them before they are read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from factorscope.corpora import recording_forms as forms
+from factorscope.corpora.audio import AUDIO_SUFFIXES, UnusableRecording, sound_info
+from factorscope.corpora.bundles import bundle_files, is_bundle, opened_bundle, path_inside
+from factorscope.corpora.recording_list import RecordingList
+from factorscope.corpora.speech_corpora import RecordingOptions
+from factorscope.corpora.tables import TABLE_SUFFIXES, listed
+from factorscope.errors import InputError
+
+_PREVIEW_ROWS = 8
+_PREVIEW_FILES = 200  # opened to count their channels
+
+
+@dataclass(frozen=True)
+class RecordingsPreview:
+    form: str  # "manifest", "folders" or "Kaldi data directory"
+    header: list[str]
+    rows: list[list[str]]  # the first few
+    columns: dict[str, str]  # a manifest's header for each role that was found; else empty
+    audio_channels: int  # the most that the sampled files have
+
+
+@contextmanager
+def listed_recordings(source: Path, options: RecordingOptions) -> Iterator[RecordingList]:
+    """The recordings of a manifest, folder, zip or Kaldi directory. Paths last for the block."""
+    with _opened(source, options) as (index, fence):
+        yield _read_index(index, fence, options)
+
+
+def preview(source: Path, options: RecordingOptions | None = None) -> RecordingsPreview:
+    """The first rows. A manifest is shown even while its columns are still to be chosen."""
+    options = options or RecordingOptions()
+    with _opened(source, options) as (index, fence):
+        if index.is_dir() or index.name == "wav.scp":
+            found = _read_index(index, fence, options)
+            first = islice(found.recordings.values(), _PREVIEW_ROWS)
+            rows = [[take.name, take.speaker, take.phrase, take.gender] for take in first]
+            header = ["recording", "speaker", "phrase", "gender"]
+            return RecordingsPreview(found.form, header, rows, {}, _channels(found))
+        table = forms.open_manifest(index, options.columns)
+        rows = [cells for _, cells in islice(table.rows, _PREVIEW_ROWS)]
+        columns = {
+            role: table.header[at]
+            for role, usual in forms.USUAL_COLUMNS.items()
+            if (at := table.column(usual, options.columns.get(role))) is not None
+        }
+        channels = 1
+        if {"path", "speaker"} <= {*columns}:
+            channels = _channels(forms.read_manifest(index, {"phrase": "", **columns}, fence))
+        return RecordingsPreview("manifest", table.header, rows, columns, channels)
+
+
+@contextmanager
+def _opened(source: Path, options: RecordingOptions) -> Iterator[tuple[Path, Path | None]]:
+    """The manifest, wav.scp or folder that lists the takes, and the folder they must stay in."""
+    source = source.absolute()
+    if not source.exists():
+        raise InputError(f"{source.name} does not exist.")
+    if source.suffix.lower() in AUDIO_SUFFIXES and source.is_file():
+        raise InputError(f"{source.name} is one recording: give a manifest, folder or zip of many.")
+    if options.confine and (source.is_dir() or source.name == "wav.scp"):
+        _refuse_outward_links(source if source.is_dir() else source.parent)
+    if not is_bundle(source):
+        yield source, source.parent if options.confine else None
+        return
+    with opened_bundle(source) as folder:
+        # Zips come from other people, so even a local one is confined.
+        yield _find_index(folder), folder if options.confine or source.is_file() else None
+
+
+def _refuse_outward_links(folder: Path) -> None:
+    for path in folder.rglob("*"):  # rglob does not follow links
+        if path.is_symlink():
+            path_inside(folder, str(path.relative_to(folder)))
+
+
+def _find_index(folder: Path) -> Path:
+    """The topmost wav.scp or manifest, else the folder itself."""
+    files = bundle_files(folder)
+    indexes = [f for f in files if f.name == "wav.scp"] or [
+        f for f in files if len(f.relative_to(folder).parts) <= 2 and _is_manifest(f)
+    ]
+    top = min((len(path.parts) for path in indexes), default=0)
+    indexes = [path for path in indexes if len(path.parts) == top]
+    indexes = [path for path in indexes if path.stem.lower() == "manifest"] or indexes
+    if len(indexes) > 1:
+        names = listed([path.relative_to(folder).as_posix() for path in indexes])
+        raise InputError(f"There are several lists of recordings ({names}): give or keep only one.")
+    return indexes[0] if indexes else folder
+
+
+def _is_manifest(path: Path) -> bool:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return False
+    if path.stem.lower() == "manifest":
+        return True
+    with suppress(InputError):  # a table about something else need not be readable
+        rows = islice(forms.open_manifest(path, {}).rows, _PREVIEW_ROWS)
+        return any(cell.lower().endswith((*AUDIO_SUFFIXES,)) for _, row in rows for cell in row)
+    return False
+
+
+def _read_index(index: Path, fence: Path | None, options: RecordingOptions) -> RecordingList:
+    if index.is_dir():
+        return forms.read_folders(index, bundle_files(index))
+    if index.name == "wav.scp":
+        return forms.read_kaldi(index.parent, fence)
+    return forms.read_manifest(index, options.columns, fence)
+
+
+def _channels(found: RecordingList) -> int:
+    recordings = list(found.recordings.values())
+    most = 1
+    for recording in recordings[:: len(recordings) // _PREVIEW_FILES + 1]:
+        with suppress(UnusableRecording):
+            most = max(most, sound_info(recording.path).channels)
+    return most

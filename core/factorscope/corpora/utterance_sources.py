@@ -1,0 +1,167 @@
+"""The one way in for speech: a corpus's name or a path gives utterances, or one take's audio."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from factorscope.arrays import Array, spans
+from factorscope.corpora import recording_corpus
+from factorscope.corpora.audio import UnusableRecording, read_sound
+from factorscope.corpora.channel import with_channel
+from factorscope.corpora.front_end import FRAMES_PER_SECOND
+from factorscope.corpora.recording_files import listed_recordings
+from factorscope.corpora.speech_corpora import (
+    MAX_CHANNEL,
+    SPEECH_CORPORA,
+    RecordingOptions,
+    speech_corpus_name,
+)
+from factorscope.corpora.utterances import Utterances, joined, stack_takes
+from factorscope.errors import InputError, require_range
+from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.workers import thread_map
+
+GAUSSIANISE_SECONDS = 2  # of speech in the median take, from which Gaussianisation is the default
+
+_VERSION = 1  # of the front end, the synthesiser and the readers
+_USUAL = RecordingOptions()
+
+
+def load_utterances(
+    source: str | Path,
+    *,
+    channel: float | None = None,
+    gaussianise: bool | None = None,
+    group: str = "all",
+    options: RecordingOptions = _USUAL,
+    cache: StageCache | None = None,
+) -> Utterances:
+    """The features of `voices`, `spoken-arabic-digit`, or the recordings at a path.
+
+    channel      how much the simulated channel varies between takes; None: the corpus's default
+    gaussianise  short-term Gaussianisation; None: only if the takes are long enough
+    group        "male" or "female" gives that gender alone
+    """
+    cache = cache or StageCache()
+    name, amount = speech_corpus_name(source), _channel_amount(source, channel)
+    if group not in ("all", "male", "female"):
+        raise InputError(f"The group must be male, female or all, not {group!r}.")
+    if name == "voices":
+        genders = ["female", "male"] if group == "all" else [group]
+        corpus = joined([_voices(gender, amount, cache) for gender in genders])
+    else:
+        corpus = _arabic_digits(cache) if name else _recordings(source, options, cache)
+        if amount:
+            corpus = with_channel(corpus, amount)
+    corpus = _normalised(corpus, gaussianise)
+    corpus = replace(corpus, key=stage_key("utterances", _VERSION, corpus.key, amount, gaussianise))
+    if group == "all" or name == "voices":
+        return corpus
+    if group not in corpus.groups:
+        raise InputError(f"{corpus.name} marks no speaker as {group}.")
+    return corpus.select(corpus.groups == group)
+
+
+def utterance_wav(
+    source: str | Path,
+    utterance_id: str,
+    *,
+    channel: float | None = None,
+    options: RecordingOptions = _USUAL,
+) -> bytes | None:
+    """One take as a WAV file, or None if the corpus has no audio.
+
+    The channel is heard on `voices` alone: elsewhere it is added to the features.
+    """
+    name = speech_corpus_name(source)
+    if name and not SPEECH_CORPORA[name].has_audio:
+        return None
+    if name:
+        from factorscope.corpora.voices import voice_takes
+
+        for take in voice_takes():
+            if take.id == utterance_id:
+                return take.sound(_channel_amount(source, channel)).wav()
+    else:
+        with listed_recordings(Path(source), options) as found:
+            if entry := found.recordings.get(utterance_id):
+                try:
+                    sound = read_sound(entry.path, options.audio_channel, entry.start, entry.end)
+                except UnusableRecording as reason:
+                    raise InputError(f"{entry.name} {reason}.") from reason
+                return sound.wav()
+    raise InputError(f"The corpus has no utterance {utterance_id!r}.")
+
+
+def _channel_amount(source: str | Path, channel: float | None) -> float:
+    if channel is None:
+        name = speech_corpus_name(source)
+        return SPEECH_CORPORA[name].default_channel if name else 0.0
+    require_range("The channel variation", channel, 0, MAX_CHANNEL)
+    return round(float(channel), 6)  # a slider's 0.30000000000000004 is 0.3
+
+
+def _remembered(cache: StageCache, read: Callable[[], Utterances], *inputs: object) -> Utterances:
+    key = stage_key("features", _VERSION, *inputs)
+    return replace(cache.remember(key, read), key=key)
+
+
+def _voices(gender: str, channel: float, cache: StageCache) -> Utterances:
+    def synthesise() -> Utterances:
+        from factorscope.corpora.voices import make_voices, voice_takes
+
+        return make_voices(voice_takes([gender]), channel)
+
+    return _remembered(cache, synthesise, "voices", gender, channel)
+
+
+def _arabic_digits(cache: StageCache) -> Utterances:
+    from factorscope.corpora.arabic_digits import FILES, NAME, read_arabic_digits
+    from factorscope.corpora.download import corpus_files
+
+    folder = corpus_files(NAME)
+    digests = [recording_corpus.file_digest(folder / name) for name in FILES]
+    return _remembered(cache, partial(read_arabic_digits, folder), NAME, digests)
+
+
+def _recordings(source: str | Path, options: RecordingOptions, cache: StageCache) -> Utterances:
+    path = Path(source).absolute()
+    if isinstance(source, str) and not path.exists():
+        raise InputError(f"{source} is neither a path nor a corpus ({', '.join(SPEECH_CORPORA)}).")
+    if options.audio_channel is not None:
+        require_range("The audio channel", options.audio_channel, 1, 1024)
+    # "manifest.csv" alone would not tell one corpus's figures from another's.
+    plain = path.stem.lower() in ("manifest", "wav") and not options.confine
+    name = f"{path.resolve().parent.name}/{path.name}" if plain else path.resolve().name
+    with listed_recordings(path, options) as found:
+        headers = recording_corpus.read_headers(found)
+        read = partial(recording_corpus.read_corpus, name, found, headers, options.audio_channel)
+        contents = recording_corpus.contents(found, headers)
+        return _remembered(cache, read, name, options.audio_channel, contents)
+
+
+def _normalised(corpus: Utterances, gaussianise: bool | None) -> Utterances:
+    """Ranks within a single short word would mostly erase the speaker."""
+    seconds = np.median(np.diff(corpus.offsets)) / FRAMES_PER_SECOND
+    if gaussianise is None and seconds < GAUSSIANISE_SECONDS:
+        note = (
+            f"Features are not Gaussianised, as most takes are under {GAUSSIANISE_SECONDS} s long."
+        )
+        return replace(corpus, notes=[*corpus.notes, note])
+    if gaussianise is False:
+        return replace(corpus, notes=[*corpus.notes, "Features are not Gaussianised."])
+    from factorscope.corpora.gaussianisation import gaussianised
+
+    def warp(block: slice) -> list[Array]:
+        return [gaussianised(corpus.take(row)) for row in range(block.start, block.stop)]
+
+    blocks = thread_map(warp, spans(len(corpus), 64))
+    return replace(
+        corpus,
+        frames=stack_takes([take for block in blocks for take in block])[0],
+        front_end=corpus.front_end and replace(corpus.front_end, gaussianise=True),
+        notes=[*corpus.notes, "Features are Gaussianised over a sliding window of 3 s."],
+    )
