@@ -1,4 +1,4 @@
-"""Folders and zips of users' files. Nothing is read from, or written to, a place outside them."""
+"""Folders and zips of users' files. No name inside one may lead out of it."""
 
 import shutil
 import tempfile

@@ -12,6 +12,7 @@ from factorscope.corpora.text_files import encoding_of, text_lines
 from factorscope.errors import InputError
 
 Row = tuple[int, list[str]]  # the line or row number that the user sees, and the cells
+Cell = tuple[int, int]  # row, column
 
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
@@ -50,15 +51,26 @@ def workbook_sheets(path: Path) -> Iterator[Iterator[Row]]:
     if path.suffix.lower() != ".xls":
         with checked_zip(path, MAX_WORKBOOK_BYTES):
             pass
+    has_merges = path.suffix.lower() != ".ods"  # as far as calamine can tell
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         for sheet in workbook.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=has_merges)
+                rows = cells.to_python(skip_empty_area=False)
+                _fill_merged(rows, cells.merged_cell_ranges if has_merges else [])
                 yield enumerate((list(map(_as_text, row)) for row in rows), 1)
     except CalamineError as error:
         raise InputError(f"{path.name} does not open ({error}): save it again as xlsx.") from None
+
+
+def _fill_merged(rows: list[list[Any]], ranges: list[tuple[Cell, Cell]]) -> None:
+    """A cell merged downwards, such as a theme beside its calls, holds for each of its rows."""
+    for (top, column), (bottom, _) in ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row) and any(cell != "" for cell in row):
+                row[column] = rows[top][column]
 
 
 def parquet_rows(path: Path) -> Iterator[Row]:

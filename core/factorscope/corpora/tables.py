@@ -120,11 +120,12 @@ def _find_header(head: list[Row], known: Collection[str]) -> tuple[int, int]:
     names = [len({name_key(c) for c in cells if len(c) < 80} & {*known}) for _, cells in head]
     widths = [_filled(cells) for _, cells in head]
     usual = mode(filter(None, widths))
-    # A title is narrower than the table. One known name further down may be a mere value.
-    at = next(row for row, width in enumerate(widths) if width >= usual)
+    # A title is narrower than the table; so is a header where pandas left its index unnamed.
+    unnamed = [w > 1 and not cells[0].strip() for w, (_, cells) in zip(widths, head, strict=True)]
+    at = next(row for row, width in enumerate(widths) if width + unnamed[row] >= usual)
     if max(names) > 1:
         at = names.index(max(names))
-    elif not names[at] and 1 in names[: at + 4]:
+    elif not names[at] and 1 in names[: at + 4]:  # one name further down may be a mere value
         named = names.index(1)
         at = named if named < at or usual == 1 else at
     return at, names[at]

@@ -94,16 +94,18 @@ def _composed(text: str) -> str:
 
 def _find_columns(table: Table, chosen: Columns) -> dict[str, int]:
     """Each role's column. A column that the user gave one role is not guessed for another."""
-    taken = {table.column((), name) for name in chosen.values() if name}
+    taken = {name_key(name) for name in chosen.values() if name}
     found = {}
     for role, usual in USUAL_NAMES.items():
-        free = [name for name in usual if table.column([name]) not in taken]
+        free = [name for name in usual if name_key(name) not in taken]
         if role in ("text", "label"):
             found[role] = table.require(free or [role], chosen.get(role))
         elif (column := table.column(free, chosen.get(role))) is not None:
             found[role] = column
     if found["text"] == found["label"]:
         raise InputError(f"{table.header[found['text']]!r} cannot be both the text and the label.")
+    if "id" in found and found["id"] == found.get("group"):
+        del found["id"]  # a group's rows are documents, not turns
     return found
 
 

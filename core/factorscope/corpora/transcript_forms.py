@@ -1,4 +1,4 @@
-"""Every form in which transcripts come, opened as one table: files, Kaldi text, folders and zips."""
+"""Every form of transcripts, opened as one table: files, Kaldi text, folders and zips."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -62,9 +62,14 @@ def opened_transcripts(
     if is_bundle(path):
         with opened_bundle(path, MAX_FILE_BYTES) as folder:
             files = bundle_files(folder)
-            kaldi = [f for f in files if f.parent == folder and f.name.lower() in _KALDI_TEXTS]
-            if kaldi:
-                table = _kaldi_table(kaldi[0], labels_file, limited, notes)
+            kaldi = [file for file in files if file.name.lower() in _KALDI_TEXTS]
+            if whole := [file for file in kaldi if file.parent == folder]:
+                table = _kaldi_table(whole[0], labels_file, limited, notes)
+            elif parts := [file for file in kaldi if name_key(file.parent.name) in SPLIT_SPELLINGS]:
+                tables = {
+                    f.parent.name: _kaldi_table(f, labels_file, limited, notes) for f in parts
+                }
+                table = _stacked(path.name, tables)
             else:
                 table = _bundle_table(path, folder, files, expected, limited, notes)
                 table = _labelled(table, labels_file, notes)
@@ -80,7 +85,7 @@ def opened_transcripts(
 def _kaldi_rows(path: Path) -> Iterator[Row]:
     """An id, then the rest of the line."""
     for line, text in enumerate(text_lines(path), 1):
-        if (cells := text.strip().split(maxsplit=1)) and not text.startswith("#"):
+        if cells := text.strip().split(maxsplit=1):
             yield line, [*cells, ""][:2]
 
 
@@ -160,7 +165,8 @@ def _bundle_table(
     tables = [f for f in files if f.suffix.lower() in TABLE_SUFFIXES]
     documents = [f for f in files if f.suffix.lower() in _DOCUMENT_SUFFIXES]
     by_split = [f for f in tables if name_key(f.stem) in SPLIT_SPELLINGS]
-    in_subfolders = any(f.parent != folder for f in documents)
+    subfolders = {f.parent for f in documents} - {folder}
+    in_subfolders = len(subfolders) > (1 if tables else 0)  # not a table's own documentation
     used = documents if in_subfolders else by_split or tables or documents
     if not used:
         raise InputError(f"{path.name} holds no transcripts: no table, and no .txt files.")
@@ -175,8 +181,8 @@ def _bundle_table(
         return _documents_table(path.name, folder, documents, theme)
     if len(used) == 1:
         return read_table(used[0], expected, limited=limited)
-    if used is by_split:
-        return _stacked(path.name, [read_table(f, expected, limited=limited) for f in used])
+    if used is by_split and len({f.stem for f in used}) == len(used):
+        return _stacked(path.name, {f.stem: read_table(f, expected, limited=limited) for f in used})
     raise InputError(
         f"{path.name} holds several tables ({listed([f.name for f in used], 5)}): open one, or "
         "name them train, dev and test."
@@ -200,14 +206,15 @@ def _documents_table(name: str, folder: Path, files: list[Path], theme: str) -> 
     return Table(name, ["id", "text", *header], rows())
 
 
-def _stacked(name: str, tables: list[Table]) -> Table:
-    """Tables named after their splits, as one."""
-    header = [column for column in tables[0].header if name_key(column) != "split"]
+def _stacked(name: str, tables: dict[str, Table]) -> Table:
+    """The tables of the splits, as one with the columns that they all have."""
+    keys = [{name_key(column) for column in table.header} for table in tables.values()]
+    shared = set.intersection(*keys) - {"split", ""}
+    header = [column for column in next(iter(tables.values())).header if name_key(column) in shared]
 
     def rows() -> Iterator[Row]:
-        for table in tables:
-            columns = [table.require([column], column) if column else 0 for column in header]
-            split = Path(table.name).stem
+        for split, table in tables.items():
+            columns = [table.require([column], column) for column in header]
             yield from ((line, [*(cells[c] for c in columns), split]) for line, cells in table.rows)
 
     return Table(name, [*header, "split"], rows())

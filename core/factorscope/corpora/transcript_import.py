@@ -121,8 +121,9 @@ def _split(
     notes.append("Split {:,} / {:,} / {:,} into train, dev and test.".format(*sizes))
     if untested := [themes[t] for t in np.setdiff1d(labels, labels[split == 2])]:
         notes.append(f"Test has no example of {listed(untested)}.")
-    for keys, what in [(wordings, "text"), (groups, "group")]:
-        if leaked := _also_in_train(keys, split):
+    leaks = {"text": _also_in_train(wordings, split), "group": _also_in_train(groups, split)}
+    for what, leaked in leaks.items():
+        if leaked:
             notes.append(
                 f"In the file's own split, {leaked:,} in dev or test share their {what} with "
                 "train, which flatters accuracy."

@@ -1,0 +1,221 @@
+"""Users' transcripts: every form gives the same corpus, and every fault its message."""
+
+import csv
+import shutil
+import tracemalloc
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from factorscope.corpora import tables, transcript_files, transcript_import
+from factorscope.corpora.transcript_files import preview, stream_transcripts
+from factorscope.corpora.transcript_sources import load_transcripts
+from factorscope.errors import InputError
+
+CALLS = [(f"Où est l'arrêt du bus {n}, près de la gare ?", "Itinéraire") for n in range(10)]
+CALLS += [(f"Le ticket à l'unité coûte {n} € ; c'est très cher", "Tarifs") for n in range(10)]
+
+
+def write(path, rows, encoding="utf-8", **dialect):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(rows, header=("text", "label"), **options):
+        return load_transcripts(write(tmp_path / "calls.csv", [header, *rows]), **options)
+
+    return load
+
+
+def calls_of(corpus):
+    return [(text, corpus.themes[n]) for text, n in zip(corpus.texts, corpus.labels, strict=True)]
+
+
+def write_folder(folder, calls=CALLS):
+    for number, (text, theme) in enumerate(calls):
+        (folder / theme).mkdir(parents=True, exist_ok=True)
+        (folder / theme / f"{number:02}.txt").write_text(text + "\n", "utf-8")
+    return folder
+
+
+def write_kaldi(folder, calls=CALLS, labels="utt2label"):
+    folder.mkdir(parents=True)
+    lines = [(f"u{n} {text}\n", f"u{n}\t{theme}\n") for n, (text, theme) in enumerate(calls)]
+    (folder / "text").write_text("".join(text for text, _ in lines), "utf-8")
+    (folder / labels).write_text("".join(label for _, label in lines[::-1]), "utf-8")
+    return folder
+
+
+def every_form(folder):
+    frame = pd.DataFrame(CALLS, columns=["TRANSCRIPT", "Intent"])
+    frame.to_csv(folder / "a.tsv", sep="\t")
+    frame.to_excel(folder / "a.xlsx", index=False, startrow=2, startcol=1)
+    frame.to_json(folder / "a.jsonl", orient="records", lines=True)
+    frame.to_parquet(folder / "a.parquet")
+    excel = [["Appels de mars", ""], [], ["Texte", "Theme"], *CALLS[:5], ["", ""], *CALLS[5:]]
+    write(folder / "excel.csv", excel, "cp1252", delimiter=";")
+    decomposed = [[unicodedata.normalize("NFD", cell) for cell in call] for call in CALLS]
+    write(folder / "table/decomposed.csv", [["text", "label"], *decomposed])
+    (write_folder(folder / "themes") / "Tarifs/call.wav").write_bytes(b"RIFF")
+    write_kaldi(folder / "kaldi")
+    for name in ["themes", "kaldi", "table"]:
+        shutil.make_archive(folder / name, "zip", folder, name)
+    return [*folder.iterdir(), folder / "kaldi/text"]
+
+
+def test_every_form_gives_the_same_corpus(tmp_path):
+    paths = every_form(tmp_path)
+    splits = set()
+    assert len(paths) == 12
+    for path in paths:
+        corpus = load_transcripts(path)
+        assert (calls_of(corpus), corpus.language) == (CALLS, "fr"), path
+        assert [text for _, text in stream_transcripts(path)] == [text for text, _ in CALLS]
+        assert preview(path).roles["text"] and len(preview(path).rows) == 8
+        splits.add(tuple(corpus.split))
+    (split,) = splits
+    assert np.bincount(split).tolist() == [12, 4, 4]
+    assert "'Tarifs/call.wav'" in " ".join(load_transcripts(tmp_path / "themes.zip").notes)
+
+
+@pytest.mark.parametrize("header", [[["Theme", "ID"]], []])
+def test_a_label_file_that_is_a_table(tmp_path, header):
+    rows = [[theme, f"u{n}"][:: 1 if header else -1] for n, (_, theme) in enumerate(CALLS)]
+    labels = write(tmp_path / "key.csv", header + rows)
+    text = write_kaldi(tmp_path / "kaldi", labels="other") / "text"
+    assert calls_of(load_transcripts(text, labels_file=labels)) == CALLS
+    with pytest.raises(InputError, match="needs a label file"):
+        load_transcripts(text)
+
+
+@pytest.mark.parametrize("form", ["tables", "folders", "kaldi"])
+def test_a_file_or_folder_per_split(tmp_path, form):
+    for name, calls in [("train", CALLS[2:-2]), ("Test", CALLS[:2] + CALLS[-2:])]:
+        if form == "tables":
+            write(tmp_path / f"{name}.csv", [["text", "label"], *calls])
+        else:
+            (write_folder if form == "folders" else write_kaldi)(tmp_path / name, calls)
+    corpus = load_transcripts(tmp_path)
+    assert [calls_of(corpus)[row] for row in corpus.rows("test")] == CALLS[:2] + CALLS[-2:]
+    assert np.bincount(corpus.split).tolist() == [12, 4, 4]
+
+
+def test_turns_join_in_order_wherever_they_stand(load):
+    rows = [[n, 10, "merci", ""] for n in range(20)]
+    rows += [[n, 2, text, theme] for n, (text, theme) in enumerate(CALLS)]
+    corpus = load(rows, ["Conversation ID", "turn", "text", "label"])
+    assert calls_of(corpus) == [(f"{text}\nmerci", theme) for text, theme in CALLS]
+    assert corpus.ids == [str(n) for n in range(20)]
+    assert load(rows, ["appel", "turn", "text", "label"], id="appel").texts == corpus.texts
+
+
+def test_turns_with_the_id_on_the_first_only(load):
+    rows = [row for n, call in enumerate(CALLS) for row in ([n, *call], ["", "merci", ""])]
+    assert load(rows, ["call_id", "text", "label"]).texts == [f"{t}\nmerci" for t, _ in CALLS]
+
+
+def test_turns_that_disagree_are_refused_unless_the_id_is_a_group(load):
+    rows, header = [[n % 10, *call] for n, call in enumerate(CALLS)], ["call_id", "text", "label"]
+    with pytest.raises(InputError, match=r"Lines 2 and 12 .* differ in label"):
+        load(rows, header)
+    corpus = load(rows, header, group="call_id")
+    assert calls_of(corpus) == CALLS
+    assert corpus.split[:10].tolist() == corpus.split[10:].tolist()
+
+
+def test_theme_names_stay_text_and_spellings_merge(load):
+    names = ["NA", "None", "007", "7", "=1+1", "<img src=x onerror=y>", "Fares", "Fares", "fares "]
+    corpus = load([(f"<unk> =word{n} [noise]", name) for n, name in enumerate(names * 3)])
+    assert corpus.themes == sorted(set(names) - {"fares "})
+    assert corpus.texts[0] == "<unk> =word0 [noise]"
+    assert "Merged 'fares' into the theme 'Fares'." in corpus.notes
+
+
+def test_empty_texts_stay_and_unlabelled_rows_are_reported(load):
+    corpus = load([("", "Tarifs"), ("sans thème", ""), ("et le la", "Tarifs"), *CALLS])
+    assert calls_of(corpus) == [("", "Tarifs"), ("et le la", "Tarifs"), *CALLS]
+    assert corpus.ids[:3] == ["1", "3", "4"]
+    report = " ".join(corpus.notes)
+    assert "Kept 2 that are empty or all stop words" in report
+    assert "Left out 1 with no theme: '2'" in report
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_and_duplicates_stay_on_one_side(load, seed):
+    rows = [[*call, f"g{n // 2}"] for n, call in enumerate(CALLS)]
+    rows += [[text.upper() + " !", theme, ""] for text, theme in CALLS]
+    split = load(rows, ["text", "label", "Group"], seed=seed).split.tolist()
+    assert split[:20] == split[20:] and split[:20:2] == split[1:20:2]
+    assert set(split) == {0, 1, 2}
+
+
+def test_a_given_split_is_kept_and_its_leaks_reported(load):
+    sides = ["Training", "TRAIN", "validation", "test "] * 5
+    rows = [[*call, side] for call, side in zip(CALLS, sides, strict=True)]
+    corpus = load([*rows, [*CALLS[0], "test"]], ["text", "label", "split"])
+    assert corpus.split.tolist() == [0, 0, 1, 2] * 5 + [2]
+    assert "1 in dev or test share their text with train" in corpus.notes[-2]
+
+
+@pytest.mark.parametrize(
+    ("rows", "third", "message"),
+    [
+        (CALLS[:10], "", "only theme is 'Itinéraire': at least two"),
+        (CALLS[:11], "", "one example of 'Tarifs': each theme needs at least 2"),
+        ([], "", "no transcript with a theme"),
+        ([[*call, "one"] for call in CALLS], "group", "Nothing is left for dev"),
+        ([[*call, "spare"] for call in CALLS], "split", "Line 2 has the split 'spare'"),
+        ([[*call, "test"] for call in CALLS], "split", "no train example of 'Itinéraire'"),
+        (CALLS, "Label", "several columns named 'label'"),
+    ],
+)
+def test_messages(load, rows, third, message):
+    with pytest.raises(InputError, match=message):
+        load(rows, ["text", "label", third])
+
+
+def test_a_folder_of_one_theme_names_it(tmp_path):
+    with pytest.raises(InputError, match="only theme is 'Tarifs'"):
+        load_transcripts(write_folder(tmp_path, CALLS[10:]))
+
+
+def test_chosen_columns_language_and_errors(load, tmp_path):
+    with pytest.raises(InputError, match="no text column among 'dit', 'motif'"):
+        load(CALLS, ["dit", "motif"])
+    assert preview(tmp_path / "calls.csv").columns == ["dit", "motif"]
+    corpus = load(CALLS, ["dit", "motif"], text="Dit", label="motif", language="none", wer=0.5)
+    assert corpus.clean_texts == [text for text, _ in CALLS]
+    assert corpus.language == "none" and 0.35 < corpus.wer < 0.65
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(transcript_files, "MAX_DOCUMENTS"), (transcript_import, "MAX_THEMES")]
+)
+def test_limits(load, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 1)
+    with pytest.raises(InputError, match="limit of 1"):
+        load(CALLS)
+
+
+def test_a_stream_keeps_ids_order_and_empty_texts(tmp_path):
+    rows = [("007", "b"), ("2", ""), ("007", "=a")]
+    assert list(stream_transcripts(write(tmp_path / "a.csv", [("ID", "text"), *rows]))) == rows
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_stream_has_no_row_limit_and_holds_no_rows(tmp_path, monkeypatch, name):
+    frame = pd.DataFrame({"text": ["word " * 200] * 5000})
+    frame.to_csv(tmp_path / "a.csv")
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    monkeypatch.setattr(tables, "MAX_ROWS", 10)
+    tracemalloc.start()
+    count = sum(1 for _ in stream_transcripts(tmp_path / name))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 5000 and peak < (tmp_path / name).stat().st_size / 5
