@@ -26,7 +26,7 @@ from factorscope.runtime.workers import thread_map
 
 GAUSSIANISE_SECONDS = 2  # of speech in the median take, from which Gaussianisation is the default
 
-_VERSION = 1  # of the front end, the synthesiser and the readers
+_VERSION = 2  # of the front end, the synthesiser and the readers
 _USUAL = RecordingOptions()
 
 

@@ -106,7 +106,7 @@ def _controls(
 
     falling = np.linspace(0.06, -0.14, count)
     tune = falling + stress * voice.melody * _factor(rng, 0.3) + rng.normal(0, 0.025, count)
-    pitch = voice.pitch * _factor(rng, 0.06) * np.exp(tune + 0.04 * effort) / RATE
+    pitch = voice.pitch * _factor(rng, 0.035) * np.exp(tune + 0.025 * effort) / RATE
     loudness = np.exp(3 * falling + 0.3 * stress + rng.normal(0, 0.15, count))
     voicing, aspiration, friction = targets[:, 4:7].T * loudness
     breath = 0.25 * aspiration + voicing * voice.breathiness * np.exp(-0.3 * effort)

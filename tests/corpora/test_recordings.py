@@ -1,0 +1,279 @@
+import io
+import shutil
+import unicodedata
+
+import numpy as np
+import pytest
+import soundfile
+
+from factorscope.corpora import recording_corpus
+from factorscope.corpora.front_end import recording_features
+from factorscope.corpora.recording_files import preview
+from factorscope.corpora.speech_corpora import RecordingOptions
+from factorscope.corpora.utterance_sources import load_utterances, utterance_wav
+from factorscope.corpora.voices import Take
+from factorscope.errors import InputError
+
+SPEAKERS = {"007": "f", "NA": "f", "bob": "m", "zoé": "m"}
+ROWS = [
+    (f"{speaker}/door/take {n}.wav", speaker, "door", gender)
+    for speaker, gender in SPEAKERS.items()
+    for n in (1, 2, 10)
+]
+CONFINED = RecordingOptions(confine=True)
+
+
+@pytest.fixture(scope="module")
+def sounds():
+    return [Take("male", n, "open the main door", 1).sound(0) for n in range(len(ROWS))]
+
+
+@pytest.fixture
+def folder(tmp_path, sounds):
+    for (name, *_), sound in zip(ROWS, sounds, strict=True):
+        (tmp_path / "set" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "set" / name).write_bytes(sound.wav())
+    return tmp_path / "set"
+
+
+def manifest(folder, rows=ROWS, header="path,speaker,phrase,gender"):
+    (folder / "manifest.csv").write_text("\n".join([header, *map(",".join, rows)]), "utf-8")
+    return folder / "manifest.csv"
+
+
+def kaldi(folder, **files):
+    """In a recipe's layout: paths start two levels above the data directory."""
+    ids = [f"{speaker}-{n}" for speaker in SPEAKERS for n in (1, 2, 10)]
+    usual = {
+        "wav.scp": [f"{name} {row[0]}" for name, row in zip(ids, ROWS, strict=True)],
+        "utt2spk": [f"{name}\t{row[1]}" for name, row in zip(ids, ROWS, strict=True)],
+        "text": [f"{name} door" for name in ids],
+        "spk2gender": list(map(" ".join, SPEAKERS.items())),
+    }
+    (data := folder / "data" / "all").mkdir(parents=True)
+    for name, lines in (usual | files).items():
+        (data / name).write_text("\r\n".join(sorted(lines)), "utf-8")
+    return data
+
+
+def zipped(folder):
+    return shutil.make_archive(folder.parent / "packed", "zip", folder.parent, folder.name)
+
+
+def assert_same(found, expected):
+    for field in ("frames", "offsets", "speakers", "phrases", "groups", "background"):
+        assert np.array_equal(getattr(found, field), getattr(expected, field)), field
+
+
+def report(corpus):
+    return " ".join(corpus.notes)
+
+
+def test_a_manifest_gives_each_files_features_and_halves_each_gender(folder):
+    corpus = load_utterances(manifest(folder))
+    assert corpus.speakers[::3].tolist() == list(SPEAKERS)
+    assert corpus.groups[::3].tolist() == ["female", "female", "male", "male"]
+    assert corpus.background[::3].tolist() == [True, False, True, False]
+    assert corpus.ids[2] == "007/door/take_10"
+    assert (corpus.take(5) == recording_features(folder / ROWS[5][0], corpus.front_end)).all()
+
+
+@pytest.mark.parametrize("options", [RecordingOptions(), CONFINED])
+def test_every_form_gives_the_same_corpus(folder, options):
+    genderless = load_utterances(manifest(folder, [r[:3] for r in ROWS], "path,speaker,phrase"))
+    expected = load_utterances(manifest(folder))
+    for source in (folder, zipped(folder)):
+        assert_same(load_utterances(source, options=options), expected)
+    (folder / "manifest.csv").unlink()
+    (folder / "bob" / "door" / "._take 1.wav").write_bytes(b"litter")
+    for source in (folder, zipped(folder)):
+        assert_same(load_utterances(source, options=options), genderless)
+    data = kaldi(folder)
+    assert_same(load_utterances(data), expected)
+    for source in (folder, zipped(folder)):
+        assert_same(load_utterances(source, options=options), expected)
+
+
+def test_a_manifest_from_french_excel_on_windows(folder):
+    expected = load_utterances(manifest(folder))
+    rows = [f"{p.replace('/', chr(92))};{s} ;{w};{g.upper()}" for p, s, w, g in ROWS]
+    lines = ["Enregistrements de février;;;", ";;;", "File;Locuteur;PHRASE;Sexe", *rows, ";;;"]
+    (folder / "liste.csv").write_bytes("\r\n".join(lines).encode("cp1252"))
+    (folder / "zoé").rename(folder / unicodedata.normalize("NFD", "zoé"))
+    assert_same(load_utterances(folder / "liste.csv"), expected)
+
+
+def test_folders_named_for_genders_give_the_gender(folder):
+    expected = load_utterances(manifest(folder))
+    (folder / "manifest.csv").unlink()
+    for speaker, gender in SPEAKERS.items():
+        (folder / gender).mkdir(exist_ok=True)
+        (folder / speaker).rename(folder / gender / speaker)
+    assert_same(load_utterances(folder), expected)
+
+
+def test_folders_of_another_depth_are_not_guessed_at(folder):
+    with pytest.raises(InputError, match="not filed as speaker/phrase/take"):
+        load_utterances(folder / "bob")
+    for speaker in SPEAKERS:
+        (folder / speaker).rename(folder / "monday")
+        (folder / speaker).mkdir()
+        (folder / "monday").rename(folder / speaker / "monday")
+    with pytest.raises(InputError, match="not filed as speaker/phrase/take"):
+        load_utterances(folder)
+
+
+def test_other_headers_are_previewed_and_chosen(folder):
+    expected = load_utterances(manifest(folder))
+    path = manifest(folder, header="path,who,what,gender")
+    shown = preview(folder)
+    assert (shown.columns, shown.rows[0]) == ({"path": "path", "gender": "gender"}, [*ROWS[0]])
+    with pytest.raises(InputError, match="no speaker column"):
+        load_utterances(path)
+    options = RecordingOptions({"speaker": "who", "phrase": "what"})
+    assert_same(load_utterances(path, options=options), expected)
+
+
+def test_a_split_column_is_followed_and_enrolment_takes_lead(folder):
+    splits = ["test", "test", "Enrol", "train", "", "", *["eval"] * 3, *["dev"] * 3]
+    rows = [(*row[:3], split) for row, split in zip(ROWS, splits, strict=True)]
+    corpus = load_utterances(manifest(folder, rows, "path,speaker,phrase,split"))
+    assert corpus.background[::3].tolist() == [False, True, False, True]
+    assert corpus.ids[0] == "007/door/take_10"
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "cause"),
+    [
+        ("split", ["train", *["test"] * 11], "'007' is both background and evaluation"),
+        ("gender", ["1"] * 12, "has the gender '1'"),
+        ("gender", ["f"] * 9 + [""] * 3, "No gender is given for 'zoé'"),
+    ],
+)
+def test_unclear_roles_are_named(folder, column, values, cause):
+    rows = [(*row[:3], value) for row, value in zip(ROWS, values, strict=True)]
+    with pytest.raises(InputError, match=cause):
+        load_utterances(manifest(folder, rows, f"path,speaker,phrase,{column}"))
+
+
+def test_spellings_of_one_label_are_merged_and_reported(folder):
+    corpus = load_utterances(manifest(folder, [(ROWS[0][0], "007", "Door", "f"), *ROWS[1:]]))
+    assert {*corpus.phrases} == {"door"} and "'door', 'Door' are one phrase" in report(corpus)
+
+
+def test_bad_recordings_are_named_and_the_rest_is_read(folder, sounds):
+    expected = load_utterances(manifest(folder))
+    soundfile.write(folder / "silent.wav", np.zeros(8000), 8000)
+    soundfile.write(folder / "brief.wav", sounds[0].samples[2000:2080], 8000)
+    soundfile.write(folder / "empty.wav", np.zeros(0), 8000)
+    soundfile.write(folder / "nan.wav", np.full(8000, np.nan), 8000, "FLOAT")
+    (folder / "cut.wav").write_bytes(sounds[0].wav()[:9000])
+    (folder / "text.wav").write_text("not audio")
+    (folder / "packed.sph").write_text("NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten")
+    shutil.copy(folder / ROWS[0][0], folder / "copy.wav")
+    causes = {
+        "silent.wav": "is silent",
+        "brief.wav": "is too short (10 ms)",
+        "empty.wav": "is too short",
+        "nan.wav": "holds samples that are not numbers",
+        "cut.wav": "is cut short",
+        "text.wav": "is damaged",
+        "packed.sph": "is SPHERE compressed with Shorten",
+        "gone.wav": "is missing",
+        "copy.wav": f"is a copy of {ROWS[0][0]}",
+    }
+    rows = [*ROWS, *((name, "bob", "door", "m") for name in causes), ("x.wav", "", "door", "m")]
+    corpus = load_utterances(manifest(folder, rows))
+    assert_same(corpus, expected)
+    assert all(f"{name} {cause}" in report(corpus) for name, cause in causes.items())
+    assert "line 23 of manifest.csv has no speaker" in report(corpus)
+
+
+def test_mixed_rates_and_stereo_meet_at_the_band_that_all_have(folder, sounds):
+    plain = load_utterances(folder)
+    for n, (name, *_) in enumerate(ROWS[1:], 1):
+        samples, rate = sounds[n].resampled([44100, 48000][n % 2])
+        soundfile.write(folder / name, np.c_[0 * samples, samples], rate)
+    mixed = load_utterances(folder)
+    assert np.diff(mixed.offsets) == pytest.approx(np.diff(plain.offsets), abs=3)
+    assert "44.1, 48 kHz were resampled to 8 kHz" in report(mixed)
+    assert preview(folder).audio_channels == 2
+    assert len(load_utterances(folder, options=RecordingOptions(audio_channel=1))) == 1
+    soundfile.write(folder / ROWS[0][0], np.zeros(8000), 8000)
+    assert load_utterances(folder).front_end.rate == 16000
+
+
+def test_kaldi_segments_cut_takes_from_one_file(folder, sounds):
+    expected = load_utterances(manifest(folder))
+    takes = [soundfile.read(folder / row[0], dtype="int16")[0] for row in ROWS]
+    soundfile.write(folder / "long.flac", np.concatenate(takes), 8000)
+    times = [*np.cumsum([0, *map(len, takes[:-1])]) / 8000, -1]
+    ids = [f"{speaker}-{n}" for speaker in SPEAKERS for n in (1, 2, 10)]
+    segments = [f"{name} all {times[n]} {times[n + 1]}" for n, name in enumerate(ids)]
+    data = kaldi(folder, segments=segments, **{"wav.scp": ["all long.flac"]})
+    assert_same(load_utterances(data), expected)
+    played = soundfile.read(io.BytesIO(utterance_wav(data, "NA-2")))[0]
+    assert played == pytest.approx(sounds[4].samples, abs=1e-4)
+
+
+def test_commands_in_wav_scp_are_never_run(folder):
+    command = f"007-1 touch {folder}/ran |"
+    data = kaldi(folder, **{"wav.scp": [command, f"007-2 {ROWS[1][0]}"]})
+    corpus = load_utterances(data)
+    assert corpus.ids.tolist() == ["007-2"] and "never run" in report(corpus)
+    (data / "wav.scp").write_text(command)
+    with pytest.raises(InputError, match="never run"):
+        load_utterances(data)
+    assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize("route", ["absolute", "dots", "backslashes", "link", "wav.scp"])
+def test_an_upload_cannot_point_outside_its_folder(folder, route):
+    outside = (folder / ROWS[0][0]).rename(folder.parent / "outside.wav")
+    name = {"dots": "../outside.wav", "backslashes": "..\\outside.wav"}.get(route, str(outside))
+    if route == "link":
+        (folder / ROWS[0][0]).symlink_to(outside)
+        source = folder
+    elif route == "wav.scp":
+        source = kaldi(folder, **{"wav.scp": [f"007-1 {name}"]})
+    else:
+        source = manifest(folder, [(name, *ROWS[0][1:])])
+    first = load_utterances(source).ids[0]  # a local user's own files may
+    for attempt in (
+        lambda: load_utterances(source, options=CONFINED),
+        lambda: utterance_wav(source, first, options=CONFINED),
+        lambda: preview(source, CONFINED),
+    ):
+        with pytest.raises(InputError, match="points outside"):
+            attempt()
+    if route != "link":
+        with pytest.raises(InputError, match="points outside"):
+            load_utterances(zipped(folder))
+
+
+def test_the_cache_follows_content(folder, sounds, monkeypatch):
+    before = load_utterances(folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(recording_corpus, "read_sound", None)
+        assert load_utterances(folder).key == before.key
+    soundfile.write(folder / ROWS[0][0], sounds[0].samples[::-1], 8000)
+    after = load_utterances(folder)
+    assert after.key != before.key and not np.array_equal(after.take(0), before.take(0))
+
+
+def test_long_takes_are_gaussianised_as_new_recordings_will_be(folder, sounds):
+    assert not load_utterances(folder).front_end.gaussianise
+    assert load_utterances(folder, gaussianise=True).front_end.gaussianise
+    for (name, *_), sound in zip(ROWS, sounds, strict=True):
+        soundfile.write(folder / name, np.tile(sound.samples, 4), 8000)
+    corpus = load_utterances(folder)
+    assert corpus.frames.std(axis=0) == pytest.approx(1, abs=0.1)
+    assert (corpus.take(0) == recording_features(folder / ROWS[0][0], corpus.front_end)).all()
+    assert not load_utterances(folder, gaussianise=False).front_end.gaussianise
+
+
+def test_too_much_audio_is_refused_before_decoding(folder, monkeypatch):
+    monkeypatch.setattr(recording_corpus, "MAX_HOURS", 0.001)
+    monkeypatch.setattr(recording_corpus, "read_sound", None)
+    with pytest.raises(InputError, match="the limit is"):
+        load_utterances(folder)
