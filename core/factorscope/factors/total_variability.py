@@ -1,16 +1,16 @@
 """The UBM and the T matrix as one scikit-learn transformer."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from factorscope.arrays import Array
 from factorscope.factors.gmm import fit_gmm
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import fit_subspace
+from factorscope.factors.validation import checked_sequences
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 
@@ -38,7 +38,7 @@ class TotalVariability(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        sequences, seed = self._sequences(X, reset=True), as_seed(self.random_state)
+        sequences, seed = checked_sequences(self, X, reset=True), as_seed(self.random_state)
         with parallel(self.n_jobs):
             self.ubm_ = fit_gmm(np.concatenate(sequences), self.n_gaussians, seed=seed)
             statistics = baum_welch(self.ubm_, sequences)
@@ -49,13 +49,6 @@ class TotalVariability(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
         with parallel(self.n_jobs):
-            return self.subspace_.extract(baum_welch(self.ubm_, self._sequences(X, reset=False)))
-
-    def _sequences(self, X: Any, *, reset: bool) -> Sequence[Array]:
-        nested = np.ndim(X[0]) == 2 if isinstance(X, list | tuple) else np.asarray(X).ndim == 3
-        if not nested:
-            return list(validate_data(self, X, reset=reset, dtype=np.float32)[:, None])
-        return [
-            validate_data(self, frames, reset=reset and not row, dtype=np.float32)
-            for row, frames in enumerate(X)
-        ]
+            return self.subspace_.extract(
+                baum_welch(self.ubm_, checked_sequences(self, X, reset=False))
+            )

@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from factorscope.arrays import Array
 
 LANES = 16
 
+intrinsic: Any = extending.intrinsic  # callers omit an intrinsic's first argument
 _INT32 = ir.IntType(32)
 
 

@@ -48,14 +48,14 @@ def _epoch(
             store(weights, to, load(weights, to) + (new - old) * sign * splat(values[at]))
 
 
-def fit_svm(features: Any, labels: Array, cost: float = 1.0) -> LinearScorer:
-    """`features` is (N, F), dense or sparse, with rows of about unit length."""
+def fit_svm(features: Any, labels: Array, cost: float = 1.0, classes: int = 0) -> LinearScorer:
+    """Rows of `features` should be of about unit length. `classes` may count absent ones."""
     ones = sparse.csr_array(np.ones((len(labels), 1), float32))  # the intercept's feature
     matrix = sparse.hstack([sparse.csr_array(features, dtype=float32), ones], format="csr")
     rows = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
     fitted = []
-    for classes in spans(labels.max() + 1, LANES):
-        lanes = np.resize(np.arange(classes.start, classes.stop), LANES)
+    for group in spans(classes or labels.max() + 1, LANES):
+        lanes = np.resize(np.arange(group.start, group.stop), LANES)
         signs = np.where(labels[:, None] == lanes, float32(1), float32(-1))
         duals, steps = np.zeros_like(signs), np.zeros_like(signs)
         weights = aligned_zeros(matrix.shape[1] * LANES, float32)
@@ -66,6 +66,6 @@ def fit_svm(features: Any, labels: Array, cost: float = 1.0) -> LinearScorer:
             _epoch(rows, order, signs, float32(0.5 / cost), duals, weights, steps)
             if np.abs(steps).max() < TOLERANCE:
                 break
-        fitted.append(weights.reshape(-1, LANES)[:, : classes.stop - classes.start])
+        fitted.append(weights.reshape(-1, LANES)[:, : group.stop - group.start])
     weights = np.hstack(fitted)
     return LinearScorer(weights[:-1], weights[-1])

@@ -4,24 +4,31 @@ D documents, S spaces, K topics, V discriminative words. All views together are 
 size of the mixtures that they come from, so they are only ever made a block at a time.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
-from factorscope.arrays import Array, spans
+from factorscope.arrays import Array
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
 from factorscope.topics.engines import Sweep
 from factorscope.topics.spaces import Tokens
 from factorscope.topics.vocabulary import Vocabulary
 
-Result = TypeVar("Result")
-
 BLOCK = 16
 SAMPLE_FRAMES = 50_000
+
+
+def rowwise(work: Callable[[Array], Array], count: int) -> Array:
+    """`work` on the numbers of `count` rows, a block at a time.
+
+    The last block is filled with repeats. BLAS rounds by shape, so this gives a document the same
+    numbers to the last bit, whichever documents come with it.
+    """
+    blocks = np.minimum(np.arange(count + -count % BLOCK), count - 1).reshape(-1, BLOCK)
+    return np.concatenate(list(thread_map(work, blocks)))[:count]
 
 
 @dataclass(frozen=True)
@@ -34,22 +41,9 @@ class Views:
         views: Array = self.mixtures[rows].transpose(1, 0, 2) @ self.basis
         return views.transpose(1, 0, 2)
 
-    def map(self, work: Callable[[Array], Result], rows: Array) -> Iterator[tuple[Result, int]]:
-        """`work` on the views of each block of rows, and how many of the block's rows are real.
-
-        The last block is filled with repeats. BLAS rounds by shape, so this gives a document the
-        same numbers to the last bit, whichever documents come with it.
-        """
-
-        def padded(block: slice) -> tuple[Result, int]:
-            return work(self.of(np.resize(rows[block], BLOCK))), len(rows[block])
-
-        return thread_map(padded, spans(len(rows), BLOCK))
-
     def vectors(self, work: Callable[[Array], Array]) -> Array:
         """A vector for every document, from a function of (block, S, V) views."""
-        blocks = self.map(work, np.arange(len(self.mixtures)))
-        return np.concatenate([vectors[:real] for vectors, real in blocks])
+        return rowwise(lambda rows: work(self.of(rows)), len(self.mixtures))
 
     def sample(self, rows: Array, seed: int) -> Array:
         """(frames, V): views of `rows`, drawn evenly from all spaces if there are too many."""

@@ -41,6 +41,16 @@ class Vocabulary:
         counts.sum_duplicates()
         return counts
 
+    def first_mentions(self, documents: Sequence[Sequence[str]], decay: float) -> Any:
+        """(documents, terms) CSR: exp(−position / decay) where a term is first said."""
+        firsts = [
+            {term: at for at, term in reversed(list(enumerate(terms)))} for terms in documents
+        ]
+        columns = [self._numbers[term] for first in firsts for term in first]
+        positions = np.array([at for first in firsts for at in first.values()], float)
+        parts = np.exp(-positions / decay), columns, np.cumsum([0, *map(len, firsts)])
+        return sparse.csr_array(parts, shape=(len(documents), len(self.terms)))
+
 
 def discriminative_words(counts: Any, labels: Array, size: int) -> Array:
     """Numbers of `size` words, taken in turn from each theme's ranking by TF × IDF × Gini."""

@@ -46,7 +46,9 @@ def themes(
     group: Annotated[str | None, _column("groups to keep on one side of the split")] = None,
     id: Annotated[str | None, _column("ids; rows that share one are turns of a call")] = None,
     split: Annotated[str | None, _column("train, dev and test")] = None,
-    labels_file: Annotated[Path | None, typer.Option(help="Themes for a Kaldi text file.")] = None,
+    labels_file: Annotated[
+        Path | None, typer.Option("--labels", help="Themes for a Kaldi text file.")
+    ] = None,
     language: Annotated[
         str | None, typer.Option(help="The stop list, such as en, fr or none. Detected if omitted.")
     ] = None,

@@ -1,6 +1,6 @@
 """The systems that c-vectors are measured against. Each offers candidates, and dev picks one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from factorscope.experiments.themes.heads import (
 )
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.svm import fit_svm
-from factorscope.topics.tfidf import Tfidf
+from factorscope.topics.tfidf import WordPieces, term_weights, weighted
 
 SVM_COSTS = (0.3, 1.0, 3.0, 10.0)
 
@@ -66,21 +66,14 @@ def mean_of_views(sweep: AlphaSweep, labels: Array) -> Iterator[Candidate]:
 def tfidf_svm(
     sweep: AlphaSweep, labels: Array, lengths: tuple[int, ...] = ()
 ) -> Iterator[Candidate]:
-    tfidf = Tfidf.fit([sweep.tokens[row] for row in sweep.train], lengths)
-    features = tfidf.features(sweep.tokens)
+    pieces = WordPieces.of([sweep.tokens[row] for row in sweep.train], lengths)
+    frequencies = pieces.frequencies(sweep.tokens)
+    weights = term_weights(frequencies[sweep.train])
+    features = weighted(frequencies, weights)
     training = features[sweep.train]
 
     def fit(cost: float) -> Candidate:
         svm = fit_svm(training, labels, cost)
-        return Candidate(TfidfHead(tfidf, svm), svm.scores(features), {"cost": cost})
+        return Candidate(TfidfHead(pieces, weights, svm), svm.scores(features), {"cost": cost})
 
     return thread_map(fit, SVM_COSTS)
-
-
-BASELINES: dict[str, Callable[[AlphaSweep, Array], Iterator[Candidate]]] = {
-    "single_space": single_space,
-    "lda_svm": lda_svm,
-    "mean_of_views": mean_of_views,
-    "tfidf_svm": tfidf_svm,
-    "char_tfidf_svm": lambda sweep, labels: tfidf_svm(sweep, labels, (3, 4, 5)),
-}

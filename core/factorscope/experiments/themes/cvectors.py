@@ -1,21 +1,20 @@
 """From views to c-vectors: a document is an utterance, and its views are its frames."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from factorscope.arrays import Array
+from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.heads import Backend, CVectorHead, supported_size
 from factorscope.factors.gmm import DiagonalGMM, fit_gmm
 from factorscope.factors.statistics import Statistics, baum_welch
 from factorscope.factors.subspace import fit_subspace
 from factorscope.runtime.archive import storable
+from factorscope.runtime.workers import thread_map
 from factorscope.topics.views import Views
 
 UBM_ITERATIONS = 6
-VARIANCE_FLOOR = 0.1
-T_ITERATIONS = 6
+T_ITERATIONS = 8
 
 
 @storable("view-statistics")
@@ -37,14 +36,14 @@ class CVectors:
 def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> ViewStatistics:
     """Fit the UBM to the `train` rows' views, and take every document's statistics."""
     frames = views.sample(train, seed)
-    ubm = fit_gmm(
-        frames, gaussians, iterations=UBM_ITERATIONS, seed=seed, variance_floor=VARIANCE_FLOOR
-    )
+    ubm = fit_gmm(frames, gaussians, iterations=UBM_ITERATIONS, seed=seed)
     is_train = np.isin(np.arange(len(views.mixtures)), train)
 
     def of(rows: Array) -> Statistics:
-        blocks = views.map(partial(baum_welch, ubm), rows)
-        return Statistics.join((block[:real] for block, real in blocks), len(rows), ubm)
+        parts = thread_map(
+            lambda block: baum_welch(ubm, views.of(rows[block])), spans(len(rows), 32)
+        )
+        return Statistics.join(parts, len(rows), ubm)
 
     return ViewStatistics(ubm, is_train, of(train), of(np.flatnonzero(~is_train)))
 

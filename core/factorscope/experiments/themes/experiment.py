@@ -3,17 +3,19 @@
 words → α sweep → UBM and statistics (per Gaussian count) → T and c-vectors (per size) → decision
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from factorscope.arrays import Array
 from factorscope.corpora.transcripts import Transcripts
 from factorscope.errors import InputError
+from factorscope.experiments.themes import baselines, refined
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
-from factorscope.experiments.themes.baselines import BASELINES, Candidate
+from factorscope.experiments.themes.baselines import Candidate
 from factorscope.experiments.themes.cvectors import (
     CVectors,
     ViewStatistics,
@@ -38,6 +40,16 @@ from factorscope.scoring.linear import log_priors
 from factorscope.topics.engines import Sweep
 
 MAX_STATISTICS_VALUES = 3 * 10**9  # documents × Gaussians × view words: 12 GB
+
+_CANDIDATES: dict[str, Callable[[AlphaSweep, Array], Iterator[Candidate]]] = {
+    "single_space": baselines.single_space,
+    "lda_svm": baselines.lda_svm,
+    "mean_of_views": baselines.mean_of_views,
+    "tfidf_svm": baselines.tfidf_svm,
+    "char_tfidf_svm": partial(baselines.tfidf_svm, lengths=(3, 4, 5)),
+    "refined_topics": refined.refined_topics,
+    "refined": refined.refined,
+}
 
 
 @storable("fitted-theme-system")
@@ -85,10 +97,10 @@ class ThemeExperiment:
         if system == "cvector":
             return stage_key(system, 1, self._cvectors_key())
         inputs = self.sweep.corpus_key if "tfidf" in system else self.sweep.key
-        return stage_key(system, 1, inputs)
+        return stage_key(system, 2, inputs)
 
     def _statistics_key(self) -> str:
-        return stage_key("statistics", 1, self.sweep.key, self.settings.gaussians)
+        return stage_key("statistics", 2, self.sweep.key, self.settings.gaussians)
 
     def _cvectors_key(self) -> str:
         settings = (self.settings.size, self.settings.efr_passes)
@@ -120,7 +132,7 @@ class ThemeExperiment:
 
     def _candidates(self, system: str) -> Iterator[Candidate]:
         if system != "cvector":
-            yield from BASELINES[system](self.sweep, self._labels)
+            yield from _CANDIDATES[system](self.sweep, self._labels)
             return
         cvectors = self.cvectors()
         head = cvectors.head

@@ -5,7 +5,7 @@ These are stored in saved models, so their fields are part of the model format.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from factorscope.factors.subspace import Subspace
 from factorscope.runtime.archive import storable
 from factorscope.scoring.linear import LinearScorer, fit_mahalanobis
 from factorscope.scoring.radial import RadialPass, apply_radial, fit_radial
-from factorscope.topics.tfidf import Tfidf
-from factorscope.topics.views import Views
+from factorscope.topics.tfidf import PhrasePieces, WordPieces, weighted
+from factorscope.topics.views import Views, rowwise
 
 
 class Documents(Protocol):
@@ -121,8 +121,51 @@ def view_coordinates(word_probabilities: Array) -> Array:
 class TfidfHead(Head):
     reads_views, reads_words = False, True
 
-    tfidf: Tfidf
+    pieces: WordPieces | PhrasePieces
+    weights: Array  # (terms,)
+    scorer: LinearScorer
+
+    def score_frequencies(self, frequencies: Any) -> Array:
+        return self.scorer.scores(weighted(frequencies, self.weights))
+
+    def scores(self, documents: Documents) -> Array:
+        return self.score_frequencies(self.pieces.frequencies(documents.tokens))
+
+
+def rooted(mixtures: Array, centre: Array) -> Array:
+    """(documents, spaces · topics), of length one: each space's centred √mixture weighs the same."""
+    features = np.sqrt(mixtures) - centre
+    lengths = np.sqrt(np.einsum("dsk,dsk->ds", features, features) * len(centre))
+    features /= np.maximum(lengths, 1e-12)[..., None]
+    flat: Array = features.reshape(len(features), -1)
+    return flat
+
+
+@storable("all-spaces-head")
+@dataclass(frozen=True)
+class AllSpacesHead(Head):
+    centre: Array  # (spaces, topics): the mean √mixture of the training documents
     scorer: LinearScorer
 
     def scores(self, documents: Documents) -> Array:
-        return self.scorer.scores(self.tfidf.features(documents.tokens))
+        mixtures = documents.views.mixtures
+        return rowwise(
+            lambda rows: self.scorer.scores(rooted(mixtures[rows], self.centre)), len(mixtures)
+        )
+
+
+@storable("fused-head")
+@dataclass(frozen=True)
+class FusedHead(Head):
+    members: list[Head]
+    weights: Array  # (members,)
+    offsets: Array  # (themes,)
+
+    @property
+    def reads_words(self) -> bool:  # type: ignore[override]
+        return any(member.reads_words for member in self.members)
+
+    def scores(self, documents: Documents) -> Array:
+        members = np.stack([member.scores(documents) for member in self.members], axis=2)
+        scores: Array = members @ self.weights + self.offsets
+        return scores

@@ -11,6 +11,8 @@ SYSTEMS = {
     "mean_of_views": "EFR and Mahalanobis on the average of the views",
     "tfidf_svm": "A linear SVM on word TF-IDF",
     "char_tfidf_svm": "A linear SVM on TF-IDF of character 3- to 5-grams",
+    "refined_topics": "Ours, without TF-IDF: ridge regression on all spaces' mixtures at once",
+    "refined": "Ours: refined_topics fused with four TF-IDF SVMs",
 }
 TABLE_GAUSSIANS = (32, 64, 128)
 TABLE_SIZES = (60, 80, 100, 120)
