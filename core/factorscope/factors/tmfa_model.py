@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from factorscope.arrays import Array
+from factorscope.errors import InputError
 from factorscope.factors.mfa_model import FactorMixture
 from factorscope.factors.sequences import Sequences
 from factorscope.factors.statistics import Statistics
@@ -95,6 +96,11 @@ def aligned_statistics(
 ) -> tuple[Statistics, Array]:
     """The statistics, and (U,) log p(X̄, c̄) with every factor at zero."""
     shape = (len(utterances), *model.means.shape)
+    fits = (
+        utterances.frames.shape == (len(alignment), shape[2]) and model.variances.shape == shape[1:]
+    )
+    if not (fits and 0 <= alignment.min() <= alignment.max() < shape[1]):  # the kernel trusts these
+        raise InputError("The frames or their alignment do not match the model.")
     statistics = Statistics(np.zeros(shape[:2]), np.zeros(shape, np.float32))
     distances = collect(
         np.ascontiguousarray(utterances.frames, np.float32),

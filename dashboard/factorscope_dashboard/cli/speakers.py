@@ -1,3 +1,192 @@
+"""`factorscope speakers`: the second paper's experiment."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from factorscope.corpora.speech_corpora import COLUMN_ROLES, MAX_CHANNEL, RecordingOptions
+from factorscope.errors import InputError
+from factorscope.experiments.speakers import published
+from factorscope.experiments.speakers.settings import IVECTOR_SCORINGS, SYSTEMS, SpeakerSettings
+from factorscope_dashboard.cli import enrolment
+from factorscope_dashboard.cli.options import (
+    Jobs,
+    Json,
+    Scheduler,
+    Seed,
+    print_table,
+    require_writable,
+    whole_numbers,
+    working,
+)
+
+if TYPE_CHECKING:
+    from factorscope.experiments.speakers.trials import SpeakerResult
+
 app = typer.Typer()
+app.add_typer(enrolment.app)
+
+_USUAL = SpeakerSettings()
+
+
+def _column(what: str) -> object:
+    return typer.Option(metavar="COLUMN", help=f"A manifest's column of {what}, if unusual.")
+
+
+@app.command()
+def speakers(
+    source: Annotated[
+        str, typer.Argument(help="A manifest, folder or zip, or voices or spoken-arabic-digit.")
+    ] = "voices",
+    systems: Annotated[
+        str, typer.Option(help=f"Some of {', '.join(SYSTEMS)}; or all.")
+    ] = "gmm,mfa,tmfa,tmfa-star,tmfa-fixed,ivector",
+    gaussians: Annotated[str, typer.Option(help="Mixture sizes, such as 64,128.")] = "64",
+    phrase_dependent: Annotated[
+        bool, typer.Option("--phrase-dependent", help="Train one background model per phrase.")
+    ] = False,
+    paper_table: Annotated[
+        bool,
+        typer.Option(
+            "--paper-table", help="Run the rows of the paper's Table 1 in place of the above."
+        ),
+    ] = False,
+    group: Annotated[
+        str | None, typer.Option(help="male, female, or all to pool them. Both, apart, if omitted.")
+    ] = None,
+    speaker_rank: Annotated[
+        int, typer.Option(help="The TMFA's speaker factors, and the MFA's factors.")
+    ] = _USUAL.speaker_rank,
+    channel_rank: Annotated[
+        int, typer.Option(help="The TMFA's channel factors.")
+    ] = _USUAL.channel_rank,
+    ivector_size: Annotated[int, typer.Option(help="Dimensions.")] = _USUAL.ivector_size,
+    ivector_scoring: Annotated[
+        str, typer.Option(help=f"One of {', '.join(IVECTOR_SCORINGS)}.")
+    ] = _USUAL.ivector_scoring,
+    enrolment_takes: Annotated[
+        int, typer.Option(help="Takes that enrol each model.")
+    ] = _USUAL.enrolment_takes,
+    channel: Annotated[
+        float | None,
+        typer.Option(help=f"Simulate a channel that varies between takes, 0 to {MAX_CHANNEL:g}."),
+    ] = None,
+    gaussianise: Annotated[
+        bool | None, typer.Option(help="Short-term Gaussianisation. On for long takes if omitted.")
+    ] = None,
+    path: Annotated[str | None, _column("files")] = None,
+    speaker: Annotated[str | None, _column("speakers")] = None,
+    phrase: Annotated[str | None, _column("phrases")] = None,
+    gender: Annotated[str | None, _column("genders")] = None,
+    split: Annotated[str | None, _column("background and evaluation")] = None,
+    audio_channel: enrolment.AudioChannel = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write Kaldi scores and trials, and i-vectors."),
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Save the system that is best on dev.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Verify speakers with tied factor analysers, beside the GMM-UBM and others."""
+    asked = SpeakerSettings(
+        group=(group or "all").lower(),
+        speaker_rank=speaker_rank,
+        channel_rank=channel_rank,
+        ivector_size=ivector_size,
+        ivector_scoring=ivector_scoring.lower(),
+        enrolment_takes=enrolment_takes,
+        seed=seed,
+    )
+    names = SYSTEMS if systems == "all" else [name.strip() for name in systems.lower().split(",")]
+    sizes = whole_numbers("--gaussians", gaussians)
+    rows = [(name, size, phrase_dependent) for name in names for size in sizes]
+    wanted = [
+        replace(asked, system=row[0], gaussians=row[1], phrase_dependent=row[2])
+        for row in dict.fromkeys([row[:3] for row in published.TABLE_1] if paper_table else rows)
+    ]
+    require_writable(save, inputs=[source])
+    if export and export.exists() and not export.is_dir():
+        raise InputError(f"--export takes a folder, and {export} is a file.")
+
+    from factorscope.corpora.utterance_sources import load_utterances
+    from factorscope.experiments.speakers.export import export_results, results_json
+    from factorscope.experiments.speakers.model import check_saveable, train_speaker_model
+    from factorscope.experiments.speakers.protocol import default_groups
+    from factorscope.experiments.speakers.trials import run_speakers
+
+    named = zip(COLUMN_ROLES, (path, speaker, phrase, gender, split), strict=True)
+    columns = {role: header for role, header in named if header is not None}
+    with working(jobs, scheduler):
+        utterances = load_utterances(
+            source,
+            channel=channel,
+            gaussianise=gaussianise,
+            group=asked.group,
+            options=RecordingOptions(columns, audio_channel),
+        )
+    groups, notes = ([asked.group], []) if group else default_groups(utterances, enrolment_takes)
+    _say([*utterances.notes, *notes])
+    if save:
+        check_saveable(utterances, asked)
+    if export:
+        export.mkdir(parents=True, exist_ok=True)
+    with working(jobs, scheduler):
+        results = [
+            run_speakers(utterances, replace(settings, group=members))
+            for members in groups
+            for settings in wanted
+        ]
+        if export:
+            export_results(export, utterances, results, replace(asked, gaussians=sizes[0]))
+    _say([note for result in results for note in result.notes])
+    if as_json:
+        print(results_json(utterances, results))
+    else:
+        print("\n".join(filter(None, [utterances.name, utterances.credit])))
+        for members in groups:
+            _print_group([r for r in results if r.settings.group == members], quote=paper_table)
+    if save:
+        with working(jobs, scheduler):
+            model = train_speaker_model(utterances, wanted)
+        model.save(save)
+        _say([f"Saved {model.description} to {save}."])
+
+
+def _say(notes: list[str]) -> None:
+    for note in dict.fromkeys(notes):
+        print(note, file=sys.stderr)
+
+
+def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
+    group, det = results[0].settings.group, results[0].det
+    quoted = {row[:3]: row for row in published.TABLE_1 if quote and row.group == group}
+
+    def row(result: "SpeakerResult") -> list[str]:
+        settings = result.settings
+        cells = [settings.system + " pd" * settings.phrase_dependent]
+        cells.append("/".join(map(str, result.sizes.values())))
+        for metric, scale in [("eer", 100), ("det08", 1), ("det10", 1)]:
+            values = [getattr(result.det, metric), *(result.intervals or {}).get(metric, ())]
+            first, *interval = (f"{scale * value:.2f}" for value in values)
+            cells.append(f"{first} ({'–'.join(interval)})" if interval else first)
+        if paper := quoted.get((settings.system, settings.gaussians, settings.phrase_dependent)):
+            cells.append(f"{100 * paper.eer:.2f}")
+        return cells
+
+    print_table(
+        f"{group.capitalize()} speakers: {det.targets:,} target and {det.nontargets:,} non-target "
+        "trials, 95% intervals",
+        ["System", "Sizes", "EER %", "det08", "det10", *["Paper"] * bool(quoted)],
+        [row(result) for result in results],
+    )
+    print("Sizes as really used: Gaussians / speaker rank or i-vector size / channel rank.")
+    if quoted:
+        print(f"Paper: EER %. {published.SOURCE}.")

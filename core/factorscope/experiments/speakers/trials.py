@@ -8,7 +8,12 @@ import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.corpora.utterances import Utterances
-from factorscope.experiments.speakers.protocol import PhraseTrials, Protocol, evaluation_protocol
+from factorscope.experiments.speakers.protocol import (
+    PhraseTrials,
+    Protocol,
+    dev_protocols,
+    evaluation_protocol,
+)
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.training import VERSION, numbered, takes_of, train_verifiers
 from factorscope.experiments.speakers.verifiers import Verifier
@@ -71,6 +76,17 @@ def run_speakers(
         return run_protocols(utterances, [protocol], settings, stages)
 
     return stages.remember(result_key(utterances, settings), compute)
+
+
+def run_dev(utterances: Utterances, settings: SpeakerSettings, cache: StageCache) -> SpeakerResult:
+    """The same by cross-validation on the background speakers: for choosing and calibrating."""
+
+    def compute() -> SpeakerResult:
+        takes = settings.enrolment_takes
+        folds = dev_protocols(utterances, settings.group, takes, seed=settings.seed)
+        return run_protocols(utterances, folds, settings, cache)
+
+    return cache.remember(stage_key("speaker-dev", 1, result_key(utterances, settings)), compute)
 
 
 def run_protocols(

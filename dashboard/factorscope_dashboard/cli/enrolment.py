@@ -1,0 +1,118 @@
+"""`factorscope enrol` and `factorscope verify`: put a saved speaker model to work."""
+
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from factorscope.errors import InputError, require_range
+from factorscope_dashboard.cli.options import Jobs, require_writable, working
+
+if TYPE_CHECKING:
+    from factorscope.experiments.speakers.claims import Verdict
+    from factorscope.experiments.speakers.model import SpeakerModel
+
+app = typer.Typer()
+
+Model = Annotated[Path, typer.Argument(help="A model from `factorscope speakers --save`.")]
+AudioChannel = Annotated[
+    int | None,
+    typer.Option(min=1, help="Of stereo files, counted from 1. The loudest if omitted."),
+]
+
+
+def _load(path: Path) -> "SpeakerModel":
+    from factorscope.experiments.speakers.model import SpeakerModel
+
+    model = SpeakerModel.load(path)
+    model.require_audio()
+    if model.synthetic:
+        print(f"Trained and calibrated on synthetic speech: {model.corpus}.", file=sys.stderr)
+    return model
+
+
+@app.command()
+def enrol(
+    model: Model,
+    name: Annotated[str, typer.Argument(help="What to call the speaker.")],
+    recordings: Annotated[list[Path], typer.Argument(help="Takes of one phrase, usually three.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite a speaker of this name.")
+    ] = False,
+    audio_channel: AudioChannel = None,
+) -> None:
+    """Add a speaker to a saved model."""
+    from factorscope.runtime.cache import StageCache, stage_key
+
+    model = model.resolve()  # through a link, the file itself is updated
+    # Two commands at once would each save the model without the other's speaker.
+    with StageCache().lock(stage_key("enrolment", 1, str(model))):
+        loaded = _load(model)
+        if name in loaded.speakers and not replace:
+            raise InputError(
+                f"{name!r} is already enrolled: choose another name, or add --replace."
+            )
+        takes = []
+        for recording in dict.fromkeys(recordings):
+            try:
+                takes.append(loaded.frames(recording, audio_channel))
+            except InputError as error:
+                print(f"Left out: {error}", file=sys.stderr)
+        loaded.enrol(name, takes).save(model)
+    print(f"Enrolled {name} in {model.name}. Takes used: {len(takes)}.")
+    if len(takes) != (usual := loaded.settings.enrolment_takes):
+        print(f"The likelihood ratios are calibrated for {usual} takes.", file=sys.stderr)
+
+
+@app.command()
+def verify(
+    model: Model,
+    name: Annotated[str | None, typer.Argument(help="Who is claimed to speak.")] = None,
+    recordings: Annotated[list[Path] | None, typer.Argument(help="Each is judged alone.")] = None,
+    claims: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Columns speaker and path, in place of the above."),
+    ] = None,
+    prior: Annotated[float, typer.Option(help="How likely a claim is, before listening.")] = 0.5,
+    audio_channel: AudioChannel = None,
+    output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
+    jobs: Jobs = -1,
+) -> None:
+    """Judge who speaks: CSV with a calibrated log-likelihood ratio, a row per recording."""
+    from factorscope.corpora.tables import write_csv
+    from factorscope.experiments.speakers.claims import Claim, judge_claims, read_claims
+    from factorscope.runtime.archive import replacing_text
+
+    require_range("The prior", prior, 1e-9, 1 - 1e-9)
+    require_writable(output, inputs=[model, claims, *(recordings or [])])
+    loaded = _load(model)
+    asked: Iterable[Claim]
+    if claims and name is None:
+        asked = read_claims(claims)
+    elif name is not None and recordings and not claims:
+        loaded.require_speaker(name)
+        asked = [Claim(name, str(path), path) for path in recordings]
+    else:
+        raise InputError("Give either a name and recordings, or --claims and a table.")
+    with working(jobs), replacing_text(output) if output else nullcontext(sys.stdout) as out:
+        rows = _rows(judge_claims(loaded, asked, audio_channel), prior)
+        write_csv(out, ["speaker", "path", "llr", "probability", "decision"], rows)
+
+
+def _rows(verdicts: Iterable["Verdict"], prior: float) -> Iterator[list[object]]:
+    judged = 0
+    for claim, llr, problem in verdicts:
+        if llr is None:
+            print(f"Not judged: {problem}", file=sys.stderr)
+            yield [claim.speaker, claim.label, "", "", "unusable"]
+            continue
+        judged += 1
+        odds = llr + math.log(prior / (1 - prior))
+        probability, decision = (1 + math.tanh(odds / 2)) / 2, "accept" if odds > 0 else "reject"
+        yield [claim.speaker, claim.label, round(llr, 4), round(probability, 6), decision]
+    if not judged:
+        raise InputError("No claim could be judged.")
