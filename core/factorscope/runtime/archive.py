@@ -122,11 +122,12 @@ def write(file: BinaryIO, value: Any, *, compress: bool = False) -> None:
     (np.savez_compressed if compress else np.savez)(file, *arrays, tree=tree)
 
 
-def read(source: Path | BinaryIO) -> Any:
+def read(path: Path) -> Any:
     """The stored tree. The zip's checksums catch damage anywhere in it."""
     try:
-        with np.lib.npyio.NpzFile(source, allow_pickle=False) as arrays:
-            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            members = arrays.zip.infolist() if arrays.zip else []
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks past the limit")
             return _rebuild(json.loads(arrays["tree"].tobytes()), arrays)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:

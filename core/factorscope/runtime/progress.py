@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from threading import Event
 
 Listener = Callable[[str, int, int], None]  # stage, steps done, steps in all (0 if unknown)
@@ -51,17 +52,20 @@ def report(stage: str, done: int, total: int) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """Show the block's current stage on standard error, or in the notebook cell."""
-    from tqdm.auto import tqdm
+    """Show the block's stages on standard error: as a bar in a terminal or notebook, else a log."""
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        announce = cache(lambda stage: print(f"{stage}...", file=sys.stderr))
+        with listening(lambda stage, done, total: announce(stage)):
+            yield
+        return
+    from tqdm import tqdm
 
     layout = "{desc} |{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
-    interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5  # keeps logs short
-    with tqdm(total=1, bar_format=layout, leave=False, delay=0.5, mininterval=interval) as bar:
+    with tqdm(total=1, bar_format=layout, leave=False, delay=0.5, miniters=0) as bar:
 
         def show(stage: str, done: int, total: int) -> None:
             bar.set_description_str(stage, refresh=False)
             bar.total = total or None
-            bar.miniters = 0
             bar.update(done - bar.n)
 
         with listening(show):

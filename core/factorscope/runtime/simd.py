@@ -28,7 +28,7 @@ Lanes = Any  # how a kernel's annotations name a vector
 class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(name=f"Vector({dtype})")
+        super().__init__(name=f"Vector({dtype})")  # type: ignore[no-untyped-call]
 
 
 @register_model(Vector)

@@ -131,7 +131,7 @@ def distribute(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     if client is None:
         yield from thread_map(work, items)
         return
-    from dask import delayed
+    from dask.delayed import delayed
 
     # A task rather than scattered data, so that the scheduler can remake it if a worker dies.
     shared = client.compute(delayed(_Payload(work), traverse=False))

@@ -49,8 +49,9 @@ class Chains(NamedTuple):
 
 
 # Nothing here allocates, so numba's reference counting is off; it would run once per token.
-_kernel = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
-_inlined = njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_kernel = njit(nogil=True, cache=True, **_OPTIONS)
+_inlined = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 
 def row_width(topics: int) -> int:

@@ -10,25 +10,21 @@ from functools import cached_property
 
 import numpy as np
 
-from factorscope.arrays import Array
+from factorscope.arrays import Array, spans
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
 from factorscope.topics.engines import Sweep
 from factorscope.topics.spaces import Tokens
 from factorscope.topics.vocabulary import Vocabulary
 
-BLOCK = 16
+BLOCK = 32
 SAMPLE_FRAMES = 50_000
 
 
-def rowwise(work: Callable[[Array], Array], count: int) -> Array:
-    """`work` on the numbers of `count` rows, a block at a time.
-
-    The last block is filled with repeats. BLAS rounds by shape, so this gives a document the same
-    numbers to the last bit, whichever documents come with it.
-    """
-    blocks = np.minimum(np.arange(count + -count % BLOCK), count - 1).reshape(-1, BLOCK)
-    return np.concatenate(list(thread_map(work, blocks)))[:count]
+def project(mixtures: Array, basis: Array) -> Array:
+    """(D, S, K) mixtures as (D, S, V) views."""
+    views: Array = mixtures.transpose(1, 0, 2) @ basis
+    return views.transpose(1, 0, 2).astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True)
@@ -38,12 +34,17 @@ class Views:
 
     def of(self, rows: Array) -> Array:
         """(rows, S, V)."""
-        views: Array = self.mixtures[rows].transpose(1, 0, 2) @ self.basis
-        return views.transpose(1, 0, 2)
+        return project(self.mixtures[rows], self.basis)
 
     def vectors(self, work: Callable[[Array], Array]) -> Array:
-        """A vector for every document, from a function of (block, S, V) views."""
-        return rowwise(lambda rows: work(self.of(rows)), len(self.mixtures))
+        """A vector for every document, from a function of (block, S, K) float64 mixtures.
+
+        BLAS rounds a row by its place in the block. In float64 that is too little to show, so a
+        document scores the same whichever documents come with it.
+        """
+        blocks = spans(len(self.mixtures), BLOCK)
+        parts = thread_map(lambda block: work(self.mixtures[block].astype(float)), blocks)
+        return np.concatenate(list(parts))
 
     def sample(self, rows: Array, seed: int) -> Array:
         """(frames, V): views of `rows`, drawn evenly from all spaces if there are too many."""

@@ -13,6 +13,7 @@ from factorscope.experiments.themes.settings import (
     TABLE_GAUSSIANS,
     TABLE_SIZES,
     ThemeSettings,
+    check_request,
 )
 from factorscope_dashboard.cli.options import (
     Jobs,
@@ -82,6 +83,8 @@ def themes(
     """Identify themes in transcripts with c-vectors, beside the baselines."""
     settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed)
     grid = whole_numbers("--gaussians", gaussians), whole_numbers("--size", size)
+    names = [name.strip() for name in systems.split(",")]
+    check_request(*grid, names)
     if export and export.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"--export takes a .csv or .npz file, not {export}.")
     require_writable(save, export, inputs=[source, labels_file])
@@ -106,7 +109,6 @@ def themes(
     for note in corpus.notes:
         print(note, file=sys.stderr)
     with working(jobs, scheduler):
-        names = [name.strip() for name in systems.split(",")]
         summary = summarise(ThemeExperiment(corpus, settings), *grid, names)
         if save:
             summary.experiment.model(summary.best).save(save)

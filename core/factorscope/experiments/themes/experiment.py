@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class ThemeExperiment:
 
     def at(self, gaussians: int | None = None, size: int | None = None) -> "ThemeExperiment":
         """Another cell of Table 1, which shares this sweep in memory."""
-        given = {"gaussians": gaussians, "size": size}
+        given: dict[str, Any] = {"gaussians": gaussians, "size": size}
         other = copy(self)
         other.settings = replace(self.settings, **{k: v for k, v in given.items() if v is not None})
         other._check_size()

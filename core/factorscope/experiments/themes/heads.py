@@ -5,6 +5,7 @@ These are stored in saved models, so their fields are part of the model format.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -17,7 +18,7 @@ from factorscope.runtime.archive import storable
 from factorscope.scoring.linear import LinearScorer, fit_mahalanobis
 from factorscope.scoring.radial import RadialPass, apply_radial, fit_radial
 from factorscope.topics.tfidf import PhrasePieces, WordPieces, weighted
-from factorscope.topics.views import Views, rowwise
+from factorscope.topics.views import Views, project
 
 
 class Documents(Protocol):
@@ -72,16 +73,24 @@ class CVectorHead(Head):
     subspace: Subspace
     backend: Backend
 
+    @cached_property
+    def _precise(self) -> Subspace:
+        return Subspace(self.subspace.loadings.astype(float))
+
     def vectors(self, views: Views) -> Array:
         """(documents, size): the c-vectors, before EFR."""
-        return views.vectors(lambda block: self.subspace.extract(baum_welch(self.ubm, block)))
+        basis, subspace = views.basis.astype(float), self._precise
+        return views.vectors(
+            lambda block: subspace.extract(baum_welch(self.ubm, project(block, basis)))
+        )
 
     def scores(self, documents: Documents) -> Array:
         return self.backend.scores(self.vectors(documents.views))
 
 
 def mean_views(views: Views) -> Array:
-    return views.vectors(lambda block: block.mean(axis=1, dtype=float))
+    basis = np.concatenate(views.basis, dtype=float) / len(views.basis)
+    return views.vectors(lambda block: block.reshape(len(block), -1) @ basis)
 
 
 @storable("mean-views-head")
@@ -112,8 +121,7 @@ def view_coordinates(word_probabilities: Array) -> Array:
     EFR is blind to the change of basis, and works on K dimensions in place of V.
     """
     relative = word_probabilities / word_probabilities.mean(axis=0, dtype=float)
-    coordinates: Array = np.linalg.qr(relative.T, mode="r").T
-    return coordinates
+    return np.asarray(np.linalg.qr(relative.T, mode="r")).T
 
 
 @storable("tfidf-head")
@@ -133,7 +141,7 @@ class TfidfHead(Head):
 
 
 def rooted(mixtures: Array, centre: Array) -> Array:
-    """(documents, spaces · topics), of length one: each space's centred √mixture weighs the same."""
+    """(documents, spaces · topics), of length one: the centred √mixtures, weighing the same."""
     features = np.sqrt(mixtures) - centre
     lengths = np.sqrt(np.einsum("dsk,dsk->ds", features, features) * len(centre))
     features /= np.maximum(lengths, 1e-12)[..., None]
@@ -148,10 +156,7 @@ class AllSpacesHead(Head):
     scorer: LinearScorer
 
     def scores(self, documents: Documents) -> Array:
-        mixtures = documents.views.mixtures
-        return rowwise(
-            lambda rows: self.scorer.scores(rooted(mixtures[rows], self.centre)), len(mixtures)
-        )
+        return documents.views.vectors(lambda block: self.scorer.scores(rooted(block, self.centre)))
 
 
 @storable("fused-head")

@@ -63,7 +63,7 @@ class ThemeModel:
 
     def _wordless(self, tokens: list[list[str]]) -> Array:
         if self.front and not self.head.reads_words:
-            return np.diff(self.front.vocabulary.count(tokens).indptr) == 0
+            return np.asarray(self.front.vocabulary.count(tokens).sum(axis=1) == 0)
         stop_words = frozenset(self.stop_words)
         return np.array([stop_words.issuperset(document) for document in tokens])
 

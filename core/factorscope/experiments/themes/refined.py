@@ -68,7 +68,7 @@ def lexical_member(sweep: AlphaSweep, labels: Array, view: str) -> Member:
 
 
 def topic_member(sweep: AlphaSweep, labels: Array) -> Member:
-    """Ridge regression of the themes on every space's mixture, by conjugate gradients in the dual."""
+    """Ridge regression of the themes on all the mixtures, by conjugate gradients in the dual."""
 
     def fit() -> Member:
         mixtures, blocks = sweep.views.mixtures, spans(len(labels), 128)

@@ -1,5 +1,6 @@
 """The theme experiment's settings, their limits and its systems' names. Light to import."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from factorscope.errors import InputError, require_range
@@ -49,6 +50,15 @@ class ThemeSettings:
                 object.__setattr__(self, name, int(value))  # so that 64.0 shares 64's cache entry
         if self.engine not in ("gibbs", "gensim"):
             raise InputError(f"engine must be gibbs or gensim, not {self.engine!r}.")
+
+
+def check_request(gaussians: Sequence[int], sizes: Sequence[int], systems: Sequence[str]) -> None:
+    """Refuse a bad cell or name now, not after the sweep."""
+    for count in gaussians:
+        for size in sizes:
+            ThemeSettings(gaussians=count, size=size)
+    for name in systems:
+        require_system(name)
 
 
 def require_system(name: str) -> None:

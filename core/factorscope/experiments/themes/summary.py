@@ -11,7 +11,7 @@ from factorscope.experiments.themes.settings import (
     SYSTEMS,
     TABLE_GAUSSIANS,
     TABLE_SIZES,
-    require_system,
+    check_request,
 )
 from factorscope.scoring.accuracy import wilson_interval
 
@@ -81,9 +81,7 @@ def summarise(
     sizes: Sequence[int] = TABLE_SIZES,
     systems: Sequence[str] = tuple(SYSTEMS),
 ) -> ThemeSummary:
-    # Refuse a bad name or cell now, not after the sweep.
-    for name in systems:
-        require_system(name)
+    check_request(gaussians, sizes, systems)
     cells = {(count, size): experiment.at(count, size) for count in gaussians for size in sizes}
     curve, table = experiment.sweep.curve(), experiment.table(gaussians, sizes)
     chosen = cells[max(table, key=lambda cell: table[cell].merit())]
