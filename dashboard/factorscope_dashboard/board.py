@@ -1,0 +1,128 @@
+"""The one Panel component behind every page. It sends the browser only what has changed.
+
+A component per control and card would each lay out the whole page on any change. Here the controls
+and cards are plain elements (look/*.js), and each Bokeh figure lays out alone.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import param
+from bokeh.models import ColumnDataSource
+from markupsafe import escape
+from panel.custom import JSComponent
+from panel.io import push_notebook
+
+from factorscope_dashboard.cards import Card
+from factorscope_dashboard.plots.plot import Columns, Plot
+
+LOOK = Path(__file__).with_name("look")
+
+
+def look(*names: str) -> str:
+    return "\n".join((LOOK / name).read_text(encoding="utf-8") for name in names)
+
+
+@dataclass
+class _Drawing:
+    plot: Plot
+    source: str
+    figures: list[Any] = field(default_factory=list)
+    sources: dict[str, ColumnDataSource] = field(default_factory=dict)
+
+
+class Board(JSComponent):
+    # Three JSON texts, by how often they change.
+    frame = param.String("{}", doc="The title, tabs and controls.")
+    view = param.String("{}", doc="The settings and cards.")
+    status = param.String("{}", doc="Progress.")
+
+    _esm = look("dom.js", "controls.js", "dropper.js", "figures.js", "cards.js", "board.js")
+    _stylesheets: ClassVar = [look("tokens.css", "board.css", "controls.css", "content.css")]
+
+    def __init__(self, receive: Callable[["Board", dict[str, Any]], None]) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=0)  # type: ignore[no-untyped-call]
+        self._receive = receive
+        self._drawings: dict[str, _Drawing] = {}
+        self.heard = 0  # the number of the browser's last message
+
+    def present(self, frame: dict[str, Any], view: dict[str, Any], cards: Sequence[Card]) -> None:
+        described = [self._describe(card) for card in cards]
+        models = [m for d in self._drawings.values() for m in (*d.figures, *d.sources.values())]
+        if models != self.tags:
+            self.tags = models  # which puts them in the document, outside Panel's layout
+        view = {**view, "cards": described, "heard": self.heard}
+        self.param.update(frame=json.dumps(frame), view=json.dumps(view))
+        push_notebook(self)
+
+    def plot_of(self, name: str) -> Plot:
+        return self._drawings[name].plot
+
+    def send(self, **message: Any) -> None:
+        self._send_msg(message)
+
+    def _handle_msg(self, data: dict[str, Any]) -> None:
+        self._receive(self, data)
+
+    def _describe(self, card: Card) -> dict[str, Any]:
+        if card.error:
+            self._drawings.pop(card.name, None)
+        elif card.plot:
+            self._draw(card.name, card.plot, card.source)
+        described = {
+            **{key: getattr(card, key) for key in ("name", "title", "span", "kind", "error")},
+            "state": card.state,
+            "taps": bool(card.on_tap),
+            "selects": bool(card.on_select),
+        }
+        if drawing := self._drawings.get(card.name):
+            plot = drawing.plot
+            described |= {
+                "drawn": True,
+                "outdated": card.plot is None,
+                "title": plot.title,
+                "reading": plot.reading,
+                "source": drawing.source,
+                "legend": plot.legend_html(),
+                "html": escape(plot.html),
+                "follow": plot.follow,
+                "downloads": bool(plot.sheet or plot.data),
+                "figures": [figure.id for figure in drawing.figures],
+                "sources": {name: source.id for name, source in drawing.sources.items()},
+            }
+        return described
+
+    def _draw(self, name: str, plot: Plot, source: str) -> None:
+        old = self._drawings.get(name)
+        if not old or _outline(old.plot) != _outline(plot):
+            self._drawings[name] = _Drawing(plot, source, *plot.figures())
+            return
+        for key, columns in plot.data.items():
+            _update(old.sources[key], old.plot.data[key], columns)
+        old.plot, old.source = plot, source
+
+
+def _outline(plot: Plot) -> object:
+    return plot.draw, plot.shape, {name: list(columns) for name, columns in plot.data.items()}
+
+
+def _update(source: ColumnDataSource, old: Columns, new: Columns) -> None:
+    changed = {name: column for name, column in new.items() if not _same(old[name], column)}
+    if any(len(old[name]) != len(column) for name, column in changed.items()):
+        source.data = dict(new)
+    elif changed:
+        source.data.update(changed)
+
+
+def _same(old: Any, new: Any) -> bool:
+    if old is new:
+        return True
+    if isinstance(old, np.ndarray):
+        return np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
+        return len(old) == len(new) and all(map(_same, old, new))
+    return not isinstance(new, np.ndarray) and bool(old == new)

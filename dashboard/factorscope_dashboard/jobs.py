@@ -1,0 +1,219 @@
+"""Work off the event loop, shared between visitors.
+
+There is one job per key, and it stops when nobody watches it. A job starts at once on a thread of
+its own, and queues for the cores only when it first misses the stage cache. So what is cached
+never waits behind what is not.
+"""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from threading import Event, Lock, RLock, Semaphore, Thread
+from typing import Any
+
+from factorscope.errors import InputError
+from factorscope.runtime.cache import StageCache
+from factorscope.runtime.progress import Cancelled, cancellable, checkpoint, listening
+
+Work = Callable[[], Any]
+Watcher = Callable[[bool], None]  # true for a result, false for mere progress
+
+MEMORY_BYTES = 256 * 2**20
+LONG_JOBS, SHORT_JOBS = 2, 3  # that compute at a time; the lanes are apart
+SETTLE_SECONDS = 0.12  # lets a repeating key move on before anything is computed
+
+log = logging.getLogger("factorscope")
+_take_turn: ContextVar[Callable[[], None] | None] = ContextVar("take_turn", default=None)
+_publish: ContextVar[Callable[[Any], None]] = ContextVar("publish", default=lambda value: None)
+
+
+def publish(partial_result: Any) -> None:
+    """From inside a job: show its watchers the result so far, as a new object each time."""
+    _publish.get()(partial_result)
+
+
+class QueueingCache(StageCache):
+    """The stage cache for jobs. A turn is taken before any lock, so the two cannot deadlock."""
+
+    def compartment(self, name: str) -> StageCache:
+        part = QueueingCache(self._root.parent, self.max_bytes)
+        part.folder = super().compartment(name).folder
+        return part
+
+    @contextmanager
+    def lock(self, key: str) -> Iterator[None]:
+        if take_turn := _take_turn.get():
+            take_turn()
+        with super().lock(key):
+            yield
+
+
+@dataclass(eq=False)
+class Job:
+    key: Hashable
+    long: bool = False
+    value: Any = None  # the fullest result so far
+    done: bool = False
+    error: str = ""
+    progress: tuple[str, int, int] = ("", 0, 0)
+    watchers: set[Watcher] = field(default_factory=set)
+    stop: Event = field(default_factory=Event)
+
+
+class Jobs:
+    def __init__(self, memory_bytes: int = MEMORY_BYTES) -> None:
+        self._lock = RLock()
+        self._running: dict[Hashable, Job] = {}
+        self._finished: OrderedDict[Hashable, tuple[Job, int]] = OrderedDict()
+        self._wishes: dict[Watcher, dict[Hashable, Work]] = {}
+        self._lanes = {True: Semaphore(LONG_JOBS), False: Semaphore(SHORT_JOBS)}
+        self._memory_bytes = memory_bytes
+
+    def recall(self, key: Hashable) -> Job | None:
+        with self._lock:
+            if key not in self._finished:
+                return None
+            self._finished.move_to_end(key)
+            return self._finished[key][0]
+
+    def watch(self, key: Hashable, work: Work, watcher: Watcher, *, long: bool = False) -> Job:
+        """Recall, join or start a job. `watcher` is called from its threads at any news."""
+        with self._lock:
+            if job := self.recall(key):
+                return job
+            job = self._running.get(key) or self._start(Job(key, long), work)
+            job.watchers.add(watcher)
+            return job
+
+    def leave(self, job: Job, watcher: Watcher) -> None:
+        with self._lock:
+            job.watchers.discard(watcher)
+            if not job.watchers:
+                self._stop(job)
+
+    def wish(self, watcher: Watcher, works: dict[Hashable, Work]) -> None:
+        """Replace what `watcher` would like computed while nothing else runs."""
+        with self._lock:
+            self._wishes.pop(watcher, None)
+            if works:
+                self._wishes[watcher] = dict(works)
+            self._use_idle_time()
+
+    def forget(self, name: str) -> None:
+        """Stop and drop all whose key mentions `name`, such as a deleted upload's."""
+        with self._lock:
+            stores: list[dict[Hashable, Any]] = [self._finished, *self._wishes.values()]
+            for works in stores:
+                for key in [key for key in works if name in repr(key)]:
+                    del works[key]
+            for job in list(self._running.values()):
+                if name in repr(job.key):
+                    self._stop(job)
+
+    def _start(self, job: Job, work: Work) -> Job:
+        self._running[job.key] = job
+        Thread(target=self._run, args=(job, work), name="factorscope-job", daemon=True).start()
+        return job
+
+    def _stop(self, job: Job) -> None:
+        job.stop.set()
+        if self._running.get(job.key) is job:
+            del self._running[job.key]
+
+    def _use_idle_time(self) -> None:
+        for works in reversed(self._wishes.values()):
+            while works and not self._running:
+                key = next(iter(works))
+                work = works.pop(key)
+                if key not in self._finished:
+                    self._start(Job(key), work)
+
+    def _run(self, job: Job, work: Work) -> None:
+        def listen(stage: str, done: int, total: int) -> None:
+            job.progress = stage, done, total
+            self._tell(job, result=False)
+
+        def show(partial_result: Any) -> None:
+            job.value = partial_result
+            self._tell(job)
+
+        try:
+            with cancellable(job.stop), listening(listen), self._turn_on_demand(job):
+                _publish.set(show)
+                job.value = work()
+        except Cancelled:
+            job.stop.set()
+        except InputError as error:
+            job.error = str(error)
+        except Exception as error:
+            log.exception("A computation failed")
+            job.error = f"This computation failed ({type(error).__name__}): see the server's log."
+        self._finish(job)
+
+    def _finish(self, job: Job) -> None:
+        size = _bytes_in(job.value, set())
+        with self._lock:
+            job.done = not job.stop.is_set()
+            self._stop(job)
+            if job.done and not job.error:
+                self._finished[job.key] = job, size
+                excess = sum(size for _, size in self._finished.values()) - self._memory_bytes
+                while excess > 0:
+                    excess -= self._finished.popitem(last=False)[1][1]
+            self._use_idle_time()
+        self._tell(job)
+        job.watchers.clear()
+
+    def _tell(self, job: Job, *, result: bool = True) -> None:
+        with self._lock:
+            watchers = list(job.watchers)
+        for watcher in watchers:
+            watcher(result)
+
+    @contextmanager
+    def _turn_on_demand(self, job: Job) -> Iterator[None]:
+        lane, asking, taken = self._lanes[job.long], Lock(), Event()
+
+        def take() -> None:
+            with asking:  # a job's worker threads share its turn
+                if taken.is_set():
+                    return
+                job.stop.wait(0 if job.long else SETTLE_SECONDS)
+                checkpoint()
+                self._stop_idle_work(but=job)
+                while not lane.acquire(timeout=0.1):
+                    checkpoint()
+                    job.progress = "Waiting for other visitors' work", 0, 0
+                    self._tell(job, result=False)
+                turn.callback(lane.release)
+                taken.set()
+
+        with ExitStack() as turn:
+            _take_turn.set(take)
+            yield
+
+    def _stop_idle_work(self, but: Job) -> None:
+        with self._lock:
+            for job in list(self._running.values()):
+                if job is not but and not job.watchers:
+                    self._stop(job)
+
+
+def _bytes_in(value: Any, seen: set[int]) -> int:
+    """Roughly what keeping a result costs."""
+    if id(value) in seen:
+        return 0
+    seen.add(id(value))
+    if isinstance(value, str | bytes):
+        return 50 + len(value)
+    with suppress(AttributeError):
+        return 100 + int(value.nbytes)
+    parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    items = value if isinstance(value, list | tuple) else list(parts.values())
+    return 50 + sum(_bytes_in(item, seen) for item in items)
+
+
+JOBS = Jobs()

@@ -1,0 +1,52 @@
+// Bokeh figures, each the root of its own layout, and a card as an image.
+
+async function mountFigure(model, host) {
+  const view = await Bokeh.require("core/build_views").build_view(model, {parent: null})
+  view.build(host)
+  host.ondblclick = () => view.reset()
+  return view
+}
+
+// Calls back with a click's place in the data, unless the click ends a drag or starts a double one.
+function onTap(view, host, callback) {
+  let down, timer
+  host.onpointerdown = (event) => (down = event)
+  host.onclick = (event) => {
+    clearTimeout(timer)
+    if (event.detail > 1 || Math.hypot(event.x - down.x, event.y - down.y) > 4) return
+    const box = view.canvas_view.el.getBoundingClientRect()
+    const x = event.x - box.left, y = event.y - box.top
+    if (!view.frame.bbox.contains(x, y)) return
+    timer = setTimeout(callback, 200, view.frame.x_scale.invert(x), view.frame.y_scale.invert(y))
+  }
+  host.style.cursor = "pointer"
+}
+
+// The browser draws a copy of the card, caption and all, with pictures in place of its figures.
+async function cardImage(card, views, theme, css) {
+  const copy = card.cloneNode(true)
+  copy.querySelectorAll(".figures > div").forEach((host, i) => {
+    const src = views[i].export("png").canvas.toDataURL()
+    host.replaceChildren(element("img", {src, style: "display:block;width:100%"}))
+  })
+  copy.querySelectorAll("header button, .own").forEach((part) => part.remove())
+  const width = card.offsetWidth + Math.max(0, ...[...card.children].map((c) => c.scrollWidth - c.clientWidth))
+  copy.style.cssText = `position:static;width:${width}px;box-shadow:none`
+  const sheet = element("div", {}, element("style", {}, css), copy)
+  sheet.dataset.theme = theme
+  sheet.style.cssText = "position:fixed;top:0;visibility:hidden"
+  card.getRootNode().append(sheet)
+  await Promise.all([...copy.querySelectorAll("img")].map((picture) => picture.decode()))
+  const height = copy.offsetHeight + 1
+  sheet.remove()
+  sheet.style.cssText = ""
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}">`
+    + `<foreignObject width="100%" height="100%">${new XMLSerializer().serializeToString(sheet)}`
+    + "</foreignObject></svg>"
+  const legal = svg.replace(/[\0-\b\v\f\x0e-\x1f]/g, " ").toWellFormed()
+  const image = element("img", {src: `data:image/svg+xml,${encodeURIComponent(legal)}`})
+  await image.decode()
+  const canvas = element("canvas", {width: 2 * width, height: 2 * height})
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height)
+  return new Promise((resolve) => canvas.toBlob(resolve))
+}

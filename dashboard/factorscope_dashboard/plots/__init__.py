@@ -1,0 +1,1 @@
+"""Pure functions from results to `Plot`s, shared by pages, notebooks and reports."""

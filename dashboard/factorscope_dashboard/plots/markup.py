@@ -1,0 +1,55 @@
+"""HTML in which users' text stays text: whatever is not `Markup` is escaped."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from markupsafe import Markup
+
+
+def tag(name: str, /, *children: object, **attributes: object) -> Markup:
+    """An element. `class_="a", data_pick=1` give `class="a" data-pick="1"`; None is left out."""
+    written = Markup().join(
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), value)
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return Markup("<{0}{1}>{2}</{0}>").format(name, written, Markup().join(map(_text, children)))
+
+
+def _text(child: object) -> str:
+    return child if isinstance(child, str) else "" if child is None else str(child)
+
+
+def html_table(
+    header: Sequence[object], rows: Iterable[Sequence[object]], kind: str = ""
+) -> Markup:
+    """Each row starts with its heading. Cells align right unless `kind` is "words"."""
+    head = tag("tr", *(tag("th", cell, scope="col") for cell in header))
+    body = (
+        tag("tr", tag("th", row[0], scope="row"), *(tag("td", cell) for cell in row[1:]))
+        for row in rows
+    )
+    return tag("table", tag("thead", head), tag("tbody", *body), class_=kind or None)
+
+
+def setter(label: object, settings: dict[str, object], **attributes: object) -> Markup:
+    """A button that moves the page's controls."""
+    return tag("button", label, data_set=json.dumps(settings), **attributes)
+
+
+def picker(label: object, value: object, **attributes: object) -> Markup:
+    """A button that gives `value`, as text, to its card's `on_pick`."""
+    return tag("button", label, data_pick=value, **attributes)
+
+
+@cache
+def equation(latex: str, *, inline: bool = False) -> Markup:
+    """MathML, which browsers set without scripts or fonts from elsewhere. Not for users' text."""
+    from latex2mathml.converter import convert
+
+    return Markup(convert(latex, display="inline" if inline else "block"))
+
+
+def percent(rate: float) -> str:
+    return f"{100 * rate:.1f}"

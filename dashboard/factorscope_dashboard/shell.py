@@ -1,0 +1,44 @@
+"""A visit: check who is asking, then put the page that the URL names inside the site's frame."""
+
+from functools import cache
+from typing import Any
+
+import panel as pn
+from bokeh.core.templates import get_env
+from markupsafe import Markup
+
+from factorscope_dashboard.access import COOKIE, from_this_machine, visitor_of
+from factorscope_dashboard.board import look
+from factorscope_dashboard.pages import PAGES
+
+
+def open_page(*, shared: bool = False) -> Any:
+    """Fill the current session's document. Only a `shared` server admits other machines."""
+    document: Any = pn.state.curdoc
+    request = document.session_context.request
+    pn.config.browser_info = False  # its probe of WebGL delays the first paint
+    document.template = _template()
+    document.title = "factorscope"
+    variables = document.template_variables
+    variables.update(style=Markup(look("tokens.css", "shell.css")), pages=PAGES)
+    if not shared and not from_this_machine(request):
+        variables["refused"] = True
+        return pn.Spacer()
+
+    query = {key: values[-1].decode(errors="replace") for key, values in request.arguments.items()}
+    asked = query.pop("page", "start")
+    name = asked if asked in PAGES else "start"
+    visitor = visitor_of(request.cookies)
+    page = PAGES[name].load()(visitor=visitor)
+    page.follow_link(name, query)
+    if asked != name:
+        page.notices = [f"There is no page {asked[:40]!r}."]
+    document.on_session_destroyed(lambda context: page.close())
+    document.title = f"{PAGES[name].label} · factorscope"
+    variables.update(current=name, cookie=f"{COOKIE}={visitor}")
+    return page.__panel__()
+
+
+@cache
+def _template() -> Any:
+    return get_env().from_string(look("shell.html"))
