@@ -272,6 +272,14 @@ def test_long_takes_are_gaussianised_as_new_recordings_will_be(folder, sounds):
     assert not load_utterances(folder, gaussianise=False).front_end.gaussianise
 
 
+def test_a_header_that_claims_days_of_audio_costs_only_its_own_take(folder, sounds):
+    soundfile.write(path := folder / "bob" / "door" / "wild.flac", *sounds[0])
+    data = path.read_bytes()
+    path.write_bytes(data[:22] + b"\xff" * 4 + data[26:])  # FLAC's count of samples
+    corpus = load_utterances(folder)
+    assert len(corpus) == len(ROWS) and "wild.flac is too long" in report(corpus)
+
+
 def test_too_much_audio_is_refused_before_decoding(folder, monkeypatch):
     monkeypatch.setattr(recording_corpus, "MAX_HOURS", 0.001)
     monkeypatch.setattr(recording_corpus, "read_sound", None)

@@ -62,6 +62,7 @@ def test_every_form_gives_the_same_scores(files, contents):
         ((SCORES.replace("1.5", "oops"), TRIALS), "Line 1 of scores has the score 'oops'"),
         ((SCORES.replace("3", "-inf"), TRIALS), "Line 3 of scores has the score '-inf'"),
         ((SCORES.replace("3", "3,000"), TRIALS), "Line 3 of scores has the score '3,000'"),
+        (("1,200 target\n950 nontarget",), "Line 1 of scores has the score '1,200'"),
         ((SCORES + "a z\n", TRIALS), "Line 5 of scores does not have 3 fields"),
         (("a z\n" + SCORES, TRIALS), "Line 1 of scores does not have 3 fields"),
         (

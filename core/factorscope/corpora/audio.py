@@ -12,7 +12,7 @@ import numpy as np
 from factorscope.arrays import Array
 
 MAX_SECONDS = 3600  # of one recording or segment
-MAX_SAMPLES = 2**29  # of one recording or segment, over all its channels
+MAX_SAMPLES = 2**28  # of one recording or segment, over all its channels
 MIN_RATE = 8000
 
 # Telephone audio with no header is 8 kHz mono by convention.
@@ -72,7 +72,7 @@ def read_sound(
         if first and wanted <= 0:
             raise UnusableRecording("starts after the end of its file")
         if wanted > MAX_SECONDS * rate or wanted * file.channels > MAX_SAMPLES:
-            raise UnusableRecording("is too long: cut it into takes of under an hour")
+            raise UnusableRecording("is too long for one take, or does not state its length")
         if channel is not None and not (file.channels == 1 or 1 <= channel <= file.channels):
             raise UnusableRecording(f"has {file.channels} channels, so no channel {channel}")
         if first:

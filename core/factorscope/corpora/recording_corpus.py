@@ -11,7 +11,13 @@ import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.corpora import recording_list as lists
-from factorscope.corpora.audio import SoundInfo, UnusableRecording, read_sound, sound_info
+from factorscope.corpora.audio import (
+    MAX_SECONDS,
+    SoundInfo,
+    UnusableRecording,
+    read_sound,
+    sound_info,
+)
 from factorscope.corpora.front_end import NARROW_RATE, WIDE_RATE, FrontEnd
 from factorscope.corpora.recording_list import Recording, RecordingList
 from factorscope.corpora.tables import name_key
@@ -33,11 +39,13 @@ def read_headers(found: RecordingList) -> Headers:
     """Each file's rate and length. Too much audio is refused here, before any is decoded."""
     paths = list(dict.fromkeys(recording.path for recording in found.recordings.values()))
     headers = dict(zip(paths, _attempt_each("Opening recordings", sound_info, paths), strict=True))
-    seconds = sum(
+    lengths = (
         max(min(header.seconds, np.inf if take.end is None else take.end) - take.start, 0)
         for take in found.recordings.values()
         if isinstance(header := headers[take.path], SoundInfo)
     )
+    # Longer takes, and files with a wild header, are left out one by one.
+    seconds = sum(length for length in lengths if length <= MAX_SECONDS)
     if seconds > MAX_HOURS * 3600:
         raise InputError(
             f"The recordings last {seconds / 3600:,.0f} hours; the limit is {MAX_HOURS}."
@@ -76,13 +84,11 @@ def read_corpus(
     for (utterance, take), frames in zip(takes.items(), results, strict=True):
         if isinstance(frames, str):
             left_out.append(f"{take.name} {frames}")
-        elif (
-            first := first_with.setdefault(hashlib.sha256(frames).digest(), utterance)
-        ) != utterance:
+        elif (digest := hashlib.sha256(frames.data).digest()) in first_with:
             # A copy could be tested against a model that was enrolled on it.
-            left_out.append(f"{take.name} is a copy of {takes[first].name}")
+            left_out.append(f"{take.name} is a copy of {first_with[digest]}")
         else:
-            features[utterance] = frames
+            features[utterance], first_with[digest] = frames, take.name
     if not features:
         cause = f"none of its recordings can be used: {left_out[0]}" if left_out else "it is empty"
         raise InputError(f"{name} cannot be read, as {cause}.")

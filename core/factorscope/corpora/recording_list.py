@@ -73,7 +73,8 @@ def merged(labels: Sequence[str], kind: str, notes: list[str]) -> list[str]:
     """Labels that differ only in case, spacing or Unicode form take their commonest spelling."""
     spellings = defaultdict(list)
     for label, _ in Counter(labels).most_common():
-        spellings[unicodedata.normalize("NFC", " ".join(label.casefold().split()))].append(label)
+        visible = "".join(filter(str.isprintable, " ".join(label.casefold().split())))
+        spellings[unicodedata.normalize("NFC", visible)].append(label)
     notes += [f"{listed(same)} are one {kind}." for same in spellings.values() if len(same) > 1]
     chosen = {label: same[0] for same in spellings.values() for label in same}
     return [chosen[label] for label in labels]

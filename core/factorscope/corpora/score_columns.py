@@ -1,5 +1,6 @@
 """The columns of a score or trial file: Kaldi's space-separated lines, or a table with a header."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscope.arrays import Array
-from factorscope.corpora.tables import TABLE_SUFFIXES, name_key, read_table
+from factorscope.corpora.tables import TABLE_SUFFIXES, listed, name_key, read_table
 from factorscope.corpora.text_files import encoding_of, text_lines
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint, report
@@ -173,10 +174,10 @@ def _spaced(
 def _text_blocks(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Whole lines, with the number of each block's first."""
     number = 1
-    with path.open(encoding=encoding) as file:
+    with path.open("rb") as raw, io.TextIOWrapper(raw, encoding) as file:
         try:
             while text := file.read(_BLOCK_BYTES) + file.readline():
-                report(f"Reading {path.name}", file.buffer.tell(), path.stat().st_size)
+                report(f"Reading {path.name}", raw.tell(), path.stat().st_size)
                 yield number, text
                 number += text.count("\n")
         except UnicodeError:
@@ -185,10 +186,15 @@ def _text_blocks(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
 
 def _tabular(path: Path, roles: Sequence[str]) -> Iterator[tuple[Array, Cells]]:
     table = read_table(path, _KNOWN, limited=False)
-    layout = {role: table.require(USUAL_COLUMNS[role]) for role in roles}
-    for role in ("model", "test"):
+    layout = {}
+    for role in (*roles, "model", "test"):
         if (at := table.column(USUAL_COLUMNS[role])) is not None:
             layout[role] = at
+        elif role in roles:
+            raise InputError(
+                f"{path.name} has no {role} column among {listed(table.header)}: name one "
+                f"{role!r} in a header row, or use lines such as 'a b 1.5' and 'a b target'."
+            )
     while rows := list(islice(table.rows, _BLOCK_ROWS)):
         checkpoint()
         numbers = np.array([number for number, _ in rows], np.int32)
@@ -201,7 +207,7 @@ def _typed(name: str, lines: Array, cells: Cells) -> Cells:
     for role, texts in cells.items():
         if role == "score":
             typed[role] = _scores(texts)
-            valid, wanted = np.isfinite(typed[role]), "a finite number"
+            valid, wanted = np.isfinite(typed[role]), "a finite number written like -1234.5"
         elif role == "label":
             coded = texts.dictionary_encode()
             meanings = [LABELS.get(word.lower()) for word in coded.dictionary.to_pylist()]
@@ -225,8 +231,11 @@ def _scores(texts: pa.Array) -> pa.Array:
         return texts.cast(pa.float64())
     except pa.ArrowInvalid:
         texts = pc.replace_substring(texts, "−", "-")
-    # Beside decimal points, a comma might mark thousands.
-    if not pc.any(pc.match_substring(texts, ".")).as_py():
+    # Beside decimal points, or as in "950" and "1,200", a comma might mark thousands.
+    grouped = np.asarray(pc.match_substring_regex(texts, r"^[+-]?[1-9]\d{0,2},\d{3}$"))
+    commas = np.asarray(pc.match_substring(texts, ","))
+    unclear = (grouped == commas).all() and not commas.all()
+    if not unclear and not pc.any(pc.match_substring(texts, ".")).as_py():
         texts = pc.replace_substring(texts, ",", ".")
     numeric = pc.match_substring_regex(texts, r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$")
     return pc.if_else(numeric, texts, "nan").cast(pa.float64())

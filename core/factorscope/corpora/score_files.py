@@ -153,7 +153,8 @@ def kaldi_text(
 ) -> tuple[bytes, bytes]:
     """The contents of Kaldi's `scores` and `trials`. Scores keep every digit."""
     pairs = [
-        f"{model} {test}" for model, test in zip(_words(model_ids), _words(test_ids), strict=True)
+        f"{model} {test}"
+        for model, test in zip(kaldi_words(model_ids), kaldi_words(test_ids), strict=True)
     ]
     labels = np.where(is_target, "target", "nontarget")
     score_lines, trial_lines = (
@@ -163,7 +164,7 @@ def kaldi_text(
     return score_lines.encode(), trial_lines.encode()
 
 
-def _words(ids: ArrayLike) -> list[str]:
+def kaldi_words(ids: ArrayLike) -> list[str]:
     """Ids with white space written as in a URL, which keeps distinct ids distinct."""
     names = np.asarray(ids, str).tolist()
     words = {name: re.sub(r"[\s%]|^#", lambda odd: quote(odd[0]), name) for name in {*names}}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def stack_takes(takes: Sequence[Array], features: int | None = None) -> tuple[Ar
 def joined(parts: Sequence[Utterances]) -> Utterances:
     """Parts of one corpus, one after another. The first gives the name and the notes."""
     frames, offsets = stack_takes([part.take(row) for part in parts for row in range(len(part))])
-    labels = {
+    labels: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("ids", "speakers", "phrases", "groups", "background")
     }
