@@ -59,10 +59,31 @@ class Columns:
     values: dict[str, pa.ChunkedArray]
 
 
-def read_columns(path: Path, roles: Sequence[str]) -> Columns:
+@dataclass(frozen=True)
+class ScoreFile:
+    path: Path
+    # The first trial's line number and fields, and the encoding. None for a table.
+    first: tuple[int, list[str], str] | None
+
+    @property
+    def has_labels(self) -> bool | None:
+        """Whether the first trial has a label. None for a table."""
+        if self.first is None:
+            return None
+        return any(self.first[1][end].lower() in LABELS for end in (0, -1))
+
+
+def open_scores(path: Path) -> ScoreFile:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path.name} is larger than the limit of {MAX_FILE_BYTES >> 30} GB.")
+    return ScoreFile(path, _first_spaced_line(path))
+
+
+def read_columns(file: ScoreFile, roles: Sequence[str]) -> Columns:
     """The "score" or "label" column, or both, and the model and test ids where there are any."""
-    _require_file(path)
-    first = _first_spaced_line(path)
+    path, first = file.path, file.first
     blocks = []
     rows = 0
     for lines, block in _spaced(path, roles, *first) if first else _tabular(path, roles):
@@ -75,22 +96,7 @@ def read_columns(path: Path, roles: Sequence[str]) -> Columns:
     return Columns(path.name, np.concatenate([lines for lines, _ in blocks]), values)
 
 
-def has_labels(path: Path) -> bool | None:
-    """Whether the first trial of a space-separated file has a label. None for a table."""
-    _require_file(path)
-    first = _first_spaced_line(path)
-    return None if first is None else any(first[1][end].lower() in LABELS for end in (0, -1))
-
-
-def _require_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MAX_FILE_BYTES >> 30} GB.")
-
-
 def _first_spaced_line(path: Path) -> tuple[int, list[str], str] | None:
-    """The first trial's line number and fields, and the encoding. None for a table."""
     if path.suffix.lower() in {*TABLE_SUFFIXES} - {".tsv", ".csv"}:
         return None
     encoding = encoding_of(path)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from factorscope.arrays import Array
 from factorscope.corpora.recording_forms import kaldi_entries
-from factorscope.corpora.score_columns import Columns, has_labels, read_columns
+from factorscope.corpora.score_columns import Columns, open_scores, read_columns
 from factorscope.errors import InputError
 from factorscope.runtime.archive import replacing
 from factorscope.runtime.workers import thread_map
@@ -40,14 +40,15 @@ def read_scores(
 ) -> ScoredTrials:
     """Kaldi's `scores` and `trials`, whose lines may come in any order, or one file with both."""
     notes: list[str] = []
+    first = open_scores(Path(scores))
     if trials is None:
-        labelled = scored = read_columns(Path(scores), ("score", "label"))
+        labelled = scored = read_columns(first, ("score", "label"))
         files = [labelled]
     else:
-        if has_labels(Path(scores)) and has_labels(Path(trials)) is False:
-            scores, trials = trials, scores
-        scored = read_columns(Path(scores), ("score",))
-        labelled = read_columns(Path(trials), ("label",))
+        second = open_scores(Path(trials))
+        if first.has_labels and second.has_labels is False:
+            first, second = second, first
+        scored, labelled = read_columns(first, ("score",)), read_columns(second, ("label",))
         files = [labelled, scored]
     if trials is not None or utt2spk is not None:
         for file in files:

@@ -144,7 +144,7 @@ def _recordings(source: str | Path, options: RecordingOptions, cache: StageCache
 
 
 def _normalised(corpus: Utterances, gaussianise: bool | None) -> Utterances:
-    """Ranks within a single short word would mostly erase the speaker."""
+    """Ranks within one short word remove some of the speaker along with the channel."""
     seconds = np.median(np.diff(corpus.offsets)) / FRAMES_PER_SECOND
     if gaussianise is None and seconds < GAUSSIANISE_SECONDS:
         note = (
