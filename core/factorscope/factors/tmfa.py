@@ -74,11 +74,11 @@ class TMFA(TransformerMixin, BaseEstimator):
 
     def score_samples(self, X: Any) -> Array:
         """The log-likelihood of each whole utterance (Eq. 19)."""
-        return self._each(lambda part: log_likelihoods(self.model_, part), X)
+        return self._each(lambda part: log_likelihoods(self.model_, part), X).astype(np.float32)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood of an utterance."""
-        return float(self.score_samples(X).mean())
+        return float(self.score_samples(X).mean(dtype=float))
 
     def verify(self, enrolment: Any, X: Any) -> Array:
         """Each utterance's log-likelihood ratio per frame, for the speaker of `enrolment`."""

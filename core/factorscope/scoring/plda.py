@@ -53,15 +53,18 @@ def fit_plda(vectors: Array, labels: Array) -> PLDA:
     """
     centres, within = class_means_and_within(vectors, labels)
     mean, size = centres.mean(axis=0), vectors.shape[1]
-    between = (centres - mean).T @ (centres - mean) / len(centres)
+    between = (centres - mean).T @ (centres - mean)
     least = 1e-3 * (vectors.var(axis=0).mean() or 1)
 
-    def smoothed(covariance: Array, freedom: int) -> Array:
-        sphere = max(np.trace(covariance) / size, least) * np.eye(size)
-        blend: Array = (freedom * covariance + size * sphere) / (freedom + size)
+    def smoothed(scatter: Array, freedom: int) -> Array:
+        sphere = max(np.trace(scatter) / size / max(freedom, 1), least) * np.eye(size)
+        blend: Array = (scatter + size * sphere) / (freedom + size)
         return blend
 
     variances, basis = eigh(
-        smoothed(between, len(centres) - 1), smoothed(within, len(vectors) - len(centres))
+        smoothed(between, len(centres) - 1),
+        smoothed(within * len(vectors), len(vectors) - len(centres)),
     )
-    return PLDA(mean, basis, variances)
+    # A class's mean also holds the noise of its few vectors, which is no part of B.
+    noise = np.mean(1 / np.bincount(labels))
+    return PLDA(mean, basis, np.maximum(variances - noise, 0.1 * variances))
