@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn import metrics
 
-from benchmarks.measure import Table, best_time, time_command
+from benchmarks.measure import Table, best_time, print_tables, time_command
 from factorscope.arrays import Array
 from factorscope.corpora.score_files import kaldi_text
 from factorscope.scoring.det import DET08, DET10, det_curve
@@ -80,7 +80,9 @@ def _command_row(speakers: int, takes: int) -> list[str]:
                 labels.write(texts[1])
         seconds, gigabytes = time_command("det", *paths)
     intervals = best_time(lambda: det_intervals(trials), 2)
-    return [f"{len(take):,}", f"{intervals:.2f}", f"{seconds:.1f}", f"{gigabytes:.2f}"]
+    # A child's peak starts at its parent's, which would hide that of the smaller runs.
+    memory = f"{gigabytes:.2f}" if len(take) == TRIALS else ""
+    return [f"{len(take):,}", f"{intervals:.2f}", f"{seconds:.1f}", memory]
 
 
 def run() -> Iterator[Table]:
@@ -97,5 +99,4 @@ def run() -> Iterator[Table]:
 
 
 if __name__ == "__main__":
-    for table in run():
-        print(table)
+    print_tables(run())

@@ -158,7 +158,7 @@ def test_unclear_roles_are_named(folder, column, values, cause):
 
 def test_spellings_of_one_label_are_merged_and_reported(folder):
     corpus = load_utterances(manifest(folder, [(ROWS[0][0], "007", "Door", "f"), *ROWS[1:]]))
-    assert {*corpus.phrases} == {"door"} and "'door', 'Door' are one phrase" in report(corpus)
+    assert {*corpus.phrases} == {"door"} and "'Door' into the phrase 'door'" in report(corpus)
 
 
 def test_bad_recordings_are_named_and_the_rest_is_read(folder, sounds):

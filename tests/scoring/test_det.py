@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from llreval.pav_rocch import PAV, ROCCH
@@ -63,10 +61,10 @@ def test_thinning_keeps_the_metrics_and_the_shape():
     assert np.abs(np.interp(y - x, thin_y - thin_x, thin_y + thin_x) - (y + x)).max() < 0.03
 
 
-def test_a_curve_is_storable():
-    file = io.BytesIO()
-    archive.write(file, det_curve([1, 3], [0, 2]))
-    assert archive.read(file).det10_point.threshold == 3
+def test_a_curve_is_storable(tmp_path):
+    with (tmp_path / "curve").open("wb") as file:
+        archive.write(file, det_curve([1, 3], [0, 2]))
+    assert archive.read(tmp_path / "curve").det10_point.threshold == 3
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from factorscope.corpora.audio import (
 )
 from factorscope.corpora.front_end import NARROW_RATE, WIDE_RATE, FrontEnd
 from factorscope.corpora.recording_list import Recording, RecordingList
-from factorscope.corpora.tables import name_key
+from factorscope.corpora.tables import merge_spellings, name_key
 from factorscope.corpora.utterances import Utterances, stack_takes
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint, report
@@ -121,8 +121,8 @@ def read_corpus(
 def _with_roles(recordings: dict[str, Recording], notes: list[str]) -> dict[str, Recording]:
     """The takes with their labels made uniform, by speaker and phrase. Enrolment takes lead."""
     takes = list(recordings.values())
-    speakers = lists.merged([take.speaker for take in takes], "speaker", notes)
-    phrases = lists.merged([take.phrase for take in takes], "phrase", notes)
+    speakers = merge_spellings([take.speaker for take in takes], "speaker", notes)
+    phrases = merge_spellings([take.phrase for take in takes], "phrase", notes)
     genders = lists.speaker_values(speakers, (t.gender for t in takes), lists.GENDERS, "gender")
     splits = lists.speaker_values(speakers, (t.split for t in takes), lists.SPLITS, "split")
     later = [name_key(take.split) not in lists.ENROLMENT for take in takes]

@@ -8,7 +8,7 @@ from statistics import mode
 from factorscope.corpora.audio import AUDIO_SUFFIXES
 from factorscope.corpora.recording_list import GENDERS, SPLITS, Recording, RecordingList, locate
 from factorscope.corpora.tables import Table, name_key, read_table
-from factorscope.corpora.text_files import text_lines
+from factorscope.corpora.text_files import kaldi_entries
 from factorscope.errors import InputError
 
 USUAL_COLUMNS = {
@@ -119,17 +119,6 @@ def read_kaldi(folder: Path, fence: Path | None) -> RecordingList:
             name = f"{utterance} ({entry})"
             found.add(utterance, Recording(name, path, speaker, phrase, gender, "", start, end))
     return found
-
-
-def kaldi_entries(path: Path) -> dict[str, str]:
-    """The rest of each line, by its first word."""
-    entries: dict[str, str] = {}
-    for number, line in enumerate(text_lines(path), 1):
-        if words := line.strip().split(maxsplit=1):
-            value = "".join(words[1:])
-            if entries.setdefault(words[0], value) != value:
-                raise InputError(f"Line {number} of {path.name} gives {words[0]!r} a second value.")
-    return entries
 
 
 def _segment(utterance: str, entry: str) -> tuple[str, float, float | None]:

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,17 +67,6 @@ def locate(name: str, folders: Sequence[Path], fence: Path | None) -> Path:
         within = [folder.relative_to(fence) for folder in folders if folder.is_relative_to(fence)]
         paths = (path_inside(fence, str(f / spelling)) for f in within for spelling in spellings)
     return next(filter(os.path.isfile, paths), folders[0] / name)
-
-
-def merged(labels: Sequence[str], kind: str, notes: list[str]) -> list[str]:
-    """Labels that differ only in case, spacing or Unicode form take their commonest spelling."""
-    spellings = defaultdict(list)
-    for label, _ in Counter(labels).most_common():
-        visible = "".join(filter(str.isprintable, " ".join(label.casefold().split())))
-        spellings[unicodedata.normalize("NFC", visible)].append(label)
-    notes += [f"{listed(same)} are one {kind}." for same in spellings.values() if len(same) > 1]
-    chosen = {label: same[0] for same in spellings.values() for label in same}
-    return [chosen[label] for label in labels]
 
 
 def speaker_values(

@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -69,6 +70,20 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     """Users' names for a message, quoted and kept short."""
     shown = ", ".join(repr(name if len(name) <= 60 else name[:59] + "…") for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def merge_spellings(names: Sequence[str], kind: str, notes: list[str]) -> list[str]:
+    """Names that differ only in case, spacing or unseen marks take their commonest spelling."""
+    counts = Counter(names)
+    spellings = defaultdict(list)
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        visible = "".join(filter(str.isprintable, " ".join(name.casefold().split())))
+        spellings[unicodedata.normalize("NFC", visible)].append(name)
+    for kept, *others in spellings.values():
+        if others:
+            notes.append(f"Merged {listed(others)} into the {kind} {kept!r}.")
+    chosen = {name: same[0] for same in spellings.values() for name in same}
+    return [chosen[name] for name in names]
 
 
 def require_size(name: str, size: int) -> None:

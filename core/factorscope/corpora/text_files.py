@@ -1,7 +1,7 @@
 """Users' text files, in whichever encoding they were saved."""
 
 from collections.abc import Iterator
-from functools import partial
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
@@ -20,12 +20,17 @@ _ENCODINGS = (
 def encoding_of(path: Path) -> str:
     with path.open("rb") as file:
         # ASCII lines read the same in all of them, and the first accent may come late.
-        lines = iter(partial(file.readline, 2**16), b"")
-        sample = b"".join(islice((x for x in lines if not x.isascii() or b"\0" in x), 300))
+        blocks = iter(lambda: file.read(2**16) + file.readline(2**16), b"")
+        lines = (line for block in blocks if _is_telling(block) for line in BytesIO(block))
+        sample = b"".join(islice((line for line in lines if _is_telling(line)), 300))
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(f"{path.name} is not a text file: save it as UTF-8 text or CSV.")
     return encoding
+
+
+def _is_telling(data: bytes) -> bool:
+    return not data.isascii() or b"\0" in data
 
 
 def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
@@ -35,3 +40,19 @@ def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
             yield from file
     except UnicodeError:
         raise InputError(f"{path.name} mixes text encodings: save it again as UTF-8.") from None
+
+
+def kaldi_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number, with its id and the rest of it."""
+    for line, text in enumerate(text_lines(path), 1):
+        if cells := text.strip().split(maxsplit=1):
+            yield line, [*cells, ""][:2]
+
+
+def kaldi_entries(path: Path) -> dict[str, str]:
+    """The rest of each line, by its id."""
+    entries: dict[str, str] = {}
+    for line, (key, value) in kaldi_rows(path):
+        if entries.setdefault(key, value) != value:
+            raise InputError(f"Line {line} of {path.name} gives {key!r} a second value.")
+    return entries

@@ -15,7 +15,7 @@ from factorscope.corpora.tables import (
     read_table,
     require_size,
 )
-from factorscope.corpora.text_files import text_lines
+from factorscope.corpora.text_files import kaldi_rows, text_lines
 from factorscope.errors import InputError
 
 CONVERSATION_NAMES = (
@@ -82,15 +82,8 @@ def opened_transcripts(
         yield _labelled(read_table(path, expected, limited=limited), labels_file, notes), notes
 
 
-def _kaldi_rows(path: Path) -> Iterator[Row]:
-    """An id, then the rest of the line."""
-    for line, text in enumerate(text_lines(path), 1):
-        if cells := text.strip().split(maxsplit=1):
-            yield line, [*cells, ""][:2]
-
-
 def _kaldi_table(path: Path, labels_file: Path | None, limited: bool, notes: list[str]) -> Table:
-    table = Table(path.name, ["id", "text"], _kaldi_rows(path))
+    table = Table(path.name, ["id", "text"], kaldi_rows(path))
     if not limited:  # labels and speakers would have to be held in memory
         return table
     require_size(path.name, path.stat().st_size)
@@ -143,7 +136,7 @@ def _joined(table: Table, role: str, path: Path, notes: list[str]) -> Table:
 def _pairs(path: Path) -> Iterator[Row]:
     """Ids and values, from a Kaldi-style file or from a table with or without a header."""
     if path.suffix.lower() not in TABLE_SUFFIXES:
-        yield from _kaldi_rows(path)
+        yield from kaldi_rows(path)
         return
     table = read_table(path, USUAL_NAMES["id"] + USUAL_NAMES["label"])
     if len(table.header) == 2 and table.column(USUAL_NAMES["id"]) is None:

@@ -1,6 +1,5 @@
 """From a user's documents to a corpus: themes, a split and the import report."""
 
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.splits import linked_units, stratified_split
-from factorscope.corpora.tables import listed, name_key
+from factorscope.corpora.tables import listed, merge_spellings, name_key
 from factorscope.corpora.tokens import detect_language, stop_words, tokenize
 from factorscope.corpora.transcript_files import Columns, Document, read_documents
 from factorscope.corpora.transcript_forms import SPLIT_SPELLINGS
@@ -31,7 +30,7 @@ def import_transcripts(
         documents = [document for document in documents if document.label]
     if not documents:
         raise InputError(f"{path.name} has no transcript with a theme.")
-    themes, labels = number_themes(_merge_spellings([d.label for d in documents], notes))
+    themes, labels = number_themes(merge_spellings([d.label for d in documents], "theme", notes))
     _check_themes(themes, labels)
 
     texts = [document.text() for document in documents]
@@ -64,24 +63,12 @@ def _is_empty(text: str, stops: frozenset[str]) -> bool:
     return stops.issuperset(tokenize(text[:80])[:-1]) and stops.issuperset(tokenize(text))
 
 
-def _merge_spellings(names: list[str], notes: list[str]) -> list[str]:
-    """Names that differ only in case take their commonest spelling."""
-    counts = Counter(names)
-    spellings = defaultdict(list)
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        spellings[name.casefold()].append(name)
-    if len(spellings) > MAX_THEMES:
+def _check_themes(themes: list[str], labels: Array) -> None:
+    if len(themes) > MAX_THEMES:
         raise InputError(
-            f"The label column has {len(spellings):,} themes, past the limit of {MAX_THEMES}: "
+            f"The label column has {len(themes):,} themes, past the limit of {MAX_THEMES}: "
             "check that it is the right column."
         )
-    for kept, *others in spellings.values():
-        if others:
-            notes.append(f"Merged {listed(others)} into the theme {kept!r}.")
-    return [spellings[name.casefold()][0] for name in names]
-
-
-def _check_themes(themes: list[str], labels: Array) -> None:
     if len(themes) == 1:
         raise InputError(f"The only theme is {listed(themes)}: at least two themes are needed.")
     if rare := [themes[t] for t in np.flatnonzero(np.bincount(labels) < LEAST_EXAMPLES)]:
