@@ -1,12 +1,13 @@
 """What the benchmark modules share. Each has a `run()` that yields `Table`s."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,13 @@ class Table:
     def __str__(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
         body = "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+        body = re.sub(r"(?<!\w)\+?nan[×%]?(?!\w)", "missing", body)  # an absent peer takes NaN s
         return f"### {self.title}\n\n{body}\n"
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    for table in tables:
+        print(table, flush=True)
 
 
 def peer_program(name: str) -> str | None:
@@ -55,19 +62,23 @@ def empty_cache(*, compiled: bool = True) -> Iterator[dict[str, str]]:
         yield {**os.environ, "FACTORSCOPE_CACHE": folder, **kernels}
 
 
+# A process starts with its parent's peak memory, so a small one in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def time_python(*arguments: str, env: dict[str, str] | None = None) -> tuple[float, float]:
     """Seconds and peak gigabytes of a new Python process."""
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(
-            [sys.executable, *arguments], env=env, stdout=subprocess.DEVNULL, stderr=errors
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            errors.seek(0)
-            raise RuntimeError(errors.read().decode()[-2000:])
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *arguments]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-3000:])
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def time_command(*arguments: str, env: dict[str, str] | None = None) -> tuple[float, float]:

@@ -4,33 +4,49 @@ LAPACK spends most of its time on overhead at these sizes. Symmetric R × R matr
 rows of the lower triangle (`np.tril_indices`), and the last axis of every array is the problem.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from factorscope.arrays import Array
-from factorscope.runtime.simd import LANES, Lanes, load, splat, sqrt, store
+from factorscope.runtime.simd import LANES, Lanes, aligned_zeros, load, splat, sqrt, store, where
+
+
+def solve_posteriors(precisions: Array, linear: Array, *, moments: bool) -> Array:
+    """With Λ = I + `precisions` (packed, B), turn `linear` (R, B) into E[x] = Λ⁻¹ `linear`.
+
+    If `moments`, `precisions` becomes E[x xᵗ] = Λ⁻¹ + E[x] E[x]ᵗ. Both are C-ordered float32, and
+    B is a multiple of LANES. Returns log det Λ, (B,).
+    """
+    sizes = len(precisions), len(precisions), len(linear)
+    scratch: Any = tuple(aligned_zeros(size * LANES, np.float32) for size in sizes)
+    pivots = np.empty_like(linear)
+    _solve(precisions, linear, pivots, moments, scratch)
+    log_determinants: Array = 2 * np.log(pivots).sum(axis=0, dtype=float)
+    return log_determinants
 
 
 @njit(inline="always")
 def _dot(a: Array, i: int, b: Array, j: int, length: int) -> Lanes:
-    total = splat(0.0)
+    total = splat(np.float32(0))
     for k in range(length):
         total = total + load(a, (i + k) * LANES) * load(b, (j + k) * LANES)
     return total
 
 
 @njit(nogil=True, cache=True)
-def solve_posteriors(precisions: Array, linear: Array, pivots: Array, moments: bool) -> None:
-    """With Λ = I + `precisions` (packed, B): `linear` (R, B) becomes E[x] = Λ⁻¹ `linear`.
-
-    `pivots` (R, B) receives the diagonal of Λ's Cholesky factor L. If `moments`, `precisions`
-    becomes E[x xᵗ] = Λ⁻¹ + E[x] E[x]ᵗ. All are float64, and B is a multiple of LANES.
-    """
+def _solve(
+    precisions: Array,
+    linear: Array,
+    pivots: Array,
+    moments: bool,
+    scratch: tuple[Array, Array, Array],
+) -> None:
+    # L with 1 / L_ii on its diagonal; L⁻¹ packed by columns; the solution so far
+    lower, inverse, mean = scratch
     rank, problems = linear.shape
-    lower = np.empty(rank * (rank + 1) // 2 * LANES)  # L, with 1 / L_ii on its diagonal
-    inverse = np.empty(rank * (rank + 1) // 2 * LANES)  # L⁻¹, packed by columns
-    mean = np.empty(rank * LANES)
-    one, zero = splat(1.0), splat(0.0)
+    one, zero = splat(np.float32(1)), splat(np.float32(0))
     for lane in range(0, problems, LANES):
         for i in range(rank):
             row = i * (i + 1) // 2
@@ -41,8 +57,9 @@ def solve_posteriors(precisions: Array, linear: Array, pivots: Array, moments: b
                 if j < i:
                     store(lower, (row + j) * LANES, rest * load(lower, (other + j) * LANES))
                 else:
-                    store(pivots, i * problems + lane, sqrt(rest + one))
-                    store(lower, (row + i) * LANES, one / sqrt(rest + one))
+                    pivot = sqrt(where(rest <= zero, zero, rest) + one)  # only rounding is negative
+                    store(pivots, i * problems + lane, pivot)
+                    store(lower, (row + i) * LANES, one / pivot)
             rest = load(linear, i * problems + lane) - _dot(lower, row, mean, 0, i)
             store(mean, i * LANES, rest * load(lower, (row + i) * LANES))
         for i in range(rank - 1, -1, -1):

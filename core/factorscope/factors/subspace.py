@@ -25,7 +25,7 @@ BLOCK = 192  # utterances whose posteriors a worker holds at once
 @storable("subspace")
 @dataclass(frozen=True)
 class Subspace:
-    loadings: Array  # (C, D, R) float32
+    loadings: Array  # (C, D, R) float32, or float64 for extraction that rounds alike in any batch
 
     @property
     def size(self) -> int:
@@ -37,8 +37,7 @@ class Subspace:
         lower = np.flatnonzero(np.tri(self.size))
 
         def gram(components: slice) -> Array:
-            loadings = self.loadings[components].astype(float)
-            return np.array([(block.T @ block).take(lower) for block in loadings])
+            return np.array([(block.T @ block).take(lower) for block in self.loadings[components]])
 
         return np.concatenate(list(thread_map(gram, spans(len(self.loadings), 16))))
 
@@ -49,7 +48,7 @@ class Subspace:
         def means(block: slice) -> Array:
             return _posteriors(self.loadings, grams, statistics[block], moments=False)[0]
 
-        return np.concatenate(list(thread_map(means, spans(len(statistics), BLOCK))))
+        return np.concatenate(list(thread_map(means, spans(len(statistics), BLOCK))), dtype=float)
 
 
 def _posteriors(
@@ -59,20 +58,23 @@ def _posteriors(
     utterances, size = len(statistics), loadings.shape[2]
     padding = ((0, -utterances % LANES), (0, 0))
     projected = statistics.first.reshape(utterances, -1) @ loadings.reshape(-1, size)
-    means = np.pad(projected, padding).T.astype(float, order="C")
-    second = grams.T @ np.pad(statistics.counts, padding).T
-    pivots = np.empty_like(means)
-    solve_posteriors(second, means, pivots, moments)
+    means = np.pad(projected, padding).T.astype(np.float32, order="C")
+    counts = np.pad(statistics.counts, padding).astype(grams.dtype)
+    second = (grams.T @ counts.T).astype(np.float32, copy=False)
+    log_determinants = solve_posteriors(second, means, moments=moments)
     means = means.T[:utterances]
-    gain = 0.5 * np.sum(means * projected) - np.log(pivots).sum()
+    gain = 0.5 * (np.sum(means * projected, dtype=float) - log_determinants.sum())
     return means, second[:, :utterances], gain
 
 
 def _unpack(packed: Array, size: int) -> Array:
-    """Packed lower triangles (..., packed) as symmetric matrices (..., R, R)."""
+    """Packed second moments as (..., R, R) matrices, with a ridge just above their rounding."""
     positions = np.zeros((size, size), int)
     positions[np.tril_indices(size)] = np.arange(packed.shape[-1])
-    return packed.take(np.maximum(positions, positions.T), axis=-1)
+    matrices = packed.take(np.maximum(positions, positions.T), axis=-1)
+    diagonal = np.einsum("...ii->...i", matrices)
+    diagonal += 1e-6 * diagonal.mean(axis=-1, keepdims=True) + 1e-8
+    return matrices
 
 
 def em_step(subspace: Subspace, statistics: Statistics) -> tuple[Subspace, float]:
@@ -80,28 +82,27 @@ def em_step(subspace: Subspace, statistics: Statistics) -> tuple[Subspace, float
     components, features, size = subspace.loadings.shape
     grams = subspace.grams
 
-    def expect(block: slice) -> tuple[Array, Array, Array, float]:
+    def expect(block: slice) -> tuple[Array, Array, float]:
         part = statistics[block]
         means, second, gain = _posteriors(subspace.loadings, grams, part, moments=True)
-        return means, part.counts.T @ second.T, second.sum(axis=1), gain
+        weights = np.vstack([part.counts.T, np.ones(len(part))], dtype=np.float32)
+        return means, weights @ second.T, gain
 
-    blocks, weighted, overall, total = [], np.zeros_like(grams), np.zeros_like(grams[0]), 0.0
-    for block, weighted_part, overall_part, gain in thread_map(
-        expect, spans(len(statistics), BLOCK)
-    ):
+    # Σ_u N_uc E[x xᵗ] for each component, then Σ_u E[x xᵗ]
+    blocks, weighted, total = [], np.zeros((components + 1, grams.shape[1])), 0.0
+    for block, weighted_part, gain in thread_map(expect, spans(len(statistics), BLOCK)):
         blocks.append(block)
         weighted += weighted_part
-        overall += overall_part
         total += gain
-    means = np.concatenate(blocks, dtype=np.float32)
+    means = np.concatenate(blocks)
     # Minimum divergence: fold the factors' observed covariance into T, so the prior stays N(0, I).
-    rescale = np.linalg.cholesky(_unpack(overall, size) / len(statistics))
+    rescale = np.linalg.cholesky(_unpack(weighted[-1], size) / len(statistics))
     supervectors = statistics.first.reshape(len(statistics), -1)
 
     def maximise(group: slice) -> Array:
-        # T_c = (Σ_u F_uc E[x]ᵗ) (Σ_u N_uc E[x xᵗ])⁻¹. The ridge keeps an unused component at zero.
+        # T_c = (Σ_u F_uc E[x]ᵗ) (Σ_u N_uc E[x xᵗ])⁻¹.
         cross = supervectors[:, group.start * features : group.stop * features].T @ means
-        solved = np.linalg.solve(_unpack(weighted[group], size) + 1e-8 * np.eye(size), rescale)
+        solved = np.linalg.solve(_unpack(weighted[group], size), rescale)
         loadings: Array = cross.reshape(-1, features, size) @ solved.astype(np.float32)
         return loadings
 
