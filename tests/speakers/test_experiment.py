@@ -115,15 +115,18 @@ def test_missing_takes_and_phrases_are_noted(corpus, system):
     assert (result.det.targets, result.det.nontargets) == (8 + 12, 8 * 4 + 12 * 5)
     assert result.notes[0].startswith("Takes in no trial: 2.")
     assert "phrase-independent model" in result.notes[1]
-    assert result.det.eer < 0.3
+    for phrase in ("p0", "p1"):
+        said = corpus.phrases[result.tests] == phrase
+        scores, is_target = result.scores[said], result.is_target[said]
+        assert det_curve(scores[is_target], scores[~is_target]).eer < 0.25
 
 
 def test_too_few_speakers_or_takes_say_how_many_are_needed(corpus):
     with pytest.raises(InputError, match="at least 2 male background speakers, and there is 1"):
         run(corpus.select(~corpus.background | (corpus.speakers == "m00")))
-    with pytest.raises(InputError, match="at least 2 male evaluation speakers .* there is 1"):
+    with pytest.raises(InputError, match=r"at least 2 male evaluation speakers .* there is 1"):
         run(corpus.select(corpus.background | (corpus.speakers == "m06")))
-    with pytest.raises(InputError, match="with 6 takes .* most takes of one phrase is 5"):
+    with pytest.raises(InputError, match=r"with 6 takes .* most takes of one phrase is 5"):
         run(corpus, enrolment_takes=5)
     with pytest.raises(InputError, match="at least 4 of them, and there are 3"):
         dev_protocols(corpus.select(corpus.speakers > "m02"), "male", 3)

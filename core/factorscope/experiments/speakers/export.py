@@ -1,7 +1,6 @@
 """Results for other programs: JSON rows, Kaldi's text files, and i-vectors."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -73,30 +72,42 @@ def corpus_ivectors(
     return LabelledVectors(labels, vectors, "i")
 
 
+def kaldi_bundle(utterances: Utterances, result: SpeakerResult) -> dict[str, bytes]:
+    """By file name: the scores, the trials, each model's enrolment takes, and `utt2spk`."""
+    settings, takes = result.settings, utterances.ids[result.enrolment]
+    system = settings.system + "-pd" * settings.phrase_dependent
+    scores, trials = kaldi_files(utterances, result)
+    return {
+        f"{settings.group}-{system}-{settings.gaussians}.scores": scores,
+        f"{settings.group}.trials": trials,
+        f"{settings.group}.enrolment": _lines(np.column_stack([takes[:, 0], takes])),
+        "utt2spk": _lines(np.column_stack([utterances.ids, utterances.speakers])),
+    }
+
+
 def export_results(
-    folder: Path, utterances: Utterances, results: list[SpeakerResult], asked: SpeakerSettings
+    folder: Path,
+    utterances: Utterances,
+    results: list[SpeakerResult],
+    asked: SpeakerSettings,
+    cache: StageCache | None = None,
 ) -> None:
-    """Every result's scores, and each group's trials and i-vectors. `asked` sets their size."""
+    """Every result's Kaldi files, and each group's i-vectors, whose sizes `asked` gives."""
 
     def write(name: str, content: bytes) -> None:
         with replacing(folder / name) as file:
             file.write(content)
 
     write("results.json", results_json(utterances, results).encode())
-    write("utt2spk", _lines(np.column_stack([utterances.ids, utterances.speakers])))
     for result in results:
-        settings = result.settings
-        scores, trials = kaldi_files(utterances, result)
-        kind = "-pd" * settings.phrase_dependent
-        write(f"{settings.group}-{settings.system}{kind}-{settings.gaussians}.scores", scores)
-        write(f"{settings.group}.trials", trials)
-        takes = utterances.ids[result.enrolment]
-        write(f"{settings.group}.enrolment", _lines(np.column_stack([takes[:, 0], takes])))
+        for name, content in kaldi_bundle(utterances, result).items():
+            write(name, content)
     for group in dict.fromkeys(result.settings.group for result in results):
-        vectors = corpus_ivectors(utterances, replace(asked, group=group))
+        vectors = corpus_ivectors(utterances, replace(asked, group=group), cache)
         for suffix in ("csv", "npz"):
             vectors.save(folder / f"{group}-ivectors.{suffix}")
 
 
-def _lines(rows: Iterable[Array]) -> bytes:
-    return "".join(" ".join(kaldi_words(row)) + "\n" for row in rows).encode()
+def _lines(table: Array) -> bytes:
+    rows = zip(*map(kaldi_words, table.T), strict=True)
+    return "".join(" ".join(row) + "\n" for row in rows).encode()
