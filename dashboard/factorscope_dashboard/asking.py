@@ -29,20 +29,21 @@ class Requests:
             self._stopped &= self._asked.keys()
             JOBS.wish(self._watcher, {} if held or self._stopped else self._wishes)
 
-    def ask(self, key: Hashable, work: Work, *, long: bool = False) -> Answer:
-        job = self._jobs.get(key)
-        if job is None:
-            job = (
-                JOBS.recall(key) if self._held else JOBS.watch(key, work, self._watcher, long=long)
-            )
-            if job is None:
-                return Answer()
-            self._jobs[key] = job
+    def ask(self, key: Hashable, work: Work, long: bool, after: Answer | None) -> Answer:
+        job = self.find(key)
+        if after and not after.done and not (job and job.done):
+            return after.pending()
+        if job is None and self._held:
+            return Answer()
+        job = self._jobs[key] = job or JOBS.watch(key, work, self._watcher, long=long)
         done, value = job.done, job.value  # in this order, since its thread goes on
         self._asked[key] = value, done
         if done:
             return Answer(None, "failed", job.error) if job.error else Answer(value, "done")
         return Answer(value, "stopped" if key in self._stopped else "computing")
+
+    def find(self, key: Hashable) -> Job | None:
+        return self._jobs.get(key) or JOBS.recall(key)
 
     def wish(self, key: Hashable, work: Work) -> None:
         self._wishes[key] = work

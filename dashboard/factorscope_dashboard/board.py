@@ -42,7 +42,7 @@ class Board(JSComponent):
     status = param.String("{}", doc="Progress.")
 
     _esm = look("dom.js", "controls.js", "dropper.js", "figures.js", "cards.js", "board.js")
-    _stylesheets: ClassVar = [look("tokens.css", "board.css", "controls.css", "content.css")]
+    _stylesheets: ClassVar = [look(*sorted({f.name for f in LOOK.glob("*.css")} - {"shell.css"}))]
 
     def __init__(self, receive: Callable[["Board", dict[str, Any]], None]) -> None:
         super().__init__(sizing_mode="stretch_width", margin=0)  # type: ignore[no-untyped-call]

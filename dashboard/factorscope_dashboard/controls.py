@@ -20,6 +20,7 @@ class Control:
     group: str = ""  # a heading in the sidebar
     disabled: bool = False
     in_url: bool = True
+    scope: str = ""  # the value returns to its default when this changes, as with the corpus
 
     def parse(self, value: object) -> Any:
         raise InputError(f"{self.label} takes no value.")
@@ -77,9 +78,10 @@ def _number(control: Control, value: object, limits: tuple[float, float]) -> flo
 @dataclass(frozen=True, kw_only=True)
 class Choice(Control):
     options: Mapping[str, str]  # value -> label
+    complete: bool = True  # false while the options are still being read: any value then passes
 
     def parse(self, value: object) -> str:
-        if str(value) not in self.options:
+        if str(value) not in self.options and (self.complete or len(str(value)) > 500):
             raise self._refuse("one of those in its menu", value)
         return str(value)
 

@@ -6,9 +6,8 @@ never waits behind what is not.
 """
 
 import logging
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event, Lock, RLock, Semaphore, Thread
@@ -17,11 +16,12 @@ from typing import Any
 from factorscope.errors import InputError
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.progress import Cancelled, cancellable, checkpoint, listening
+from factorscope_dashboard.memory import Memory, bytes_in
 
 Work = Callable[[], Any]
 Watcher = Callable[[bool], None]  # true for a result, false for mere progress
 
-MEMORY_BYTES = 256 * 2**20
+RESULT_BYTES, WORKSPACE_BYTES = 256 * 2**20, 512 * 2**20
 LONG_JOBS, SHORT_JOBS = 2, 3  # that compute at a time; the lanes are apart
 SETTLE_SECONDS = 0.12  # lets a repeating key move on before anything is computed
 
@@ -64,20 +64,17 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, memory_bytes: int = MEMORY_BYTES) -> None:
+    def __init__(self) -> None:
+        self.workspace = Memory(WORKSPACE_BYTES)  # for bulky things that several jobs read
         self._lock = RLock()
         self._running: dict[Hashable, Job] = {}
-        self._finished: OrderedDict[Hashable, tuple[Job, int]] = OrderedDict()
+        self._finished = Memory(RESULT_BYTES)
         self._wishes: dict[Watcher, dict[Hashable, Work]] = {}
         self._lanes = {True: Semaphore(LONG_JOBS), False: Semaphore(SHORT_JOBS)}
-        self._memory_bytes = memory_bytes
 
     def recall(self, key: Hashable) -> Job | None:
-        with self._lock:
-            if key not in self._finished:
-                return None
-            self._finished.move_to_end(key)
-            return self._finished[key][0]
+        job: Job | None = self._finished.get(key)
+        return job
 
     def watch(self, key: Hashable, work: Work, watcher: Watcher, *, long: bool = False) -> Job:
         """Recall, join or start a job. `watcher` is called from its threads at any news."""
@@ -105,8 +102,9 @@ class Jobs:
     def forget(self, name: str) -> None:
         """Stop and drop all whose key mentions `name`, such as a deleted upload's."""
         with self._lock:
-            stores: list[dict[Hashable, Any]] = [self._finished, *self._wishes.values()]
-            for works in stores:
+            self._finished.forget(name)
+            self.workspace.forget(name)
+            for works in self._wishes.values():
                 for key in [key for key in works if name in repr(key)]:
                     del works[key]
             for job in list(self._running.values()):
@@ -128,7 +126,7 @@ class Jobs:
             while works and not self._running:
                 key = next(iter(works))
                 work = works.pop(key)
-                if key not in self._finished:
+                if not self.recall(key):
                     self._start(Job(key), work)
 
     def _run(self, job: Job, work: Work) -> None:
@@ -154,15 +152,12 @@ class Jobs:
         self._finish(job)
 
     def _finish(self, job: Job) -> None:
-        size = _bytes_in(job.value, set())
+        size = bytes_in(job.value)
         with self._lock:
             job.done = not job.stop.is_set()
             self._stop(job)
             if job.done and not job.error:
-                self._finished[job.key] = job, size
-                excess = sum(size for _, size in self._finished.values()) - self._memory_bytes
-                while excess > 0:
-                    excess -= self._finished.popitem(last=False)[1][1]
+                self._finished.keep(job.key, job, size)
             self._use_idle_time()
         self._tell(job)
         job.watchers.clear()
@@ -200,20 +195,6 @@ class Jobs:
             for job in list(self._running.values()):
                 if job is not but and not job.watchers:
                     self._stop(job)
-
-
-def _bytes_in(value: Any, seen: set[int]) -> int:
-    """Roughly what keeping a result costs."""
-    if id(value) in seen:
-        return 0
-    seen.add(id(value))
-    if isinstance(value, str | bytes):
-        return 50 + len(value)
-    with suppress(AttributeError):
-        return 100 + int(value.nbytes)
-    parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-    items = value if isinstance(value, list | tuple) else list(parts.values())
-    return 50 + sum(_bytes_in(item, seen) for item in items)
 
 
 JOBS = Jobs()

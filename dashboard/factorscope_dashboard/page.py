@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from threading import RLock, Timer
 from typing import Any, ClassVar
 from urllib.parse import urlencode
@@ -19,7 +20,7 @@ from factorscope.errors import InputError
 from factorscope_dashboard.asking import Requests
 from factorscope_dashboard.board import Board
 from factorscope_dashboard.cards import FULL, Answer, Card
-from factorscope_dashboard.controls import HIDDEN, Button, Choice, Control, Dropper
+from factorscope_dashboard.controls import HIDDEN, Button, Choice, Control, Dropper, Slider
 from factorscope_dashboard.jobs import Work
 from factorscope_dashboard.plots.plot import Plot
 from factorscope_dashboard.uploads import Transfer, Uploads
@@ -35,7 +36,7 @@ class Page(pn.viewable.Viewer):
 
     def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.uploads = Uploads(visitor)
+        self.visitor, self.uploads = visitor, Uploads(visitor)
         self.notices: list[str] = []  # shown until the visitor's next move
         self.address: str | None = None  # the page's name in the URL, if the URL is ours to write
         self._values: dict[str, Any] = {}
@@ -66,6 +67,22 @@ class Page(pn.viewable.Viewer):
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
 
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._values.get(name, default)
+
+    def moved(self) -> dict[str, Any]:
+        """The settings that a link must carry: those that are not at their defaults."""
+        return {
+            name: self[name]
+            for name, control in self._controls.items()
+            if control.in_url and self[name] != control.default
+        }
+
+    def nearest_stop(self, name: str, value: float) -> float:
+        slider = self._controls[name]
+        assert isinstance(slider, Slider)
+        return min(slider.stops, key=lambda stop: abs(stop - value))
+
     def set(self, **settings: Any) -> None:
         """Move controls."""
         with self._lock:
@@ -74,12 +91,30 @@ class Page(pn.viewable.Viewer):
         if refusals:
             raise InputError(refusals[0])
 
-    def ask(self, key: Hashable, work: Work, *, long: bool = False) -> Answer:
+    def ask(
+        self, key: Hashable, work: Work, *, long: bool = False, after: Answer | None = None
+    ) -> Answer:
         """From `cards`: the result of `work`, which `key` names among all visitors' jobs.
 
         It runs on another thread, so bind its arguments now. A `long` job has a lane of its own.
+        Until `after` is done, it can only be recalled.
         """
-        return self._requests.ask(key, work, long=long)
+        return self._requests.ask(key, work, long, after)
+
+    def ask_each(self, asks: Mapping[Any, Callable[..., Answer]], after: Answer) -> Answer:
+        """Call each `ask(after=)` so that they run in turn. The value holds those that are done."""
+        values, waiting = {}, None
+        for name, ask in asks.items():
+            answer = ask(after=waiting or after)
+            if answer.done:
+                values[name] = answer.value
+            waiting = waiting or (None if answer.done else answer)
+        return replace(waiting, value=values or None) if waiting else Answer(values, "done")
+
+    def recall(self, key: Hashable) -> Any:
+        """From `controls`: a finished job's result, or None."""
+        job = self._requests.find(key)
+        return job.value if job and job.done else None
 
     def wish(self, key: Hashable, work: Work) -> None:
         """From `cards`: compute this in idle time, as it may be asked for next."""
@@ -135,7 +170,11 @@ class Page(pn.viewable.Viewer):
             name = control.name
             self._controls[name], self._values[name] = control, control.default
             # A value that was left at its default follows the default.
-            if name in before and old[name] != before[name].default:
+            if (
+                (was := before.get(name))
+                and was.scope == control.scope
+                and old[name] != was.default
+            ):
                 with suppress(InputError):
                     self._values[name] = control.parse(old[name])
             try:
@@ -156,12 +195,7 @@ class Page(pn.viewable.Viewer):
     def _url(self) -> str | None:
         if self.address is None:
             return None
-        moved = {
-            name: self[name]
-            for name, control in self._controls.items()
-            if control.in_url and self[name] != control.default
-        }
-        return "?" + urlencode({"page": self.address, **moved}, safe=":,")
+        return "?" + urlencode({"page": self.address, **self.moved()}, safe=":,")
 
     def _show_status(self) -> None:
         for board in self._boards:

@@ -4,6 +4,8 @@ import hashlib
 import re
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -113,3 +115,13 @@ class Transfer:
 def _plain_name(name: str) -> str:
     """A name that stays in its folder on any system, and keeps its suffix."""
     return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name)[-60:].strip(". ") or "file"
+
+
+@contextmanager
+def paths_hidden() -> Iterator[None]:
+    """Keep the place of uploads on the server out of the block's messages."""
+    try:
+        yield
+    except InputError as error:
+        folders = re.escape(str(cache_folder() / "uploads")) + r".+?upload-\w+[/\\]?"
+        raise InputError(re.sub(folders, "", str(error))) from error

@@ -1,6 +1,9 @@
 // Bokeh figures, each the root of its own layout, and a card as an image.
 
 async function mountFigure(model, host) {
+  // The host takes over the height, so that the stylesheet can raise it on a large screen.
+  host.style.height = `calc(${model.height}px * var(--figure-scale, 1))`
+  model.setv({sizing_mode: "stretch_both"}, {sync: false})
   const view = await Bokeh.require("core/build_views").build_view(model, {parent: null})
   view.build(host)
   host.ondblclick = () => view.reset()

@@ -16,6 +16,8 @@ SYSTEM_COLOURS = {
     "mean_of_views": GREEN,
     "lda_svm": PINK,
     "tfidf_svm": ORANGE,
+    "char_tfidf_svm": OLIVE,
+    "refined_topics": PURPLE,
     "gmm": ORANGE,
     "mfa": PINK,
     "tmfa": BLUE,

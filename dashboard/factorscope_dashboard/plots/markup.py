@@ -4,21 +4,18 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from markupsafe import Markup
+from markupsafe import Markup, escape, escape_silent
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     """An element. `class_="a", data_pick=1` give `class="a" data-pick="1"`; None is left out."""
-    written = Markup().join(
-        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), value)
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"'
         for key, value in attributes.items()
         if value is not None
     )
-    return Markup("<{0}{1}>{2}</{0}>").format(name, written, Markup().join(map(_text, children)))
-
-
-def _text(child: object) -> str:
-    return child if isinstance(child, str) else "" if child is None else str(child)
+    inner = "".join(map(escape_silent, children))
+    return Markup(f"<{name}{written}>{inner}</{name}>")
 
 
 def html_table(
@@ -53,3 +50,11 @@ def equation(latex: str, *, inline: bool = False) -> Markup:
 
 def percent(rate: float) -> str:
     return f"{100 * rate:.1f}"
+
+
+def bar(start: float, end: float, colour: str, dot: float | None = None) -> Markup:
+    """A bar across a table's cell, between two shares of its width."""
+    parts = [tag("i", style=f"left:{start:.1%};width:{end - start:.1%}")]
+    if dot is not None:
+        parts.append(tag("i", class_="dot", style=f"left:{dot:.1%}"))
+    return tag("div", *parts, class_="track", style=f"color:{colour}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bokeh.models import BoxZoomTool, ColumnDataSource, HoverTool
+from bokeh.models import BoxZoomTool, ColumnDataSource, CustomJSTickFormatter, HoverTool
 from bokeh.plotting import figure
 from markupsafe import Markup
 
@@ -108,3 +108,8 @@ def new_figure(x_label: str, y_label: str, *, height: int = 280, **options: Any)
 def add_hover(plot: Any, renderers: list[Any], tips: list[tuple[str, str]], **options: Any) -> None:
     """Bokeh shows `@column` as text. Keep users' words in columns, never in `tips` itself."""
     plot.add_tools(HoverTool(renderers=renderers, tooltips=tips, **options))
+
+
+def percent_axis(axis: Any) -> None:
+    """Ticks in per cent, for data in fractions."""
+    axis.formatter = CustomJSTickFormatter(code="return `${+(100 * tick).toFixed(2)}`")

@@ -1,0 +1,1 @@
+"""The Themes page, and what the lessons on themes share with it."""

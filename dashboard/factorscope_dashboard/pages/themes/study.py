@@ -1,0 +1,119 @@
+"""A corpus and settings as one hashable value, and the work that jobs do on it.
+
+The experiment's heavy modules are imported inside jobs, so that the page paints without them.
+"""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from factorscope.arrays import Array
+from factorscope.corpora.transcript_sources import load_transcripts
+from factorscope.experiments.themes.settings import ThemeSettings
+from factorscope.runtime.cache import StageCache
+from factorscope_dashboard.jobs import JOBS, QueueingCache, publish
+from factorscope_dashboard.memory import bytes_in
+from factorscope_dashboard.plots.efr_stages import first_two
+from factorscope_dashboard.uploads import Upload, paths_hidden
+
+if TYPE_CHECKING:
+    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.experiments.themes.experiment import ThemeExperiment
+    from factorscope.experiments.themes.model import ThemeModel
+    from factorscope.experiments.themes.results import AlphaCurve, SystemResult
+    from factorscope.scoring.radial import RadialPass
+
+_DEFAULTS = ThemeSettings()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The arguments of `load_transcripts`."""
+
+    where: str | Path | Upload
+    options: tuple[tuple[str, Any], ...] = ()
+    modified: int = 0  # when a notebook's own file was written
+
+    @property
+    def cache(self) -> StageCache:
+        return self.where.cache if isinstance(self.where, Upload) else QueueingCache()
+
+    def load(self) -> "Transcripts":
+        corpus: Transcripts | None = JOBS.workspace.get(self)
+        if corpus is None:
+            where = self.where.path if isinstance(self.where, Upload) else self.where
+            with paths_hidden():
+                corpus = load_transcripts(where, **dict(self.options), cache=self.cache)
+            corpus = JOBS.workspace.keep(self, corpus, bytes_in(corpus))
+        return corpus
+
+
+class Words(NamedTuple):
+    vocabulary: list[str]
+    discriminative: frozenset[str]
+
+
+class Cell(NamedTuple):
+    """The c-vectors at one size and Gaussian count."""
+
+    result: "SystemResult"
+    vectors: Array  # (documents, size), before EFR
+    efr: "RadialPass"  # the first pass
+    places: Array  # (4, documents, 2): in the EFR plots
+
+
+@dataclass(frozen=True)
+class Study:
+    source: Source
+    settings: ThemeSettings = field(default_factory=ThemeSettings)
+
+    def at(self, **settings: int) -> "Study":
+        return Study(self.source, replace(self.settings, **settings))  # type: ignore[arg-type]
+
+    @property
+    def sweep(self) -> "Study":
+        """Without the settings that only c-vectors read, so that moving those recalls the rest."""
+        cell = {name: getattr(_DEFAULTS, name) for name in ("gaussians", "size", "efr_passes")}
+        return self.at(**cell)
+
+    def of(self, system: str) -> "Study":
+        return self if system == "cvector" else self.sweep
+
+    def experiment(self) -> "ThemeExperiment":
+        """It shares its topic spaces in memory with every study of the same sweep."""
+        from factorscope.experiments.themes.experiment import ThemeExperiment
+
+        sweep, settings = self.sweep, self.settings
+        if (shared := JOBS.workspace.get(sweep)) is None:
+            corpus = self.source.load()
+            mixtures = 4 * len(corpus.texts) * settings.spaces * settings.topics
+            made = ThemeExperiment(corpus, settings, self.source.cache)
+            shared = JOBS.workspace.keep(sweep, made, int(1.5 * mixtures) + bytes_in(corpus))
+        experiment: ThemeExperiment = shared.at(settings.gaussians, settings.size)
+        experiment.settings = settings
+        return experiment
+
+    def curve(self) -> "AlphaCurve":
+        return self.experiment().sweep.curve(publish)
+
+    def words(self) -> Words:
+        words = self.experiment().sweep.words
+        terms = words.vocabulary.terms
+        return Words(terms, frozenset(terms[word] for word in words.view_words))
+
+    def result(self, system: str) -> "SystemResult":
+        return self.experiment().result(system)
+
+    def cell(self) -> Cell:
+        experiment = self.experiment()
+        cvectors = experiment.cvectors()
+        efr, vectors = cvectors.head.backend.efr[0], cvectors.vectors
+        return Cell(experiment.result(), vectors, efr, first_two(efr, vectors))
+
+    def model(self, system: str) -> "ThemeModel":
+        key = "model", self.of(system), system
+        model: ThemeModel | None = JOBS.workspace.get(key)
+        if model is None:
+            model = self.experiment().model(system)
+            JOBS.workspace.keep(key, model, bytes_in(model))
+        return model

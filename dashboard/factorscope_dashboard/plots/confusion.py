@@ -1,0 +1,48 @@
+"""Which themes are taken for which."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from markupsafe import Markup
+
+from factorscope.arrays import Array
+from factorscope_dashboard.plots.markup import html_table, picker, tag
+from factorscope_dashboard.plots.plot import Plot
+
+MOST_THEMES, FEW_THEMES = 44, 12
+
+
+def confusion_plot(themes: Sequence[str], counts: Array, system: str) -> Plot:
+    """`counts` is (true, predicted). A cell picks "true,predicted"."""
+    errors = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+    shown = np.sort(np.argsort(-errors, kind="stable")[:MOST_THEMES]).tolist()
+
+    def cell(true: int, predicted: int) -> Markup | str:
+        if not (count := counts[true, predicted]):
+            return ""
+        return picker(
+            count,
+            f"{true},{predicted}",
+            class_="right" if true == predicted else "wrong",
+            style=f"--share:{np.sqrt(count / counts[true].sum()):.0%}",
+            title=f"{themes[true]} taken for {themes[predicted]}",
+        )
+
+    rows = [
+        [tag("span", tag("small", true + 1), " ", themes[true], title=themes[true])]
+        + [cell(true, predicted) for predicted in shown]
+        for true in shown
+    ]
+    header = ["True theme", *(tag("span", n + 1, title=themes[n]) for n in shown)]
+    kind = "confusion" if len(shown) <= FEW_THEMES else "confusion crowded"
+    cut = f" Only the {MOST_THEMES} most confused are shown." if len(shown) < len(themes) else ""
+    return Plot(
+        f"Confusions of {system} on test",
+        "A row is a true theme, and a column the theme that was predicted: all off the diagonal is "
+        f"an error. Choose a cell to read its transcripts.{cut}",
+        html=html_table(header, rows, kind),
+        sheet=lambda: (
+            ["true theme", *themes],
+            ([t, *c] for t, c in zip(themes, counts, strict=True)),
+        ),
+    )

@@ -1,0 +1,45 @@
+"""A file's first rows, and what was made of it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from factorscope.corpora.transcripts import SPLITS, Transcripts
+from factorscope_dashboard.plots.markup import html_table, tag
+from factorscope_dashboard.plots.plot import Plot
+
+if TYPE_CHECKING:
+    from factorscope.corpora.transcript_files import Preview
+
+_COLUMNS, _CHARACTERS = 12, 200  # of a preview
+
+
+def preview_plot(preview: "Preview") -> Plot:
+    header, *rows = (
+        [cell[:_CHARACTERS] for cell in row[:_COLUMNS]] for row in [preview.columns, *preview.rows]
+    )
+    return Plot(
+        "The first rows",
+        "Columns with the usual names are found by themselves. Choose the others above.",
+        html=html_table(header, rows, "words preview"),
+    )
+
+
+def corpus_plot(corpus: Transcripts) -> Plot:
+    counts = np.zeros((len(corpus.themes), len(SPLITS)), int)
+    np.add.at(counts, (corpus.labels, corpus.split), 1)
+    rows = [[theme, *row] for theme, row in zip(corpus.themes, counts.tolist(), strict=True)]
+    sizes = ", ".join(f"{n:,} {split}" for split, n in zip(SPLITS, counts.sum(axis=0), strict=True))
+    facts = [f"{len(corpus.texts):,} documents on {len(rows)} themes: {sizes}."]
+    if corpus.synthetic:
+        facts.append("The text is synthetic: no real caller said it.")
+    if corpus.wer:
+        facts.append(f"The measured word error rate is {corpus.wer:.1%}.")
+    facts += [f"Stop words: {corpus.language}.", *corpus.notes, corpus.credit]
+    report = tag("ul", *(tag("li", fact) for fact in facts if fact))
+    return Plot(
+        "What was read",
+        "Everything is fitted on train, chosen on dev and reported on test.",
+        html=tag("div", report, html_table(["Theme", *SPLITS], rows), class_="beside"),
+        sheet=lambda: (["theme", *SPLITS], rows),
+    )
