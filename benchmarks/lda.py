@@ -1,4 +1,4 @@
-"""The Gibbs sampler against tomotopy and MALLET: speed over the α sweep, and held-out perplexity."""
+"""The Gibbs sampler against tomotopy and MALLET: speed over the α sweep, and perplexity."""
 
 import os
 import subprocess

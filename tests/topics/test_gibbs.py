@@ -37,7 +37,7 @@ def test_chains_visit_states_as_the_exact_posterior_does(topics):
     visited = np.empty((sweeps, 4, 16), int)
     for sweep in range(sweeps):
         gibbs.train(chains, tokens.words, tokens.starts, sweep)
-        visited[sweep] = chains.assigned.reshape(4, 16)
+        visited[sweep] = chains.assigned.reshape(4, 16) // 16
     states = np.einsum("stl,t->sl", visited[100:], topics ** np.arange(3, -1, -1))
     for lane in (0, 1):
         found = np.bincount(states[:, lane::2].ravel(), minlength=topics**4) / states[:, ::2].size

@@ -113,11 +113,12 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def convert(typing: Any, vector: Any, to: Any) -> Any:
-    """Whole numbers below 2³¹ as floats, or as whole numbers of another width."""
+    """Numbers from 0 to 2³¹ as another type. Floats are rounded down."""
     result = Vector(to.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        whole = builder.zext(args[0], ir.VectorType(_INT32, LANES))
+        widen = builder.fptosi if isinstance(vector.dtype, types.Float) else builder.zext
+        whole = widen(args[0], ir.VectorType(_INT32, LANES))
         change = builder.sitofp if isinstance(to.dtype, types.Float) else builder.trunc
         return change(whole, context.get_value_type(result))
 

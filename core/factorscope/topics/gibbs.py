@@ -12,7 +12,7 @@ changes in two topics per token, and is kept up to date as `weights`.
 from typing import Any, NamedTuple
 
 from numba import njit
-from numpy import float32, int32, uint16, uint32, uint64
+from numpy import arange, float32, int32, uint16, uint32, uint64
 
 from factorscope.arrays import Array
 from factorscope.runtime.simd import (
@@ -30,6 +30,7 @@ from factorscope.runtime.simd import (
 
 STRANDS = 5  # running sums kept at once, to hide the latency of each; topic k is in strand k % 5
 STRIDE = STRANDS * LANES
+_LANE_NUMBERS = arange(LANES, dtype=uint32)
 
 
 class Chains(NamedTuple):
@@ -45,7 +46,7 @@ class Chains(NamedTuple):
     document_counts: Array  # a row, int32: n_dk of the current document
     weights: Array  # a row, float32; zero in the padding
     sums: Array  # a row, float32: scratch
-    assigned: Array  # flat [token, lane], uint16: each token's topic
+    assigned: Array  # flat [token, lane], uint16: each token's cell in a row, topic · 16 + lane
 
 
 # Nothing here allocates, so numba's reference counting is off; it would run once per token.
@@ -104,14 +105,20 @@ def _draw(chains: Chains, row: int, next_row: int, uniform: Lanes) -> Lanes:
         running = where(past2, load(sums, at + 3 * LANES), running)
         running = where(past3, load(sums, at + 4 * LANES), running)
         topic = where(running <= target, topic + splat(uint32(STRANDS)), topic)
+    return topic
+
+
+@_inlined
+def _assign(chains: Chains, token: int, topics: Lanes) -> None:
     last = splat(uint32(chains.topics - 1))  # rounding can step into the padding
-    return convert(where(topic <= last, topic, last), uint16)
+    cells = where(topics <= last, topics, last) * splat(uint32(LANES)) + load(_LANE_NUMBERS, 0)
+    store(chains.assigned, token * LANES, convert(cells, uint16))
 
 
 @_inlined
 def _cell(chains: Chains, token: int, lane: int) -> Any:
-    """Where a token's topic sits in a row. Unsigned, to spare numba's negative-index test."""
-    return uint64(chains.assigned[uint64(token * LANES + lane)]) * uint64(LANES) + uint64(lane)
+    """Indices are unsigned throughout, which spares numba's test for negative ones."""
+    return uint64(chains.assigned[uint64(token * LANES + lane)])
 
 
 @_inlined
@@ -160,8 +167,7 @@ def _resample(
         row = words[uint64(token)] * width
         next_row = words[uint64(min(token + 2, len(words) - 1))] * width
         _count(chains, token, row, -1, learning)
-        topics = _draw(chains, row, next_row, _uniform(chains, step + token))
-        store(chains.assigned, token * LANES, topics)
+        _assign(chains, token, _draw(chains, row, next_row, _uniform(chains, step + token)))
         _count(chains, token, row, 1, learning)
 
 
@@ -169,9 +175,7 @@ def _resample(
 def _assign_at_random(chains: Chains, tokens: int, step: int) -> None:
     for token in range(tokens):
         scaled = _uniform(chains, step + token) * splat(float32(chains.topics))
-        for lane in range(LANES):
-            topic = min(int32(get_lane(scaled, lane)), chains.topics - 1)
-            chains.assigned[uint64(token * LANES + lane)] = topic
+        _assign(chains, token, convert(scaled, uint32))
 
 
 @_kernel
