@@ -12,6 +12,7 @@ _HOMES = {
     "InputError": "errors",
     "MFA": "factors.mfa",
     "MahalanobisClassifier": "scoring.mahalanobis",
+    "SpeakerModel": "experiments.speakers.model",
     "TMFA": "factors.tmfa",
     "ThemeExperiment": "experiments.themes.experiment",
     "ThemeModel": "experiments.themes.model",
@@ -22,7 +23,6 @@ _HOMES = {
     "load_transcripts": "corpora.transcript_sources",
     "load_utterances": "corpora.utterance_sources",
     "parallel": "runtime.workers",
-    "progress_bar": "runtime.progress",
 }
 __all__ = list(_HOMES)
 

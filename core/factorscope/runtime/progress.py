@@ -51,17 +51,23 @@ def report(stage: str, done: int, total: int) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
-    """Show the block's stages on standard error: as a bar in a terminal or notebook, else a log."""
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+def progress_bar(*, log: bool = False) -> Iterator[None]:
+    """Show the block's stages in a terminal or notebook, unless somebody is listening already.
+
+    Elsewhere, with `log`, each stage is named once on standard error.
+    """
+    if _listener.get():
+        yield
+        return
+    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
         announce = cache(lambda stage: print(f"{stage}...", file=sys.stderr))
-        with listening(lambda stage, done, total: announce(stage)):
+        with listening((lambda stage, done, total: announce(stage)) if log else None):
             yield
         return
     from tqdm import tqdm
 
     layout = "{desc} |{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
-    with tqdm(total=1, bar_format=layout, leave=False, delay=0.5, miniters=0) as bar:
+    with tqdm(total=1, bar_format=layout, leave=False, delay=1, miniters=0) as bar:
 
         def show(stage: str, done: int, total: int) -> None:
             bar.set_description_str(stage, refresh=False)

@@ -17,7 +17,7 @@ from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from factorscope.errors import InputError, require_range
-from factorscope.runtime.progress import cancellable, checkpoint
+from factorscope.runtime.progress import cancellable, checkpoint, progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -63,10 +63,12 @@ serial_blas = _SerialBlas()
 def parallel(n_jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run the block on `n_jobs` threads (-1: all cores), or on the Dask scheduler at an address.
 
-    None keeps the choice of an enclosing block, which is all cores at the top.
+    None keeps the choice of an enclosing block, which is all cores at the top. Work that takes
+    over a second shows its progress in a terminal or notebook.
     """
     with ExitStack() as stack:
         stack.enter_context(serial_blas)
+        stack.enter_context(progress_bar())
         if n_jobs is not None:
             require_range("The number of jobs", abs(n_jobs), 1, MAX_JOBS)
             stack.callback(_jobs.reset, _jobs.set(effective_n_jobs(n_jobs)))

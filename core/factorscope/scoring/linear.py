@@ -25,8 +25,9 @@ def class_means_and_within(vectors: Array, labels: Array) -> tuple[Array, Array]
 
     `labels` holds every number from 0 to K − 1. A faint ridge keeps W invertible.
     """
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    means = members @ vectors / members.sum(axis=1, keepdims=True)
+    means = np.zeros((labels.max() + 1, vectors.shape[1]))
+    np.add.at(means, labels, vectors)
+    means /= np.bincount(labels)[:, None]
     residuals = vectors - means[labels]
     ridge = 1e-8 * (vectors.var(axis=0).mean() or 1) * np.eye(vectors.shape[1])
     return means, residuals.T @ residuals / len(vectors) + ridge

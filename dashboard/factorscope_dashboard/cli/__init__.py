@@ -5,7 +5,16 @@ import sys
 import typer
 
 from factorscope.errors import InputError
-from factorscope_dashboard.cli import det, predict, report, serve, speakers, storage, themes
+from factorscope_dashboard.cli import (
+    det,
+    notebooks,
+    predict,
+    report,
+    serve,
+    speakers,
+    storage,
+    themes,
+)
 
 app = typer.Typer(
     help="Factor analysis for theme identification and speaker verification.",
@@ -14,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (serve, themes, predict, speakers, det, report, storage):
+for module in (serve, themes, predict, speakers, det, report, notebooks, storage):
     app.add_typer(module.app)
 
 

@@ -45,7 +45,7 @@ def working(jobs: int = -1, scheduler: str | None = None) -> Iterator[None]:
     from factorscope.runtime.progress import progress_bar
     from factorscope.runtime.workers import parallel
 
-    with parallel(jobs, scheduler), progress_bar():
+    with progress_bar(log=True), parallel(jobs, scheduler):
         yield
 
 

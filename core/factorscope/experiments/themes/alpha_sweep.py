@@ -23,7 +23,7 @@ from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache, stage_key
 from factorscope.runtime.progress import report
-from factorscope.runtime.workers import distribute
+from factorscope.runtime.workers import distribute, parallel
 from factorscope.topics.engines import (
     Sweep,
     SweepPlan,
@@ -132,8 +132,8 @@ class AlphaSweep:
         blocks, total = self.plan.blocks(), len(self.plan.alphas)
         mixtures = np.empty((len(self.corpus.texts), total, self.plan.topics), np.float32)
         curves, fitted = [], []
-        report("Topic spaces", 0, total)
-        with closing(self._blocks(blocks)) as swept:
+        with parallel(), closing(self._blocks(blocks)) as swept:
+            report("Topic spaces", 0, total)
             for block in swept:
                 mixtures[:, block.curve.spaces] = block.mixtures
                 curves.append(block.curve)

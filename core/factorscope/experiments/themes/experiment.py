@@ -35,7 +35,7 @@ from factorscope.experiments.themes.settings import (
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache, stage_key
 from factorscope.runtime.progress import report
-from factorscope.runtime.workers import distribute, serial_blas
+from factorscope.runtime.workers import distribute, parallel
 from factorscope.scoring.calibration import TemperatureCalibration, fit_temperature
 from factorscope.scoring.linear import log_priors
 from factorscope.topics.engines import Sweep
@@ -114,22 +114,24 @@ class ThemeExperiment:
             views, settings = self.sweep.views, self.settings
             return view_statistics(views, self.sweep.train, settings.gaussians, settings.seed)
 
-        with serial_blas:
+        with parallel():
             return self.cache.remember(self._statistics_key(), compute)
 
-    def _each_size(self, sizes: Sequence[int]) -> Iterator[CVectors]:
+    def _fit_sizes(self, sizes: Sequence[int]) -> list[CVectors]:
+        """Cells of one Gaussian count share their statistics, and run side by side."""
+
         def fit(missing: list[int]) -> Iterator[CVectors]:
             settings = (self.settings.efr_passes, self.settings.seed)
             work = partial(fit_cvectors, self.statistics(), self._labels, *settings)
             yield from distribute(work, missing)
 
         keys = {self.at(size=size)._cvectors_key(): size for size in sizes}
-        return self.cache.remember_each(keys, fit)
+        with parallel():
+            return list(self.cache.remember_each(keys, fit))
 
     def cvectors(self) -> CVectors:
         """Every document's c-vector. `.head.backend.efr[0].stages(.vectors)` is Fig. 2."""
-        [cvectors] = self._each_size([self.settings.size])
-        return cvectors
+        return self._fit_sizes([self.settings.size])[0]
 
     def _candidates(self, system: str) -> Iterator[Candidate]:
         if system != "cvector":
@@ -154,7 +156,7 @@ class ThemeExperiment:
             judged = (self._judge(system, one) for one in self._candidates(system))
             return max(judged, key=lambda fitted: fitted.result.merit())
 
-        with serial_blas:
+        with parallel():
             return self.cache.remember(stage_key("fitted", 1, self.key(system)), choose)
 
     def result(self, system: str = "cvector") -> SystemResult:
@@ -172,8 +174,7 @@ class ThemeExperiment:
         cells = {(count, size): self.at(count, size) for count in gaussians for size in sizes}
         for count in gaussians:
             missing = [size for size in sizes if not cells[count, size].has_result()]
-            for _ in self.at(count)._each_size(missing):  # a column's cells run side by side
-                pass
+            self.at(count)._fit_sizes(missing)
         return {place: cell.result() for place, cell in cells.items()}
 
     def model(self, system: str = "cvector") -> ThemeModel:
