@@ -1,0 +1,115 @@
+"""The first paper from end to end: against the peers' stages summed, and at ten times its size."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
+
+from benchmarks import factor_peers
+from benchmarks.lda import peer_seconds
+from benchmarks.lda_peers import PEERS
+from benchmarks.measure import Table, best_time, empty_cache, print_tables, time_command
+from factorscope import ThemeExperiment, load_transcripts
+from factorscope.corpora.tables import write_csv
+from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.transit import generate_transit
+from factorscope.experiments.themes.cvectors import T_ITERATIONS, UBM_ITERATIONS
+from factorscope.experiments.themes.settings import TABLE_GAUSSIANS, TABLE_SIZES
+
+PAPER = ("--systems", "cvector,single_space")
+ONE_CELL = ("--systems", "cvector", "--gaussians", "64", "--size", "100")
+
+
+def _peer_stages(name: str) -> dict[str, float]:
+    """Seconds of the quickest peer for each stage, scaled up from a few spaces and one iteration."""
+    experiment = ThemeExperiment(load_transcripts(name))
+    sweep, labels, spaces = experiment.sweep, experiment.corpus.labels, experiment.settings.spaces
+    training, inference = np.fmin.reduce([peer_seconds(peer, name, 50) for peer in PEERS])
+    frames, views = (
+        sweep.views.sample(sweep.train, 0),
+        sweep.views.mixtures[:, 0] @ sweep.views.basis[0],
+    )
+    decision = make_pipeline(PCA(49, whiten=True), Normalizer(), LinearDiscriminantAnalysis())
+    classifier = best_time(
+        lambda: decision.fit(views[sweep.train], labels[sweep.train]).predict(views)
+    )
+    stages = {
+        "LDA training": training * spaces,
+        "LDA inference": inference * spaces,
+        "Per-α classifiers": classifier * spaces,
+        "UBMs and statistics": 0.0,
+        "T matrices": 0.0,
+    }
+    for gaussians in TABLE_GAUSSIANS:
+        statistics = experiment.at(gaussians).statistics()
+        iteration, posteriors = factor_peers.scikit_learn_em(frames, statistics.ubm)
+        iteration = np.fmin(iteration, factor_peers.kaldi_em(frames, gaussians))
+        passes = len(labels) * spaces / len(frames)
+        stages["UBMs and statistics"] += (
+            iteration * UBM_ITERATIONS + min(posteriors, iteration) * passes
+        )
+        for size in TABLE_SIZES:  # bob.learn.em is several times slower than Kaldi here
+            iteration, extraction = factor_peers.kaldi_subspace(
+                statistics.ubm, statistics.training, size
+            )
+            stages["T matrices"] += iteration * T_ITERATIONS + extraction * len(labels) / len(
+                sweep.train
+            )
+    return stages
+
+
+def _whole_paper_row(name: str) -> dict[str, str]:
+    with empty_cache() as env:
+        ours, _ = time_command("themes", name, *PAPER, env=env)
+    stages = _peer_stages(name)
+    times = stages | {"Peers in all": sum(stages.values()), "Our whole command": ours}
+    cells = {stage: f"{seconds:.0f}" for stage, seconds in times.items()}
+    return {"Corpus": name, **cells, "Speed-up": f"{sum(stages.values()) / ours:.1f}×"}
+
+
+def _timed(*arguments: str, compiled: bool = True) -> tuple[float, float]:
+    with empty_cache(compiled=compiled) as env:
+        return time_command("themes", *arguments, env=env)
+
+
+def _scaled(dialogues: int) -> tuple[float, float]:
+    corpus = generate_transit(dialogues)
+    with empty_cache() as env:
+        path = Path(env["FACTORSCOPE_CACHE"]) / "calls.csv"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            themes, splits = np.array(corpus.themes)[corpus.labels], np.array(SPLITS)[corpus.split]
+            write_csv(
+                file, ["text", "theme", "split"], zip(corpus.texts, themes, splits, strict=True)
+            )
+        return time_command("themes", str(path), "--wer", "0.5", env=env)
+
+
+def run() -> Iterator[Table]:
+    rows = [_whole_paper_row(name) for name in ("multidogo", "earnings21")]
+    yield Table(
+        "The whole first paper: seconds", list(rows[0]), [list(row.values()) for row in rows]
+    )
+    runs = {
+        "500 spaces and the default c-vector, first compilation included": _timed(
+            *ONE_CELL, compiled=False
+        ),
+        "The same, compiled": _timed(*ONE_CELL),
+        "Table 1 and all systems, 1,514 calls": (small := _scaled(1514)),
+        "The same, 15,140 calls": (large := _scaled(15_140)),
+    }
+    cells = [
+        [what, f"{seconds:.0f}", f"{gigabytes:.1f}"] for what, (seconds, gigabytes) in runs.items()
+    ]
+    yield Table(
+        "`factorscope themes` on transit (synthetic), empty cache",
+        ["Run", "Seconds", "Peak GB"],
+        [*cells, ["Growth", *(f"{ratio:.1f}×" for ratio in np.divide(large, small))]],
+    )
+
+
+if __name__ == "__main__":
+    print_tables(run())
