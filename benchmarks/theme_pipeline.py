@@ -25,7 +25,7 @@ ONE_CELL = ("--systems", "cvector", "--gaussians", "64", "--size", "100")
 
 
 def _peer_stages(name: str) -> dict[str, float]:
-    """Seconds of the quickest peer for each stage, scaled up from a few spaces and one iteration."""
+    """Seconds of each stage's quickest peer, scaled up from a few spaces or one iteration."""
     experiment = ThemeExperiment(load_transcripts(name))
     sweep, labels, spaces = experiment.sweep, experiment.corpus.labels, experiment.settings.spaces
     training, inference = np.fmin.reduce([peer_seconds(peer, name, 50) for peer in PEERS])

@@ -91,7 +91,7 @@ def themes(
 
     from factorscope.corpora.transcript_sources import load_transcripts
     from factorscope.experiments.themes.experiment import ThemeExperiment
-    from factorscope.experiments.themes.export import export_cvectors
+    from factorscope.experiments.themes.export import labelled_cvectors
     from factorscope.experiments.themes.summary import summarise
 
     corpus = load_transcripts(
@@ -113,7 +113,7 @@ def themes(
         if save:
             summary.experiment.model(summary.best).save(save)
         if export:
-            export_cvectors(export, corpus, summary.experiment.cvectors().vectors)
+            labelled_cvectors(summary.experiment).save(export)
     if as_json:
         print(json.dumps(summary.as_json()))
     else:
