@@ -1,0 +1,63 @@
+"""What α does to real documents, over the experiment's sweep and on past its end."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.corpora.transcripts import Transcripts
+from factorscope.experiments.lessons.dirichlet import HIGHEST_ALPHA
+from factorscope.experiments.themes.alpha_sweep import AlphaSweep
+from factorscope.experiments.themes.results import AlphaCurve
+from factorscope.experiments.themes.settings import ThemeSettings
+from factorscope.runtime.archive import storable
+from factorscope.runtime.cache import StageCache
+from factorscope.runtime.progress import report
+from factorscope.runtime.simd import LANES
+
+EXAMPLES = 8
+
+
+@storable("alpha-effects")
+@dataclass(frozen=True)
+class AlphaEffects:
+    curve: AlphaCurve
+    examples: Array  # (E,) rows of the corpus: a test document from each of some themes
+    mixtures: Array  # (S, E, K), each largest first, as no two spaces number their topics alike
+    words: float  # that the topic models read in the median document
+
+
+class WideSweep(AlphaSweep):
+    """The experiment's spaces, from the same cache entries, and one more block up to α = 20."""
+
+    def __init__(self, corpus: Transcripts, settings: ThemeSettings, cache: StageCache) -> None:
+        super().__init__(corpus, settings, cache)
+        self._order, alphas = self.plan.blocks(), self.plan.alphas
+        if alphas[-1] < HIGHEST_ALPHA:
+            beyond = np.geomspace(alphas[-1], HIGHEST_ALPHA, LANES + 1)[1:]
+            self._order.insert(1, len(alphas) + np.arange(LANES))
+            self.plan = replace(self.plan, alphas=np.concatenate([alphas, beyond]))
+        self.key = self._key("wide-sweep", self.plan.alphas)
+
+    def effects(self, on_update: Callable[[AlphaEffects], None] = lambda _: None) -> AlphaEffects:
+        """While spaces are fitted, `on_update` gets the effects so far, coarse to fine."""
+        key = self._key("alpha-effects", self.plan.alphas)
+        return self.cache.remember(key, lambda: self._measure(on_update))
+
+    def _measure(self, on_update: Callable[[AlphaEffects], None]) -> AlphaEffects:
+        test, total = self.corpus.rows("test"), len(self.plan.alphas)
+        examples = test[np.unique(self.corpus.labels[test], return_index=True)[1][:EXAMPLES]]
+        words = float(np.median(np.asarray(self.words.counts.sum(axis=1))))
+        mixtures, curves = np.zeros((total, len(examples), self.plan.topics), np.float32), []
+        report("Topic spaces", 0, total)
+        with closing(self._blocks(self._order)) as swept:
+            for block in swept:
+                mixtures[block.curve.spaces] = -np.sort(-block.mixtures[examples]).swapaxes(0, 1)
+                curves.append(block.curve)
+                curve = AlphaCurve.join(curves)
+                effects = AlphaEffects(curve, examples, mixtures[curve.spaces], words)
+                report("Topic spaces", len(curve.spaces), total)
+                on_update(effects)
+        return effects

@@ -1,0 +1,91 @@
+"""One document's way through the c-vector system, with every step kept."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.corpora.tokens import tokenize
+from factorscope.corpora.transcripts import Transcripts
+from factorscope.corpora.word_errors import word_error_rate
+from factorscope.scoring.radial import apply_radial
+
+if TYPE_CHECKING:
+    from factorscope.experiments.themes.experiment import ThemeExperiment
+
+TOP_WORDS = 5
+
+
+def examples_by_errors(corpus: Transcripts, count: int) -> Array:
+    """`count` test rows, from the best recognised to the worst. Without errors, in file order."""
+    rows, clean = corpus.rows("test"), corpus.clean_texts
+    if clean:
+        rates = [word_error_rate([clean[row]], [corpus.texts[row]]) for row in rows]
+        rows = rows[np.argsort(rates, kind="stable")]
+    return rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+
+
+@dataclass(frozen=True)
+class CallViews:
+    """S spaces, V discriminative words. The words are grouped by theme."""
+
+    alphas: Array  # (S,)
+    words: list[str]
+    word_themes: Array  # (V,) the theme whose training text uses each word most densely
+    spoken: Array  # (V,) bool: whether the transcript holds the word
+    probabilities: Array  # (S, V): P(w | d)
+    deviations: Array  # (S, V): the same, standardised over the training views
+
+    def top_words(self, space: int) -> Array:
+        """The words that a view expects most above their usual rate."""
+        return np.argsort(-self.deviations[space], kind="stable")[:TOP_WORDS]
+
+
+def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
+    sweep, corpus = experiment.sweep, experiment.corpus
+    words, front = sweep.words, sweep.front
+    members = corpus.labels[sweep.train] == np.arange(len(corpus.themes))[:, None]
+    counts = members.astype(float) @ words.counts[sweep.train]
+    themes = (counts / counts.sum(axis=1, keepdims=True).clip(1))[:, words.view_words].argmax(
+        axis=0
+    )
+    order = np.argsort(themes, kind="stable")
+    [views], chosen = sweep.views.of(np.array([row])), words.view_words[order]
+    return CallViews(
+        alphas=sweep.plan.alphas,
+        words=[words.vocabulary.terms[word] for word in chosen],
+        word_themes=themes[order],
+        spoken=words.counts[[row]].toarray()[0, chosen] > 0,
+        probabilities=(views * front.scale + front.mean)[:, order],
+        deviations=views[:, order],
+    )
+
+
+@dataclass(frozen=True)
+class CallVector:
+    alphas: Array  # (S,)
+    homes: Array  # (S,) the Gaussian that fits each view best
+    occupancy: Array  # (C,) views in each Gaussian, by soft alignment
+    vector: Array  # (size,): the c-vector, after EFR
+    clean_vector: Array | None  # the same for what was really said
+    probabilities: Array  # (themes,)
+
+
+def call_vector(experiment: "ThemeExperiment", row: int) -> CallVector:
+    from factorscope.factors.statistics import baum_welch
+
+    sweep, cvectors, clean = experiment.sweep, experiment.cvectors(), experiment.corpus.clean_texts
+    head, views = cvectors.head, sweep.views.of(np.array([row]))
+    vectors = cvectors.vectors[[row]]
+    if clean:
+        vectors = np.vstack([vectors, head.vectors(sweep.front.views([tokenize(clean[row])]))])
+    normalised = apply_radial(head.backend.efr, vectors)
+    return CallVector(
+        alphas=sweep.plan.alphas,
+        homes=head.ubm.log_joint(views[0]).argmax(axis=0),
+        occupancy=baum_welch(head.ubm, views).counts[0],
+        vector=normalised[0],
+        clean_vector=normalised[1] if clean else None,
+        probabilities=np.exp(experiment.result().log_probabilities[row]),
+    )

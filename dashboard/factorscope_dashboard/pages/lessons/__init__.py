@@ -1,0 +1,1 @@
+"""Five short lessons: a question, its equation, a live figure and things to try."""

@@ -1,0 +1,244 @@
+"""The EFR lesson: the cloud on its way from (a) to (d), and what each step changes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bokeh.models import BasicTickFormatter
+
+from factorscope.experiments.lessons.clouds import STEPS, EfrStudy, Outcome
+from factorscope_dashboard.plots.colours import GREY, PINK, PURPLE, RED, SKY, theme_style
+from factorscope_dashboard.plots.efr_stages import STAGES, theme_legend
+from factorscope_dashboard.plots.lessons.drawing import CIRCLE, columns, ellipse, plane, square
+from factorscope_dashboard.plots.lessons.film import Film
+from factorscope_dashboard.plots.markup import html_table, percent, setter, tag
+from factorscope_dashboard.plots.plot import (
+    Key,
+    Plot,
+    Sources,
+    add_hover,
+    new_figure,
+    percent_axis,
+)
+
+MOST_POINTS = 1200
+_BINS = 40
+_TOY = (
+    "(a) As given. The cloud is off centre and stretched, so one direction rules every distance.",
+    "(b) Centred, and turned until its long axis lies along the first coordinate. No distance has"
+    " changed yet.",
+    "(c) Each axis is divided by its own spread. The ellipse becomes the unit circle: all"
+    " directions count alike.",
+    "(d) Each point slides along its ray onto the unit circle. Only its direction is left.",
+)
+_PROJECTED = (
+    "(a) As given. You see a shadow: coordinates 1 and 2 of {size}.",
+    "(b) Centred and turned. The shadow now falls on the two widest of the {size} directions.",
+    "(c) Each direction is divided by its own spread, so the ellipse becomes the unit circle.",
+    "(d) All lie on a sphere in {size} dimensions. Its shadow fills the disc, mostly near the"
+    " centre: the other {rest} coordinates hold the rest of each length.",
+)
+
+
+def _shown(study: EfrStudy) -> slice:
+    return slice(None, None, -(-len(study.cloud.train) // MOST_POINTS))
+
+
+def _styles(study: EfrStudy, themes: Sequence[str]) -> dict[str, Any]:
+    labels = study.cloud.train_labels[_shown(study)].tolist()
+    colours, markers = zip(*map(theme_style, labels), strict=True)
+    return {"theme": [themes[label] for label in labels], "colour": colours, "marker": markers}
+
+
+def _reach(points: Any) -> float:
+    """Half the side of a square that holds all but the farthest few."""
+    return 1.12 * float(np.quantile(np.abs(points).max(axis=1), 0.99)) or 1.0
+
+
+def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
+    passage, size = study.passage, study.cloud.train.shape[1]
+    points, means = passage.points[:, _shown(study)], passage.points.mean(axis=1)
+    outlines = [
+        ellipse(m, np.cov(p.T, bias=True)) for m, p in zip(means, passage.points, strict=True)
+    ]
+    # The camera stands still until (c), so that the scaling shows, then closes in on the circle.
+    wide = max(1.15, *map(_reach, passage.points[::STEPS]))
+    reach = np.interp(passage.moments, [2, 3], [wide, 1.15])
+    tellings = [t.format(size=size, rest=size - 2) for t in (_PROJECTED if size > 2 else _TOY)]
+    ends = {
+        f"{axis}{end}": values
+        for end, sign in enumerate((-1, 1))
+        for axis, values in columns(means[:, None] + sign * passage.axes).items()
+    }
+    film = Film(
+        "stage",
+        stage,
+        passage.moments,
+        {
+            "points": columns(points),
+            "ellipse": columns(np.array(outlines)),
+            "axes": ends,
+            "corners": square(reach),
+        },
+        {"telling": [tellings[int(np.ceil(moment))] for moment in passage.moments]},
+        blend=True,
+    )
+    data = film.data(points=_styles(study, themes))
+    shown = {name: data["points"][name] for name in ("theme", "x", "y")}
+    return Plot(
+        "The training vectors, from (a) to (d)",
+        "",
+        data,
+        _draw_passage,
+        legend=[Key("covariance and its axes", RED), Key("unit circle", GREY, "dashed")]
+        + theme_legend(themes) * (len(themes) <= 3),
+        html=tag("p", film.caption("telling"), class_="telling"),
+        sheet=lambda: (list(shown), zip(*shown.values(), strict=True)),
+        follow=film.follow,
+    )
+
+
+def _cloud(plot: Any, x: str, y: str, source: Any, size: float) -> None:
+    style = {"color": "colour", "marker": "marker", "line_color": None, "alpha": 0.7}
+    add_hover(plot, [plot.scatter(x, y, source=source, size=size, **style)], [("Theme", "@theme")])
+
+
+def _draw_passage(sources: Sources) -> Any:
+    plot = plane("first coordinate", "second coordinate", sources["corners"], 290)
+    plot.line(*CIRCLE.T, color=GREY, line_width=2, line_dash="dotted")
+    _cloud(plot, "x", "y", sources["points"], 6)
+    plot.line("x", "y", source=sources["ellipse"], color=RED, line_width=2)
+    plot.segment("x0", "y0", "x1", "y1", source=sources["axes"], color=RED, line_width=1.5)
+    return plot
+
+
+def _accuracies(outcomes: Sequence[Outcome]) -> list[list[Any]]:
+    return [
+        ["Nearest theme mean", *(outcome.nearest_mean for outcome in outcomes)],
+        ["Mahalanobis", *(outcome.mahalanobis for outcome in outcomes)],
+    ]
+
+
+def _accuracy_table(names: Sequence[object], outcomes: Sequence[Outcome]) -> Any:
+    rows = [[decider, *map(percent, rates)] for decider, *rates in _accuracies(outcomes)]
+    return html_table(["Test accuracy (%)", *names], rows)
+
+
+def measures_plot(study: EfrStudy, stage: float) -> Plot:
+    passage = study.passage
+    shares = passage.eigenvalues / np.maximum(
+        passage.eigenvalues.sum(axis=1, keepdims=True), 1e-300
+    )
+    # One bin is centred on length 1, where stage (d) puts every vector.
+    width = 1 / max(1, _BINS // max(np.quantile(passage.lengths[::STEPS], 0.995), 1.5))
+    bins = max(_BINS, int(np.quantile(passage.lengths, 0.995) / width) + 2)
+    places = np.rint(passage.lengths / width).astype(int).clip(max=bins)
+    counts = np.array([np.bincount(row, minlength=bins + 1)[:bins] for row in places])
+    frames = {"spectrum": {"share": shares}, "lengths": {"share": counts / places.shape[1]}}
+    film = Film("stage", stage, passage.moments, frames, blend=True)
+    jumps = [setter(f"({s})", {"stage": n}, class_="link") for n, s in enumerate(STAGES)]
+    return Plot(
+        "What each step changes",
+        "Scaling, (c), levels the eigenvalues and helps plain distance. Mahalanobis undoes any turn"
+        " or stretch by itself, so only (d) can change its accuracy.",
+        film.data(
+            spectrum={"axis": np.arange(shares.shape[1]) + 1},
+            lengths={"length": np.arange(bins) * width, "width": np.full(bins, width)},
+            tallest={"share": [shares.max()]},
+        ),
+        _draw_measures,
+        (shares.shape[1],),
+        html=_accuracy_table(jumps, study.stages),
+        sheet=lambda: (["decider", *STAGES], _accuracies(study.stages)),
+        follow=film.follow,
+    )
+
+
+def _draw_measures(sources: Sources, size: int) -> list[Any]:
+    spectrum = new_figure(
+        "Axis, widest first", "Share of variance (%)", height=222, title="Eigenvalues"
+    )
+    spectrum.vbar(
+        "axis",
+        0.7 if size < 20 else 1,
+        "share",
+        source=sources["spectrum"],
+        color=RED,
+        line_color=None,
+    )
+    spectrum.scatter(1, "share", source=sources["tallest"], alpha=0)  # holds the axis still
+    if size < 6:
+        spectrum.xaxis.ticker = list(range(1, size + 1))
+    lengths = new_figure("Length", "Vectors (%)", height=222, title="Lengths")
+    lengths.vbar(
+        "length", "width", "share", source=sources["lengths"], color=PURPLE, line_color=None
+    )
+    lengths.vspan(1, color=GREY, line_width=2, line_dash="dotted")
+    for plot in (spectrum, lengths):
+        percent_axis(plot.yaxis)
+        plot.y_range.start, plot.xgrid.visible = 0, False
+    return [spectrum, lengths]
+
+
+_RIVALS = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": "EFR"}
+
+
+def rivals_plot(study: EfrStudy, themes: Sequence[str]) -> Plot:
+    outcomes = [study.passes[0], study.length_only, study.wccn, study.stages[-1]]
+    points, corners = _styles(study, themes), {}
+    for name, outcome in zip(_RIVALS, outcomes, strict=True):
+        points |= {f"{name}_{a}": v for a, v in columns(outcome.points[_shown(study)]).items()}
+        corners[name] = square(_reach(outcome.points))
+    projected = study.cloud.train.shape[1] > 2
+    return Plot(
+        "EFR beside its rivals",
+        "Length normalisation alone crushes an off-centre cloud into an arc. WCCN makes each theme"
+        " round, but needs their labels; it turns plain distance into Mahalanobis distance. EFR"
+        " needs no labels." + " Each panel shows its own two widest directions." * projected,
+        {"points": points, **corners},
+        _draw_rivals,
+        legend=theme_legend(themes),
+        html=_accuracy_table(list(_RIVALS.values()), outcomes),
+        sheet=lambda: (["decider", *_RIVALS.values()], _accuracies(outcomes)),
+    )
+
+
+def _draw_rivals(sources: Sources) -> list[Any]:
+    panels = []
+    for name, title in _RIVALS.items():
+        panels.append(
+            plane("first coordinate", "second coordinate", sources[name], 230, title=title)
+        )
+        _cloud(panels[-1], f"{name}_x", f"{name}_y", sources["points"], 4.5)
+    return panels
+
+
+def passes_plot(study: EfrStudy) -> Plot:
+    measures = ("unevenness", "nearest_mean", "mahalanobis")
+    passes = {name: np.array([getattr(one, name) for one in study.passes]) for name in measures}
+    return Plot(
+        "Repeated passes",
+        "Step (d) disturbs the balance that (c) struck, so EFR can be run again on its own output."
+        " The eigenvalues settle within a few passes.",
+        {"passes": {"passes": np.arange(len(study.passes)), **passes}},
+        _draw_passes,
+        legend=[Key("nearest theme mean", SKY, "square"), Key("Mahalanobis", PINK, "circle")],
+    )
+
+
+def _draw_passes(sources: Sources) -> list[Any]:
+    balance = new_figure("Passes", "Largest ÷ smallest eigenvalue", height=220, y_axis_type="log")
+    balance.yaxis.formatter = BasicTickFormatter()
+    accuracy = new_figure("Passes", "Test accuracy (%)", height=220)
+    percent_axis(accuracy.yaxis)
+    for plot, column, colour, marker, size in (
+        (balance, "unevenness", RED, "circle", 7),
+        (accuracy, "nearest_mean", SKY, "square", 9),
+        (accuracy, "mahalanobis", PINK, "circle", 7),
+    ):
+        style = {"source": sources["passes"], "color": colour}
+        plot.line("passes", column, line_width=2, **style)
+        dots = plot.scatter("passes", column, marker=marker, size=size, **style)
+        add_hover(plot, [dots], [("Value", f"@{column}{{0.000}}")])
+        plot.xaxis.ticker.min_interval = 1
+    return [balance, accuracy]
