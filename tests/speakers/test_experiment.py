@@ -111,14 +111,14 @@ def test_the_least_corpus_works_and_sizes_are_those_really_used(corpus, system):
 def test_missing_takes_and_phrases_are_noted(corpus, system):
     unseen = corpus.background & (corpus.phrases == "p1")
     short = np.isin(corpus.ids, ["m06-0-0", "m06-0-1", "m06-0-2", "m07-0-3", "m07-0-4"])
-    result = run(corpus.select(~unseen & ~short), system=system, phrase_dependent=True)
+    uneven = corpus.select(~unseen & ~short)
+    result = run(uneven, system=system, phrase_dependent=True)
     assert (result.det.targets, result.det.nontargets) == (8 + 12, 8 * 4 + 12 * 5)
     assert result.notes[0].startswith("Takes in no trial: 2.")
     assert "phrase-independent model" in result.notes[1]
-    for phrase in ("p0", "p1"):
-        said = corpus.phrases[result.tests] == phrase
-        scores, is_target = result.scores[said], result.is_target[said]
-        assert det_curve(scores[is_target], scores[~is_target]).eer < 0.25
+    shared = run(uneven, system=system)
+    said = uneven.phrases[result.tests] == "p1"
+    assert_array_equal(result.scores[said], shared.scores[said])
 
 
 def test_too_few_speakers_or_takes_say_how_many_are_needed(corpus):

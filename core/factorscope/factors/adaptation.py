@@ -10,12 +10,12 @@ from typing import Protocol
 import numpy as np
 
 from factorscope.arrays import Array, spans
+from factorscope.factors.adaptation_kernel import COMPONENT_STEP, FRAME_STEP, sum_components
 from factorscope.factors.gmm import BLOCK, normalise
 from factorscope.factors.sequences import Sequences
 from factorscope.runtime.progress import checkpoint
 
 RELEVANCE = 1.0  # τ
-_TILE = 2**17  # (speaker, component, frame) terms that stay in the processor's cache
 
 
 class Mixture(Protocol):
@@ -44,30 +44,29 @@ def adapted_scores(mixture: Mixture, shifts: Array, slopes: Array, tests: Sequen
     """(M, U) log-likelihood ratios per frame, from (M, C, D) `shifts` δ and `slopes` Σ⁻¹δ."""
     speakers, components, features = shifts.shape
     # log N(x; μ + δ, Σ) − log N(x; μ, Σ) = (x − μ − δ/2)ᵗ Σ⁻¹δ
-    intercepts = -np.sum(slopes * (mixture.means - mixture.centre + shifts / 2), axis=2)
-    coefficients = np.dstack([slopes, intercepts]).astype(np.float32)
+    centred = (mixture.means - mixture.centre).astype(np.float32)
+    intercepts = -np.einsum("mcd,mcd->mc", slopes, centred + shifts / 2)
+    # The background is speaker 0, with no shift.
+    padded = components + -components % COMPONENT_STEP
+    weights = np.zeros((1 + speakers, padded, features + 1), np.float32)
+    weights[1:, :components, :-1], weights[1:, :components, -1] = slopes, intercepts
     ratios = np.empty((speakers, len(tests.frames)), np.float32)
-    step = max(_TILE // components, 128)
-    for block in spans(len(tests.frames), step):
+    for block in spans(len(tests.frames), BLOCK):
         checkpoint()
         frames = tests.frames[block]
-        log_posteriors = mixture.log_joint(frames)
-        log_posteriors -= log_sum_exp(log_posteriors.copy())
-        inputs = np.ones((features + 1, len(frames)), np.float32)
-        inputs[:-1] = (frames - mixture.centre).T
-        terms = np.empty_like(log_posteriors)
-        for speaker in range(speakers):
-            np.matmul(coefficients[speaker], inputs, out=terms)
-            terms += log_posteriors
-            ratios[speaker, block] = log_sum_exp(terms)
+        inputs = _tiles((frames - mixture.centre).T, features + 1, 1)
+        peaks, sums = np.empty((2, 1 + speakers, len(inputs) * FRAME_STEP), np.float32)
+        sum_components(
+            weights, inputs, _tiles(mixture.log_joint(frames), padded, -1e30), peaks, sums
+        )
+        ratios[:, block] = (peaks[1:] - peaks[0] + np.log(sums[1:] / sums[0]))[:, : len(frames)]
     scores: Array = tests.sums(ratios) / tests.lengths
     return scores
 
 
-def log_sum_exp(terms: Array) -> Array:
-    """(T,) from (C, T) terms, which it overwrites."""
-    peak = terms.max(axis=0)
-    terms -= peak
-    np.maximum(terms, -50, out=terms)  # subnormal results are slow
-    total: Array = peak + np.log(np.exp(terms, out=terms).sum(axis=0))
-    return total
+def _tiles(values: Array, rows: int, fill: float) -> Array:
+    """(rows, T) values in the kernel's layout. `fill` makes up the missing rows and frames."""
+    height, frames = values.shape
+    whole = np.full((rows, frames + -frames % FRAME_STEP), fill, np.float32)
+    whole[:height, :frames] = values
+    return whole.reshape(rows, -1, FRAME_STEP).swapaxes(0, 1).copy()

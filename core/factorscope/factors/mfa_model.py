@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from factorscope.arrays import Array, spans
-from factorscope.factors.adaptation import log_sum_exp
 from factorscope.factors.gmm import BLOCK, TASK, VARIANCE_FLOOR, DiagonalGMM, normalise
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
@@ -78,7 +77,7 @@ class FactorMixture:
     def log_likelihood(self, frames: Array) -> Array:
         """(T,): Eq. 5."""
         blocks = spans(len(frames), BLOCK)
-        return np.concatenate([log_sum_exp(self.log_joint(frames[block])) for block in blocks])
+        return np.concatenate([normalise(self.log_joint(frames[block])) for block in blocks])
 
 
 def _responsibilities(mixture: FactorMixture | DiagonalGMM, frames: Array) -> sparse.csr_array:

@@ -8,26 +8,11 @@ import numpy as np
 from numba import njit
 
 from factorscope.arrays import Array
-from factorscope.runtime.simd import LANES, Vector, load, splat, store, where
+from factorscope.factors.vector_maths import NEGLIGIBLE, exp_of_gap, larger
+from factorscope.runtime.simd import LANES, load, splat, store
 
 POINTS = 15
 REACH = 2.5
-NEGLIGIBLE = 17.0  # nats below the largest term, where float32 sums stop noticing
-
-
-@njit(inline="always")
-def _exp(x: Vector) -> Vector:
-    """exp(x) for x ≤ 0, to float32's absolute precision: a short series of x/32, squared."""
-    lowest, one = splat(np.float32(-NEGLIGIBLE)), splat(np.float32(1))
-    x = where(x <= lowest, lowest, x)
-    y = splat(np.float32(1 / 24 / 32**4)) * x + splat(np.float32(1 / 6 / 32**3))
-    y = (y * x + splat(np.float32(1 / 2 / 32**2))) * x + splat(np.float32(1 / 32))
-    y = y * x + one
-    y = y * y
-    y = y * y
-    y = y * y
-    y = y * y
-    return y * y  # type: ignore[no-any-return]
 
 
 @njit(nogil=True, cache=True, fastmath={"contract"})
@@ -85,12 +70,11 @@ def search_grid(
                     value = splat(rows[n * LANES + i]) + across
                     value = value - load(bowls, (c * LANES + i) * LANES)
                     store(values, n * cells + i * LANES, value)
-                    peak = load(peaks, i * LANES)
-                    store(peaks, i * LANES, where(value <= peak, peak, value))
+                    store(peaks, i * LANES, larger(value, load(peaks, i * LANES)))
             for n in range(count):
                 for i in range(POINTS):
                     gap = load(values, n * cells + i * LANES) - load(peaks, i * LANES)
-                    store(sums, i * LANES, load(sums, i * LANES) + _exp(gap))
+                    store(sums, i * LANES, load(sums, i * LANES) + exp_of_gap(gap))
             for cell in range(cells):
                 surface[cell] += highest + peaks[cell]
                 products[cell] *= sums[cell]

@@ -61,6 +61,14 @@ class TiedMixture:
         return peaks
 
     @cached_property
+    def slopes(self) -> Array:
+        """(1 + R, C, D + 1) float32: the terms of log π_c p(x | y, c) in (1, y) times (x, 1)."""
+        slopes = np.moveaxis(np.dstack([self.means, self.loadings]), 2, 0) / self.variances
+        intercepts = -np.sum(slopes * self.means, axis=2)
+        intercepts[0] = self.log_peaks + intercepts[0] / 2
+        return np.dstack([slopes, intercepts]).astype(np.float32)
+
+    @cached_property
     def _supermatrix(self) -> Array:
         return self.whitened.reshape(self.means.size, self.rank).astype(np.float32)
 

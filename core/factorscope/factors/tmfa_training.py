@@ -4,6 +4,7 @@ U utterances, S speakers, C components, D features, R factors. `owners` (U,) num
 utterances' speakers from 0.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import reduce
 from operator import add
@@ -16,8 +17,14 @@ from factorscope.factors.adaptation import RELEVANCE
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.mfa_model import variance_floor
 from factorscope.factors.sequences import Sequences, runs
-from factorscope.factors.statistics import baum_welch
-from factorscope.factors.tmfa_model import TiedMixture, aligned_statistics, posterior, sum_by
+from factorscope.factors.statistics import Statistics, baum_welch
+from factorscope.factors.tmfa_model import (
+    Posterior,
+    TiedMixture,
+    aligned_statistics,
+    posterior,
+    sum_by,
+)
 from factorscope.factors.tmfa_sampling import align
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
@@ -42,32 +49,46 @@ class Moments:
         return Moments(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-def expect(model: TiedMixture, utterances: Sequences, owners: Array, alignment: Array) -> Moments:
-    components, features, rank = model.loadings.shape
-    statistics, at_zero = aligned_statistics(model, utterances, alignment)
-    factors = posterior(model, statistics, owners)
+def moments(
+    statistics: Statistics, squares: Array, factors: Posterior, owners: Array, log_likelihood: float
+) -> Moments:
     z = np.column_stack([factors.means, np.ones(len(owners))])
     outer = z[:, :, None] * z[:, None]
-    outer[:, :rank, :rank] += factors.covariances
+    outer[:, :-1, :-1] += factors.covariances
     cross = statistics.first.reshape(len(z), -1).T @ z.astype(np.float32)
-    squares = sum_by(alignment, (utterances.frames - model.means[alignment]) ** 2, components)
     return Moments(
         second=np.tensordot(statistics.counts.T, outer, 1),
-        cross=cross.reshape(components, features, -1).astype(float),
-        squares=squares / model.variances,
+        cross=cross.reshape(*squares.shape, -1).astype(float),
+        squares=squares,
         per_speaker=outer[np.unique(owners, return_index=True)[1]].sum(axis=0),
         per_utterance=outer.sum(axis=0),
-        log_likelihood=at_zero.sum() + factors.gain,
+        log_likelihood=log_likelihood,
     )
 
 
-def maximise(model: TiedMixture, moments: Moments, floor: Array) -> TiedMixture:
-    """The M step of an ordinary MFA, then minimum divergence at both levels."""
+def by_speakers(
+    expect: Callable[[Sequences, Array], Moments], utterances: Sequences, owners: Array
+) -> Moments:
+    """The sum of an E step over a few whole speakers at a time, in a fixed order."""
+    order = np.argsort(owners, kind="stable")
+    starts = np.r_[0, np.cumsum(np.bincount(owners))]
+
+    def of_speakers(speakers: slice) -> Moments:
+        rows = order[starts[speakers.start] : starts[speakers.stop]]
+        return expect(utterances[rows], owners[rows] - speakers.start)
+
+    tasks = runs(np.r_[0, np.cumsum(utterances.lengths[order])][starts], TASK)
+    return reduce(add, thread_map(of_speakers, tasks))
+
+
+def maximise(model: TiedMixture, sums: Moments, floor: Array, ridge: float = 0) -> TiedMixture:
+    """The M step of an ordinary MFA, then minimum divergence. `ridge` shrinks the loadings."""
     rank, scales = model.rank, np.sqrt(model.variances)
-    counts = moments.second[:, rank, rank]
-    # The ridge leaves a component that has no frames where it is, with no loadings.
-    solved = np.linalg.solve(moments.second + 1e-8 * np.eye(rank + 1), moments.cross.mT).mT
-    residual = (moments.squares - np.sum(solved * moments.cross, axis=2)) * model.variances
+    counts = sums.second[:, rank, rank]
+    # A component that has no frames stays where it is, with no loadings.
+    prior = np.diag(np.append(np.full(rank, ridge), 0) + 1e-8)
+    solved = np.linalg.solve(sums.second + prior, sums.cross.mT).mT
+    residual = (sums.squares - np.sum(solved * sums.cross, axis=2)) * model.variances
     counts = np.maximum(counts, 1e-3)
     variances = np.maximum(residual / counts[:, None], floor)
     updated = TiedMixture(
@@ -77,16 +98,16 @@ def maximise(model: TiedMixture, moments: Moments, floor: Array) -> TiedMixture:
         loadings=solved[:, :, :rank] * scales[:, :, None],
         speaker_rank=model.speaker_rank,
     )
-    speaker = _observed(moments.per_speaker, slice(model.speaker_rank))
-    channel = _observed(moments.per_utterance, slice(model.speaker_rank, rank))
+    speaker = _observed(sums.per_speaker, slice(model.speaker_rank))
+    channel = _observed(sums.per_utterance, slice(model.speaker_rank, rank))
     return updated.renormalised(np.r_[speaker[0], channel[0]], block_diag(speaker[1], channel[1]))
 
 
 def _observed(sums: Array, level: slice) -> tuple[Array, Array]:
     """The mean of one level's factors, and the Cholesky factor of their covariance."""
-    moments = sums / sums[-1, -1]
-    mean = moments[level, -1]
-    return mean, np.linalg.cholesky(moments[level, level] - np.outer(mean, mean))
+    average = sums / sums[-1, -1]
+    mean = average[level, -1]
+    return mean, np.linalg.cholesky(average[level, level] - np.outer(mean, mean))
 
 
 def svd_start(
@@ -140,17 +161,17 @@ def em_step(
     ubm: DiagonalGMM | None = None,
 ) -> tuple[TiedMixture, float]:
     """The next model, and Eq. 19 per frame under this one. `ubm` fixes the alignment."""
-    order = np.argsort(owners, kind="stable")
-    starts = np.r_[0, np.cumsum(np.bincount(owners))]
 
-    def of_speakers(speakers: slice) -> Moments:
-        rows = order[starts[speakers.start] : starts[speakers.stop]]
-        part = utterances[rows]
-        return expect(model, part, owners[rows] - speakers.start, align(model, part, ubm))
+    def expect(part: Sequences, speakers: Array) -> Moments:
+        alignment = align(model, part, ubm)
+        statistics, at_zero = aligned_statistics(model, part, alignment)
+        factors = posterior(model, statistics, speakers)
+        squares = sum_by(alignment, (part.frames - model.means[alignment]) ** 2, len(model.means))
+        log_likelihood = at_zero.sum() + factors.gain
+        return moments(statistics, squares / model.variances, factors, speakers, log_likelihood)
 
-    tasks = runs(np.r_[0, np.cumsum(utterances.lengths[order])][starts], TASK)
-    moments = reduce(add, thread_map(of_speakers, tasks))
-    return maximise(model, moments, floor), moments.log_likelihood / len(utterances.frames)
+    sums = by_speakers(expect, utterances, owners)
+    return maximise(model, sums, floor), sums.log_likelihood / len(utterances.frames)
 
 
 def fit_tmfa(
@@ -188,24 +209,33 @@ class TiedSpeaker:
         return replace(background, means=background.means + self.shifts, loadings=loadings)
 
 
+def residuals(model: TiedMixture, statistics: Statistics, factors: Array) -> tuple[Array, Array]:
+    """(C, 1) frames, and the (C, D) sum of what the utterances' (U, R) factors leave of them."""
+    explained = model.loadings @ (statistics.counts.T @ factors)[:, :, None]
+    left = statistics.first.sum(axis=0) * np.sqrt(model.variances) - explained[:, :, 0]
+    return statistics.counts.sum(axis=0)[:, None], left
+
+
+def adapted_shifts(
+    model: TiedMixture, statistics: Statistics, factors: Array, relevance: float = RELEVANCE
+) -> Array:
+    """(C, D) for one speaker's takes: the speaker factors' move, then MAP on what is left."""
+    counts, left = residuals(model, statistics, factors)
+    voice = model.loadings[:, :, : model.speaker_rank] @ factors[0, : model.speaker_rank]
+    shifts: Array = voice + left / (counts + relevance)
+    return shifts.astype(np.float32)
+
+
 def enrol(
-    model: TiedMixture,
-    utterances: Sequences,
-    owners: Array,
-    alignment: Array,
-    relevance: float = RELEVANCE,
+    model: TiedMixture, utterances: Sequences, owners: Array, alignment: Array
 ) -> list[TiedSpeaker]:
-    """Minimum divergence on each speaker's factors, then MAP on what the factors leave."""
+    """Minimum divergence on each speaker's factors, then MAP on the means."""
     statistics, _ = aligned_statistics(model, utterances, alignment)
-    factors = posterior(model, statistics, owners)
-    s, scales, speakers = slice(model.speaker_rank), np.sqrt(model.variances), []
-    for owner in range(owners.max() + 1):
-        rows = np.flatnonzero(owners == owner)
-        counts, means = statistics.counts[rows], factors.means[rows]
-        explained = model.whitened @ (counts.T @ means)[:, :, None]
-        residual = statistics.first[rows].sum(axis=0) - explained[:, :, 0]
-        shifts = model.loadings[:, :, s] @ means[0, s]
-        shifts += scales * residual / (counts.sum(axis=0)[:, None] + relevance)
-        root = np.linalg.cholesky(factors.covariances[rows[0], s, s])
-        speakers.append(TiedSpeaker(shifts.astype(np.float32), root))
-    return speakers
+    factors, s = posterior(model, statistics, owners), slice(model.speaker_rank)
+    return [
+        TiedSpeaker(
+            adapted_shifts(model, statistics[rows], factors.means[rows]),
+            np.linalg.cholesky(factors.covariances[rows[0], s, s]),
+        )
+        for rows in (np.flatnonzero(owners == owner) for owner in range(owners.max() + 1))
+    ]

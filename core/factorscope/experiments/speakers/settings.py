@@ -13,6 +13,7 @@ SYSTEMS = {
     "tmfa-star": "The TMFA's parameters, scored frame by frame",
     "tmfa-fixed": "The TMFA with the UBM's fixed alignment, as in JFA",
     "ivector": "The first paper's T matrix and EFR, on speech",
+    "refined": "Ours: a fusion of two smoothed TMFAs with soft alignments",
 }
 GROUPS = ("male", "female", "all")
 IVECTOR_SCORINGS = ("plda", "cosine", "mahalanobis")
@@ -35,6 +36,7 @@ READS = {
     "tmfa": _TIED,
     "tmfa-star": _TIED,
     "tmfa-fixed": _TIED,
+    "refined": _TIED,
     "ivector": ("ivector_size", "ivector_scoring"),
 }
 

@@ -12,6 +12,7 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.utterances import Utterances
 from factorscope.experiments.speakers.protocol import MIN_SPEAKERS
+from factorscope.experiments.speakers.refined import RECIPE, Recipe, RefinedVerifier, fit_refined
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.verifiers import (
     IvectorVerifier,
@@ -97,6 +98,11 @@ class Background:
         plda = fit_plda(apply_radial(efr, vectors), models)
         return IvectorVerifier(self.ubm, self.subspace, efr, plda, self.settings.ivector_scoring)
 
+    def refined(self, recipe: Recipe) -> RefinedVerifier:
+        sizes = self._gaussians, self.settings.speaker_rank, self.settings.channel_rank
+        inputs = self.takes, self.speakers, self.phrases, sizes, self.settings.seed, recipe
+        return self._stage("refined", lambda: fit_refined(*inputs), sizes, recipe)
+
     def verifier(self) -> Verifier:
         match self.settings.system:
             case "gmm":
@@ -108,6 +114,8 @@ class Background:
                 )
             case "tmfa-fixed":
                 return TiedVerifier(self.tied(sampling=False), aligner=self.ubm)
+            case "refined":
+                return self.refined(RECIPE)
             case "ivector":
                 return self._ivector_verifier()
         return TiedVerifier(self.tied(), by_frame=self.settings.system == "tmfa-star")

@@ -1,0 +1,226 @@
+"""`refined`: our TMFA for small backgrounds and short takes, with one recipe for every corpus.
+
+Two soft TMFAs hear each take, one as it is and one with the take's own mean and scale removed, and
+their scores are averaged. P phrases, C components, D features. See docs/speakers.md.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.factors.gmm import fit_gmm
+from factorscope.factors.mfa_model import variance_floor
+from factorscope.factors.sequences import Sequences
+from factorscope.factors.tmfa_model import TiedMixture
+from factorscope.factors.tmfa_soft import SoftFrames, SoftInference
+from factorscope.factors.tmfa_training import (
+    Moments,
+    adapted_shifts,
+    by_speakers,
+    maximise,
+    moments,
+    residuals,
+    svd_start,
+)
+from factorscope.runtime.archive import storable
+from factorscope.runtime.progress import report
+from factorscope.runtime.workers import thread_map
+
+MAX_PHRASES = 100  # that get a background of their own; the commonest are kept
+_PHRASE_TAKES = 500  # are plenty to adapt a background to one phrase
+
+Voiceprint = tuple[int, Array]  # which of a stream's backgrounds, and the shifts of its means
+
+
+@storable("refined-recipe")
+@dataclass(frozen=True)
+class Recipe:
+    """Chosen on held-out background speakers. The benchmark takes out one ingredient at a time."""
+
+    normalised_share: float = 1 / 3  # of the score, from the stream that is normalised by take
+    position: bool = True  # a frame's place in its take is one more feature
+    ridge: float = 20.0  # frames' worth of belief that the loadings are zero
+    pooling: float = 0.5  # how far each component's variances move to the common ones
+    widening: float = 1.5  # of all variances, since new speakers fit worse than training ones
+    offsets: float = 0.3  # deviation of a speaker's own offset to every static feature
+    channel_scale: float = 0.7
+    by_phrase: bool = True  # adapt the background to each phrase
+    relevance: float = 3.0  # τ of the MAP terms
+    inference: SoftInference = SoftInference(sampling=True, passes=2, evidence=0.4)  # noqa: RUF009
+
+
+RECIPE = Recipe()
+
+
+@storable("refined-features")
+@dataclass(frozen=True)
+class Features:
+    mean: Array  # (D,) of the background's frames
+    scale: Array  # (D,)
+    by_take: bool
+    position: bool
+
+    def of(self, takes: Sequences) -> Sequences:
+        lengths, frames = takes.lengths, (takes.frames - self.mean) / self.scale
+        if self.by_take:
+            frames -= np.repeat(takes.sums(frames.T) / lengths, lengths, axis=1).T
+            frames /= np.repeat(takes.sums(frames.T**2) / lengths + 1e-3, lengths, axis=1).T ** 0.5
+        if self.position:
+            place = np.arange(len(frames)) + 0.5 - np.repeat(takes.offsets[:-1], lengths)
+            share = place / np.repeat(lengths, lengths)
+            frames = np.column_stack([frames, (12**0.5 * (share - 0.5)).astype(np.float32)])
+        return Sequences(frames, takes.offsets)
+
+
+@storable("refined-stream")
+@dataclass(frozen=True)
+class Stream:
+    features: Features
+    model: TiedMixture
+    phrase_weights: Array  # (1 + P, C); row 0 is the model's own, for a phrase that is new
+    phrase_shifts: Array  # (1 + P, C, D) float32
+
+    def _background(self, phrase: int) -> TiedMixture:
+        means = self.model.means + self.phrase_shifts[phrase]
+        return replace(self.model, weights=self.phrase_weights[phrase], means=means)
+
+    def enrol(self, takes: Sequences, owners: Array, recipe: Recipe) -> list[Voiceprint]:
+        """The phrase is recognised, not asked for: it is the one whose background fits best."""
+        takes = self.features.of(takes)
+        mixtures = [self._background(p).untied.diagonal for p in range(len(self.phrase_weights))]
+        fits = [np.bincount(owners, takes.sums(m.log_likelihood(takes.frames))) for m in mixtures]
+        phrases, prints = np.argmax(fits, axis=0), {}
+        for phrase in np.unique(phrases).tolist():
+            model, rows = self._background(phrase), np.flatnonzero(phrases[owners] == phrase)
+            speakers, own = np.unique(owners[rows], return_inverse=True)
+            frames = SoftFrames(takes[rows], model.variances)
+            factors = recipe.inference.factors(model, frames, own).means
+            statistics = frames.statistics(model, factors)
+            for speaker, mine in zip(
+                speakers, own == np.arange(len(speakers))[:, None], strict=True
+            ):
+                shifts = adapted_shifts(model, statistics[mine], factors[mine], recipe.relevance)
+                prints[speaker] = phrase, shifts
+        return [prints[speaker] for speaker in range(len(phrases))]
+
+    def score(self, speakers: list[Voiceprint], tests: Sequences, recipe: Recipe) -> Array:
+        """A stranger's factors are all free. The speaker's are known, which leaves the channel."""
+        frames = SoftFrames(self.features.of(tests), self.model.variances)
+        backgrounds = {phrase: self._background(phrase) for phrase, _ in speakers}
+        strangers = {p: recipe.inference.log_likelihoods(m, frames) for p, m in backgrounds.items()}
+        channel = self.model.loadings[:, :, self.model.speaker_rank :]
+        near = replace(recipe.inference, sampling=False, passes=1)  # a channel moves little
+
+        def ratios(phrase: int, shifts: Array) -> Array:
+            known = backgrounds[phrase]
+            known = replace(known, means=known.means + shifts, loadings=channel, speaker_rank=0)
+            ratios: Array = near.log_likelihoods(known, frames) - strangers[phrase]
+            return ratios
+
+        scores: Array = np.array([ratios(*speaker) for speaker in speakers]) / tests.lengths
+        return scores
+
+
+@storable("refined-verifier")
+@dataclass(frozen=True)
+class RefinedVerifier:
+    recipe: Recipe
+    streams: list[Stream]
+    shares: list[float]
+    sizes: dict[str, int]
+
+    def enrol(self, takes: Sequences, owners: Array) -> list[tuple[Voiceprint, ...]]:
+        prints = (stream.enrol(takes, owners, self.recipe) for stream in self.streams)
+        return list(zip(*prints, strict=True))
+
+    def score(self, speakers: list[tuple[Voiceprint, ...]], tests: Sequences) -> Array:
+        scores = [
+            stream.score([prints[n] for prints in speakers], tests, self.recipe)
+            for n, stream in enumerate(self.streams)
+        ]
+        return np.tensordot(self.shares, scores, 1)
+
+
+def fit_refined(
+    takes: Sequences,
+    speakers: Array,
+    phrases: Array,
+    sizes: tuple[int, int, int],
+    seed: int,
+    recipe: Recipe = RECIPE,
+) -> RefinedVerifier:
+    """`sizes` are the Gaussians and the two ranks. Speakers and phrases are numbered from 0."""
+    mean, scale = takes.frames.mean(axis=0, dtype=float), takes.frames.std(axis=0, dtype=float)
+    standard = mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
+    shares = {False: 1 - recipe.normalised_share, True: recipe.normalised_share}
+    streams = []
+    for by_take in (by_take for by_take, share in shares.items() if share):
+        features = Features(*standard, by_take, recipe.position)
+        heard = features.of(takes)
+        ubm = fit_gmm(heard.frames, sizes[0], seed=seed)
+        report("Refined factor analysers", len(streams), len(shares))
+        model = svd_start(ubm, heard, speakers, *sizes[1:], seed)
+        used = len(ubm.weights), model.speaker_rank, model.channel_rank
+        # One iteration: more fit the few background speakers ever closer, and new ones no better.
+        sums = by_speakers(partial(_expect, model, recipe.inference), heard, speakers)
+        model = _smoothed(
+            maximise(model, sums, variance_floor(ubm), recipe.ridge), len(mean), recipe
+        )
+        streams.append(
+            Stream(features, model, *_by_phrase(model, heard, speakers, phrases, recipe))
+        )
+    named = dict(zip(("gaussians", "speaker_rank", "channel_rank"), used, strict=True))
+    return RefinedVerifier(recipe, streams, [share for share in shares.values() if share], named)
+
+
+def _expect(
+    model: TiedMixture, inference: SoftInference, takes: Sequences, owners: Array
+) -> Moments:
+    frames = SoftFrames(takes, model.variances)
+    factors = inference.factors(model, frames, owners)
+    statistics, squares = (
+        frames.statistics(model, factors.means),
+        frames.squares(model, factors.means),
+    )
+    return moments(statistics, squares, factors, owners, 0.0)
+
+
+def _smoothed(model: TiedMixture, features: int, recipe: Recipe) -> TiedMixture:
+    """Make room for voices unlike the background's. A third of `features` are static ones."""
+    common = np.exp(model.weights @ np.log(model.variances))
+    variances = model.variances ** (1 - recipe.pooling) * common**recipe.pooling
+    statics = (features if features % 3 else features // 3) * (recipe.offsets > 0)
+    offsets = recipe.offsets * np.diag(np.sqrt(model.weights @ variances))[:, :statics]
+    speaker, channel = np.dsplit(model.loadings, [model.speaker_rank])
+    loadings = [speaker, np.tile(offsets, (len(variances), 1, 1)), recipe.channel_scale * channel]
+    return TiedMixture(
+        model.weights,
+        model.means,
+        recipe.widening * variances,
+        np.dstack(loadings),
+        model.speaker_rank + statics,
+    )
+
+
+def _by_phrase(
+    model: TiedMixture, takes: Sequences, speakers: Array, phrases: Array, recipe: Recipe
+) -> tuple[Array, Array]:
+    """`Stream.phrase_weights` and `phrase_shifts`: MAP on what the factors leave of each phrase."""
+    voices = np.bincount(np.unique(np.column_stack([phrases, speakers]), axis=0)[:, 0])
+    commonest = np.argsort(-voices, kind="stable")[: MAX_PHRASES * recipe.by_phrase]
+
+    def adapt(phrase: int) -> tuple[Array, Array]:
+        rows = np.flatnonzero(phrases == phrase)
+        rows = rows[:: len(rows) // _PHRASE_TAKES + 1]
+        frames = SoftFrames(takes[rows], model.variances)
+        owners = np.unique(speakers[rows], return_inverse=True)[1]
+        factors = recipe.inference.factors(model, frames, owners).means
+        counts, left = residuals(model, frames.statistics(model, factors), factors)
+        weights = counts[:, 0] + 10 * recipe.relevance * model.weights
+        return weights / weights.sum(), left / (counts + recipe.relevance)
+
+    adapted = thread_map(adapt, commonest[voices[commonest] > 1])
+    weights, shifts = zip((model.weights, np.zeros_like(model.means)), *adapted, strict=True)
+    return np.array(weights), np.array(shifts, np.float32)
