@@ -13,6 +13,7 @@ _HOMES = {
     "MFA": "factors.mfa",
     "MahalanobisClassifier": "scoring.mahalanobis",
     "SpeakerModel": "experiments.speakers.model",
+    "SpeakerSettings": "experiments.speakers.settings",
     "TMFA": "factors.tmfa",
     "ThemeExperiment": "experiments.themes.experiment",
     "ThemeModel": "experiments.themes.model",
@@ -23,6 +24,7 @@ _HOMES = {
     "load_transcripts": "corpora.transcript_sources",
     "load_utterances": "corpora.utterance_sources",
     "parallel": "runtime.workers",
+    "run_speakers": "experiments.speakers.trials",
 }
 __all__ = list(_HOMES)
 
