@@ -14,7 +14,7 @@ from factorscope.arrays import Array, spans
 from factorscope.factors.gmm import BLOCK, TASK, VARIANCE_FLOOR, DiagonalGMM, normalise
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
-from factorscope.runtime.workers import serial_blas, thread_map
+from factorscope.runtime.workers import parallel, thread_map
 
 MAX_RANK = 200
 MAX_ITERATIONS = 1000
@@ -157,7 +157,7 @@ def variance_floor(ubm: DiagonalGMM) -> Array:
 def fit_mfa(ubm: DiagonalGMM, frames: Array, rank: int, *, iterations: int = 5) -> FactorMixture:
     """EM from the UBM's components. The rank is cut to one less than the number of features."""
     floor = variance_floor(ubm)
-    with serial_blas:
+    with parallel():
         mixture = principal_start(ubm, frames, min(rank, frames.shape[1] - 1), floor)
         for iteration in range(iterations):
             report("Mixture of factor analysers", iteration, iterations)

@@ -28,7 +28,7 @@ from factorscope.factors.tmfa_model import (
 from factorscope.factors.tmfa_sampling import align
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
-from factorscope.runtime.workers import serial_blas, thread_map
+from factorscope.runtime.workers import parallel, thread_map
 
 _START_VALUES = 2**24  # of utterances' supervectors, held at once for the SVD
 TASK = 2**13  # frames that a worker takes at once, in whole speakers
@@ -187,7 +187,7 @@ def fit_tmfa(
 ) -> TiedMixture:
     """EM from the UBM and an SVD. Without `sampling`, the UBM aligns the frames, as in JFA."""
     floor = variance_floor(ubm)
-    with serial_blas:
+    with parallel():
         report("Tied factor analysers", 0, iterations)
         model = svd_start(ubm, utterances, owners, speaker_rank, channel_rank, seed)
         for iteration in range(iterations):

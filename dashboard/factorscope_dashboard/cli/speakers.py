@@ -41,9 +41,9 @@ def speakers(
     source: Annotated[
         str, typer.Argument(help="A manifest, folder or zip, or voices or spoken-arabic-digit.")
     ] = "voices",
-    systems: Annotated[
-        str, typer.Option(help=f"Some of {', '.join(SYSTEMS)}; or all.")
-    ] = "gmm,mfa,tmfa,tmfa-star,tmfa-fixed,ivector",
+    systems: Annotated[str, typer.Option(help=f"Some of {', '.join(SYSTEMS)}; or all.")] = ",".join(
+        SYSTEMS
+    ),
     gaussians: Annotated[str, typer.Option(help="Mixture sizes, such as 64,128.")] = "64",
     phrase_dependent: Annotated[
         bool, typer.Option("--phrase-dependent", help="Train one background model per phrase.")
@@ -63,6 +63,9 @@ def speakers(
     channel_rank: Annotated[
         int, typer.Option(help="The TMFA's channel factors.")
     ] = _USUAL.channel_rank,
+    tmfa_iterations: Annotated[
+        int, typer.Option(help="EM iterations after the SVD start.")
+    ] = _USUAL.tmfa_iterations,
     ivector_size: Annotated[int, typer.Option(help="Dimensions.")] = _USUAL.ivector_size,
     ivector_scoring: Annotated[
         str, typer.Option(help=f"One of {', '.join(IVECTOR_SCORINGS)}.")
@@ -100,6 +103,7 @@ def speakers(
         group=(group or "all").lower(),
         speaker_rank=speaker_rank,
         channel_rank=channel_rank,
+        tmfa_iterations=tmfa_iterations,
         ivector_size=ivector_size,
         ivector_scoring=ivector_scoring.lower(),
         enrolment_takes=enrolment_takes,

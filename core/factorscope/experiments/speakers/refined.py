@@ -4,13 +4,14 @@ Two soft TMFAs hear each take, one as it is and one with the take's own mean and
 their scores are averaged. P phrases, C components, D features. See docs/speakers.md.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.factors.gmm import fit_gmm
+from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.mfa_model import variance_floor
 from factorscope.factors.sequences import Sequences
 from factorscope.factors.tmfa_model import TiedMixture
@@ -147,21 +148,22 @@ def fit_refined(
     takes: Sequences,
     speakers: Array,
     phrases: Array,
-    sizes: tuple[int, int, int],
+    fit_ubm: Callable[[Array], DiagonalGMM],
+    ranks: tuple[int, int],
     seed: int,
     recipe: Recipe = RECIPE,
 ) -> RefinedVerifier:
-    """`sizes` are the Gaussians and the two ranks. Speakers and phrases are numbered from 0."""
+    """Speakers and phrases are numbered from 0. `fit_ubm` takes a stream's frames."""
     mean, scale = takes.frames.mean(axis=0, dtype=float), takes.frames.std(axis=0, dtype=float)
     standard = mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
     shares = {False: 1 - recipe.normalised_share, True: recipe.normalised_share}
-    streams = []
+    streams: list[Stream] = []
     for by_take in (by_take for by_take, share in shares.items() if share):
         features = Features(*standard, by_take, recipe.position)
         heard = features.of(takes)
-        ubm = fit_gmm(heard.frames, sizes[0], seed=seed)
+        ubm = fit_ubm(heard.frames)
         report("Refined factor analysers", len(streams), len(shares))
-        model = svd_start(ubm, heard, speakers, *sizes[1:], seed)
+        model = svd_start(ubm, heard, speakers, *ranks, seed)
         used = len(ubm.weights), model.speaker_rank, model.channel_rank
         # One iteration: more fit the few background speakers ever closer, and new ones no better.
         sums = by_speakers(partial(_expect, model, recipe.inference), heard, speakers)

@@ -23,12 +23,13 @@ LIMITS = {
     "gaussians": ("The number of Gaussians", 1, 1024),
     "speaker_rank": ("The speaker rank", 1, 100),
     "channel_rank": ("The channel rank", 0, 50),
+    "tmfa_iterations": ("The number of TMFA iterations", 1, 100),
     "ivector_size": ("The i-vector size", 2, 400),
     "enrolment_takes": ("The number of enrolment takes", 1, 100),
     "seed": ("The seed", 0, MAX_SEED),
 }
 
-_TIED = ("speaker_rank", "channel_rank")
+_TIED = ("speaker_rank", "channel_rank", "tmfa_iterations")
 # The settings that only some systems read.
 READS = {
     "gmm": (),
@@ -36,14 +37,14 @@ READS = {
     "tmfa": _TIED,
     "tmfa-star": _TIED,
     "tmfa-fixed": _TIED,
-    "refined": _TIED,
+    "refined": ("speaker_rank", "channel_rank"),
     "ivector": ("ivector_size", "ivector_scoring"),
 }
 
 
 @dataclass(frozen=True)
 class SpeakerSettings:
-    """One system on one group of speakers. The defaults are the paper's."""
+    """One system on one group of speakers. Ranks and takes default to the paper's."""
 
     system: str = "tmfa"
     group: str = "all"  # "all" pools the genders
@@ -55,6 +56,7 @@ class SpeakerSettings:
     ivector_scoring: str = "plda"
     enrolment_takes: int = 3
     seed: int = 0
+    tmfa_iterations: int = 1  # more fit a small background closer, and new speakers worse
 
     def __post_init__(self) -> None:
         for name, value, choices in [

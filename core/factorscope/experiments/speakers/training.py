@@ -4,7 +4,7 @@ A stage's key holds the content of its takes, so nothing outside the background 
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,7 +36,7 @@ from factorscope.scoring.radial import apply_radial, fit_radial
 
 Value = TypeVar("Value")
 
-VERSION = 1  # of every speaker stage: raise it when any algorithm changes
+VERSION = 2  # of every speaker stage: raise it when any algorithm changes
 FRAMES_PER_GAUSSIAN = 10  # fewer, and the mixture is cut
 
 
@@ -59,6 +59,7 @@ class Background:
         self.speakers = numbered(utterances.speakers[rows])
         self.phrases = numbered(utterances.phrases[rows])
         self.settings, self._cache = settings, cache
+        self._ranks = settings.speaker_rank, settings.channel_rank
         self._gaussians = min(
             settings.gaussians, len(self.takes.frames) // FRAMES_PER_GAUSSIAN or 1
         )
@@ -68,19 +69,22 @@ class Background:
     def _stage(self, name: str, compute: Callable[[], Value], *settings: Any) -> Value:
         return self._cache.remember(stage_key(name, VERSION, self._key, *settings), compute)
 
+    def _ubm_of(self, frames: Array) -> DiagonalGMM:
+        fit = partial(fit_gmm, frames, self._gaussians, seed=self.settings.seed)
+        return self._stage("speaker-ubm", fit, None if frames is self.takes.frames else frames)
+
     @cached_property
     def ubm(self) -> DiagonalGMM:
-        frames, seed = self.takes.frames, self.settings.seed
-        return self._stage("speaker-ubm", lambda: fit_gmm(frames, self._gaussians, seed=seed))
+        return self._ubm_of(self.takes.frames)
 
     def tied(self, *, sampling: bool = True) -> TiedMixture:
-        ranks, seed = (self.settings.speaker_rank, self.settings.channel_rank), self.settings.seed
+        iterations, seed = self.settings.tmfa_iterations, self.settings.seed
 
         def fit() -> TiedMixture:
-            takes = self.takes, self.speakers
-            return fit_tmfa(self.ubm, *takes, *ranks, sampling=sampling, seed=seed)
+            inputs = self.ubm, self.takes, self.speakers, *self._ranks
+            return fit_tmfa(*inputs, iterations=iterations, sampling=sampling, seed=seed)
 
-        return self._stage("tmfa", fit, ranks, sampling)
+        return self._stage("tmfa", fit, self._ranks, iterations, sampling)
 
     @cached_property
     def subspace(self) -> Subspace:
@@ -98,10 +102,10 @@ class Background:
         plda = fit_plda(apply_radial(efr, vectors), models)
         return IvectorVerifier(self.ubm, self.subspace, efr, plda, self.settings.ivector_scoring)
 
-    def refined(self, recipe: Recipe) -> RefinedVerifier:
-        sizes = self._gaussians, self.settings.speaker_rank, self.settings.channel_rank
-        inputs = self.takes, self.speakers, self.phrases, sizes, self.settings.seed, recipe
-        return self._stage("refined", lambda: fit_refined(*inputs), sizes, recipe)
+    def refined(self, recipe: Recipe, ranks: tuple[int, int]) -> RefinedVerifier:
+        labels, seed = (self.speakers, self.phrases), self.settings.seed
+        fit = partial(fit_refined, self.takes, *labels, self._ubm_of, ranks, seed, recipe)
+        return self._stage("refined", fit, ranks, recipe)
 
     def verifier(self) -> Verifier:
         match self.settings.system:
@@ -115,7 +119,7 @@ class Background:
             case "tmfa-fixed":
                 return TiedVerifier(self.tied(sampling=False), aligner=self.ubm)
             case "refined":
-                return self.refined(RECIPE)
+                return self.refined(RECIPE, self._ranks)
             case "ivector":
                 return self._ivector_verifier()
         return TiedVerifier(self.tied(), by_frame=self.settings.system == "tmfa-star")
