@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag, subspace_angles
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.utils.estimator_checks import check_estimator
@@ -23,6 +23,7 @@ from factorscope.factors.tmfa_model import (
     posterior,
 )
 from factorscope.factors.tmfa_sampling import log_likelihoods, sample_alignment
+from factorscope.factors.tmfa_soft import SoftFrames, SoftInference
 from factorscope.factors.tmfa_training import em_step
 
 
@@ -187,6 +188,47 @@ def test_training_and_scoring_equal_the_numpy_transcription():
     verifier = TiedVerifier(ours)
     scores = verifier.score(verifier.enrol(*packed(enrolled)), Sequences.of(tests))
     assert_allclose(scores, reference.scores(theirs, enrolled, tests), atol=1e-3)
+
+
+def test_soft_statistics_and_likelihoods_equal_the_direct_formulas():
+    model = toy(5, 4, 2, 1)
+    takes = [take for frames in (30_000, 1, 9) for take in speak(model, 1, 2, frames)[0]]
+    frames = SoftFrames(Sequences.of(takes), model.variances)
+    factors = np.random.default_rng(0).normal(size=(6, 3))
+    statistics, fits = frames.statistics(model, factors), frames.log_likelihoods(model, factors)
+    squares = 0
+    for n, take in enumerate(takes):
+        (terms,) = reference.log_joints(model, take, factors[n : n + 1])
+        shares = softmax(terms, axis=1)[:, :, None]
+        whitened = (take[:, None] - model.means) / np.sqrt(model.variances)
+        assert fits[n] == pytest.approx(logsumexp(terms, axis=1).sum(), rel=1e-5)
+        assert_allclose(statistics.counts[n], shares.sum(axis=(0, 2)), rtol=1e-3, atol=1e-4)
+        assert_allclose(statistics.first[n], np.sum(shares * whitened, 0), atol=1e-4 * len(take))
+        squares += np.sum(shares * whitened**2, axis=0)
+    assert_allclose(frames.squares(model, factors), squares, rtol=1e-3)
+
+
+def test_soft_likelihood_is_nearer_equation_9_than_one_sequence_is():
+    soft, hard = [], []
+    for seed in range(10):
+        model = toy(3, 3, 2, 1, seed=seed, apart=0.8, loading=0.3)
+        take = Sequences.of([model.sample(7, np.random.default_rng(seed))[0]])
+        exact = enumerate_posterior(model, take.frames).log_likelihood
+        frames = SoftFrames(take, model.variances)
+        soft.append(SoftInference(True, 3, 1).log_likelihoods(model, frames) - exact)
+        hard.append(log_likelihoods(model, take) - exact)
+    assert np.abs(soft).mean() < 0.3 * np.abs(hard).mean()
+
+
+def test_soft_inference_is_exact_for_one_component():
+    model = toy(1, 3, 2, 1)
+    take = Sequences.of(speak(model, 1, 1, 6)[0])
+    exact, frames = enumerate_posterior(model, take.frames), SoftFrames(take, model.variances)
+    inference = SoftInference(sampling=False, passes=1, evidence=1)
+    assert_allclose(inference.log_likelihoods(model, frames), exact.log_likelihood, rtol=1e-5)
+    assert_allclose(
+        inference.factors(model, frames, np.zeros(1, int)).means[0], exact.mean, atol=1e-5
+    )
 
 
 def test_em_never_lowers_the_likelihood_of_a_fixed_alignment():

@@ -1,0 +1,78 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from factorscope import InputError, det_curve
+from factorscope.experiments.speakers.model import SpeakerModel, train_speaker_model
+from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
+from factorscope.experiments.speakers.trials import run_dev, run_speakers
+from factorscope.runtime.cache import NoCache, StageCache, stage_key
+
+SMALL = SpeakerSettings("gmm", "male", 8, speaker_rank=3, channel_rank=1, ivector_size=12)
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "speakers-format-1"
+
+
+@pytest.mark.parametrize(
+    ("system", "phrase_dependent"), [*((system, False) for system in SYSTEMS), ("tmfa", True)]
+)
+def test_a_loaded_model_gives_the_experiments_scores(corpus, tmp_path, system, phrase_dependent):
+    settings = replace(SMALL, system=system, phrase_dependent=phrase_dependent)
+    result, model = run_speakers(corpus, settings), train_speaker_model(corpus, [settings])
+    for number in (0, 11):  # one of each phrase
+        model = model.enrol(str(number), [corpus.take(row) for row in result.enrolment[number]])
+    model.save(tmp_path / "model")
+    loaded = SpeakerModel.load(tmp_path / "model")
+    for number in (0, 11):
+        tests = [corpus.take(row) for row in result.tests[result.models == number]]
+        expected = result.scores[result.models == number]
+        assert_allclose(loaded.scores(str(number), tests), expected, atol=1e-3)
+        assert_allclose(loaded.scores(str(number), tests[-1:]), expected[-1:], atol=1e-3)
+        assert (
+            loaded.verify(str(number), tests).tolist() == model.verify(str(number), tests).tolist()
+        )
+
+
+def test_dev_chooses_and_calibrates_with_no_evaluation_speaker(corpus):
+    candidates = [replace(SMALL, gaussians=1), replace(SMALL, system="refined"), SMALL]
+    model = train_speaker_model(corpus, candidates)
+    dev = [run_dev(corpus, settings, StageCache()).det.eer for settings in candidates]
+    assert model.dev_eer == min(dev) < max(dev)
+    alone = train_speaker_model(corpus.select(corpus.background), candidates, NoCache())
+    assert stage_key("model", 1, alone) == stage_key("model", 1, model)
+
+    result = run_speakers(corpus, model.settings)
+    llrs = model.calibration.llr(result.scores)
+    curve = det_curve(llrs[result.is_target], llrs[~result.is_target])
+    assert curve.cllr < curve.min_cllr + 0.2
+
+
+def test_refined_recognises_the_phrase_it_enrols(corpus):
+    model = train_speaker_model(corpus, [replace(SMALL, system="refined")])
+    for phrase in (0, 1):
+        rows = np.flatnonzero((corpus.speakers == "m07") & (corpus.phrases == f"p{phrase}"))
+        enrolled = model.enrol("a", [corpus.take(row) for row in rows[:3]]).speakers["a"]
+        assert [background for background, _ in enrolled.speaker] == [1 + phrase] * 2
+
+
+def test_takes_that_the_model_cannot_use_are_refused(corpus):
+    model = train_speaker_model(corpus, [SMALL])
+    with pytest.raises(InputError, match="features and no audio"):
+        model.enrol("a", ["take.wav"])
+    for take in (np.zeros((9, 5)), np.zeros((0, 6)), np.full((9, 6), np.nan)):
+        with pytest.raises(InputError, match=r"finite array of \(frames, 6\)"):
+            model.enrol("a", [take])
+
+
+@pytest.mark.parametrize(
+    "name", ["gmm-pd", "mfa", "tmfa", "tmfa-star", "tmfa-fixed", "ivector", "refined"]
+)
+def test_format_1_models_keep_their_scores(name):
+    """The files were made once, from synthetic voices, and must never be made again."""
+    expected = json.loads((FORMAT_1 / "llrs.json").read_text())[name]
+    model, takes = SpeakerModel.load(FORMAT_1 / f"{name}.model"), sorted(FORMAT_1.glob("*.flac"))
+    assert_allclose(model.verify("stored", takes), expected["stored"], atol=5e-3)
+    assert_allclose(model.enrol("new", takes[:1]).verify("new", takes), expected["new"], atol=5e-3)
