@@ -54,10 +54,25 @@ class Board(JSComponent):
         described = [self._describe(card) for card in cards]
         models = [m for d in self._drawings.values() for m in (*d.figures, *d.sources.values())]
         if models != self.tags:
-            self.tags = models  # which puts them in the document, outside Panel's layout
+            with param.discard_events(self):
+                self.tags = models  # which puts them in the document, outside Panel's layout
+            for model, _ in self._models.values():
+                model.tags = models
         view = {**view, "cards": described, "heard": self.heard}
-        self.param.update(frame=json.dumps(frame), view=json.dumps(view))
+        self.write(frame=frame, view=view)
+
+    def write(self, **parts: dict[str, Any]) -> None:
+        """Straight to Bokeh's model: Panel drops the changes made while a browser is loading."""
+        texts = {name: json.dumps(part) for name, part in parts.items()}
+        with param.discard_events(self):
+            self.param.update(texts)
+        for model, _ in self._models.values():
+            model.data.update(**texts)
         push_notebook(self)
+
+    @property
+    def _linked_properties(self) -> tuple[str, ...]:
+        return ()  # the browser answers by messages alone
 
     def plot_of(self, name: str) -> Plot:
         return self._drawings[name].plot

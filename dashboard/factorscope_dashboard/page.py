@@ -3,11 +3,11 @@
 import asyncio
 import base64
 import io
-import json
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from threading import RLock, Timer
 from typing import Any, ClassVar
 from urllib.parse import urlencode
@@ -130,7 +130,8 @@ class Page(pn.viewable.Viewer):
         self.notices = [f"{refusal} The link's value is ignored." for refusal in self._take(query)]
 
     def refresh(self) -> None:
-        with self._lock, pn.io.hold():
+        in_one_message = pn.io.hold if pn.state.curdoc and pn.state.loaded else nullcontext
+        with self._lock, in_one_message():
             if not self._boards:
                 return
             self._take({})
@@ -199,7 +200,7 @@ class Page(pn.viewable.Viewer):
 
     def _show_status(self) -> None:
         for board in self._boards:
-            board.status = json.dumps(self._requests.status())
+            board.write(status=self._requests.status())
 
     def _deliver_downloads(self) -> None:
         for key, (filename, work) in list(self._downloads.items()):
@@ -292,20 +293,26 @@ class Page(pn.viewable.Viewer):
 def _scheduler() -> Callable[[Callable[[], None]], object]:
     """How another thread gets a call made where this session or notebook expects it."""
     document = pn.state.curdoc
-    if document and document.session_context:
-
-        def in_session(call: Callable[[], None]) -> None:
-            def run() -> None:
-                with set_curdoc(document):
-                    call()
-
-            document.add_next_tick_callback(run)
-
-        return in_session
     try:
-        return asyncio.get_running_loop().call_soon_threadsafe
+        loop = asyncio.get_running_loop()
     except RuntimeError:
         return lambda call: Timer(0, call).start()
+
+    def with_document(call: Callable[[], None]) -> None:
+        with set_curdoc(document):
+            call()
+
+    def on_loop(call: Callable[[], None]) -> None:
+        if document is None:
+            call()
+        elif document.session_context:
+            document.add_next_tick_callback(partial(with_document, call))
+
+    def schedule(call: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(on_loop, call)
+
+    return schedule
 
 
 class Figures(Page):

@@ -12,6 +12,7 @@ from typing import Any
 from panel.io.server import get_server
 
 from factorscope.errors import InputError
+from factorscope_dashboard.board import LOOK
 from factorscope_dashboard.shell import open_page
 
 LOOPBACK = "127.0.0.1"
@@ -24,7 +25,11 @@ def make_server(port: int, password: str | None = None, address: str = LOOPBACK)
     if password is not None:
         if len(password) < MIN_PASSWORD:
             raise InputError(f"The password needs {MIN_PASSWORD} characters or more.")
-        options = {"basic_auth": password, "cookie_secret": secrets.token_hex(32)}
+        options = {
+            "basic_auth": password,
+            "cookie_secret": secrets.token_hex(32),
+            "login_template": str(LOOK / "login.html"),
+        }
     try:
         server: Any = get_server(
             {"/": lambda: open_page(shared=password is not None)},
@@ -53,7 +58,7 @@ def run(port: int, *, browser: bool, share: bool) -> None:
     print(f"factorscope is at {url} (Ctrl-C stops it)", flush=True)
     if share:
         print(f"Others open http://{socket.gethostname()}:{server.port}/", flush=True)
-        print(f"They give any name and the password {password}", flush=True)
+        print(f"Their password is {password}", flush=True)
     if browser:
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
     with suppress(KeyboardInterrupt):

@@ -18,7 +18,6 @@ def open_page(*, shared: bool = False) -> Any:
     request = document.session_context.request
     pn.config.browser_info = False  # its probe of WebGL delays the first paint
     document.template = _template()
-    document.title = "factorscope"
     variables = document.template_variables
     variables.update(style=Markup(look("tokens.css", "shell.css")), pages=PAGES)
     if not shared and not from_this_machine(request):
@@ -34,7 +33,6 @@ def open_page(*, shared: bool = False) -> Any:
     if asked != name:
         page.notices = [f"There is no page {asked[:40]!r}."]
     document.on_session_destroyed(lambda context: page.close())
-    document.title = f"{PAGES[name].label} · factorscope"
     variables.update(current=name, cookie=f"{COOKIE}={visitor}")
     return page.__panel__()
 

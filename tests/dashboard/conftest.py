@@ -20,12 +20,12 @@ expect.set_options(timeout=45_000)
 
 
 @contextmanager
-def _serving(**options):
+def _serving(port=0, **options):
     started = Queue()
 
     async def run():
         try:
-            server, stop = make_server(0, **options), asyncio.Event()
+            server, stop = make_server(port, **options), asyncio.Event()
             server.start()
         except Exception as error:
             started.put(error)

@@ -23,7 +23,7 @@ def confusion_plot(themes: Sequence[str], counts: Array, system: str) -> Plot:
         return picker(
             count,
             f"{true},{predicted}",
-            class_="right" if true == predicted else "wrong",
+            class_="hit" if true == predicted else "mistake",
             style=f"--share:{np.sqrt(count / counts[true].sum()):.0%}",
             title=f"{themes[true]} taken for {themes[predicted]}",
         )

@@ -31,10 +31,6 @@ def corpus_plot(corpus: Transcripts) -> Plot:
     rows = [[theme, *row] for theme, row in zip(corpus.themes, counts.tolist(), strict=True)]
     sizes = ", ".join(f"{n:,} {split}" for split, n in zip(SPLITS, counts.sum(axis=0), strict=True))
     facts = [f"{len(corpus.texts):,} documents on {len(rows)} themes: {sizes}."]
-    if corpus.synthetic:
-        facts.append("The text is synthetic: no real caller said it.")
-    if corpus.wer:
-        facts.append(f"The measured word error rate is {corpus.wer:.1%}.")
     facts += [f"Stop words: {corpus.language}.", *corpus.notes, corpus.credit]
     report = tag("ul", *(tag("li", fact) for fact in facts if fact))
     return Plot(

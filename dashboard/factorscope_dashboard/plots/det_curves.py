@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from factorscope_dashboard.plots.colours import GREY, system_colour
-from factorscope_dashboard.plots.markup import percent
+from factorscope_dashboard.plots.markup import html_table, percent
 from factorscope_dashboard.plots.plot import Key, Plot, Sheet, Sources, add_hover, new_figure
 
 if TYPE_CHECKING:
     from factorscope.scoring.det import DetCurve
 
-TICKS = (0.0001, 0.001, 0.01, 0.1, 1, 2, 5, 10, 20, 40, 60, 80, 95, 99)  # per cent
+TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 95, 99)  # per cent
 
 _deviate = NormalDist().inv_cdf
 
@@ -43,6 +43,19 @@ def _draw(sources: Sources, *axes: Any) -> Any:
     rates = [("EER", "@eer{0.0%}"), ("det08", "@det08{0.000}"), ("det10", "@det10{0.000}")]
     add_hover(plot, [points], [("System", "@system"), *rates, ("Cllr", "@cllr{0.000}")])
     return plot
+
+
+def measures_plot(curves: Mapping[str, "DetCurve"], labels: Mapping[str, str]) -> Plot:
+    rows = [(labels[s], d.eer, d.det08, d.det10, d.cllr, d.min_cllr) for s, d in curves.items()]
+    cells = [(name, percent(eer), *(f"{x:.3f}" for x in rest)) for name, eer, *rest in rows]
+    return Plot(
+        "Detection measures",
+        "Lower is better throughout. det08 and det10 are the least costs at two of NIST's "
+        "operating points, where 1 is no better than a fixed answer. Cllr exceeds its minimum by "
+        "what poor calibration loses, in bits.",
+        html=html_table(["System", "EER (%)", "det08", "det10", "Cllr", "Minimum Cllr"], cells),
+        sheet=lambda: (["system", "eer", "det08", "det10", "cllr", "min_cllr"], rows),
+    )
 
 
 def det_plot(curves: Mapping[str, "DetCurve"], labels: Mapping[str, str] | None = None) -> Plot:

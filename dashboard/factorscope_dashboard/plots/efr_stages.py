@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 STAGES = {"a": "original", "b": "rotated", "c": "scaled", "d": "length-normalised"}
 
 
-def first_two(efr: "RadialPass", vectors: Array) -> Array:
-    """(4, vectors, 2): each stage's first two coordinates; zero where there is only one."""
+def first_two(efr: "RadialPass", vectors: Array, *, narrowest: bool = False) -> Array:
+    """(4, vectors, 2): each stage's first two coordinates, or its first and its last."""
     places = np.zeros((len(STAGES), len(vectors), 2), np.float32)
     for place, stage in zip(places, efr.stages(vectors), strict=True):
-        place[:, : stage.shape[1]] = stage[:, :2]
+        place[:, : stage.shape[1]] = (
+            stage[:, :: max(stage.shape[1] - 1, 1)] if narrowest else stage[:, :2]
+        )
     return places
 
 
@@ -38,15 +40,14 @@ def _coordinates(places: Array) -> dict[str, Array]:
     }
 
 
-def _draw(sources: Sources, *documents: object) -> list[Any]:
+def _draw(sources: Sources, narrowest: bool, *documents: object) -> list[Any]:
     """`documents` names the rows: when they change, the figures and their selection start anew."""
     panels = []
     for stage, name in STAGES.items():
         along = "coordinate" if stage == "a" else "eigenvector"
+        up = f"last {along}" if narrowest else f"{along} 2"
         title, tools = f"({stage}) {name}", [BoxSelectTool(), TapTool()]
-        plot = new_figure(
-            f"{along} 1", f"{along} 2", height=265, title=title, tools=tools, match_aspect=True
-        )
+        plot = new_figure(f"{along} 1", up, height=265, title=title, tools=tools, match_aspect=True)
         for axis in plot.axis:
             axis.ticker.desired_num_ticks = 4
         x, y = f"{stage}_x", f"{stage}_y"
@@ -64,7 +65,12 @@ def _draw(sources: Sources, *documents: object) -> list[Any]:
 
 
 def efr_plot(
-    corpus: "Transcripts", places: Array, split: str = "test", yours: Array | None = None
+    corpus: "Transcripts",
+    places: Array,
+    split: str = "test",
+    yours: Array | None = None,
+    *,
+    narrowest: bool = False,
 ) -> Plot:
     """`places` and `yours` are `first_two` of the corpus's c-vectors, and of any new ones."""
     rows = corpus.rows(split)
@@ -75,18 +81,23 @@ def efr_plot(
         "theme": [corpus.themes[label] for label in labels],
         **_coordinates(places[:, rows]),
     }
+    along = (
+        "widest and narrowest directions, which (c) makes equally wide"
+        if narrowest
+        else "two widest directions; (c) mostly stretches the narrow ones, which are not shown"
+    )
     star = [] if yours is None else [Key("your transcript", RED, "star")]
     return Plot(
         f"EFR, stage by stage, on the {split} c-vectors",
-        "Each panel shows only a vector's first two coordinates, which from (b) on lie along the "
-        "training set's two widest directions. In (d) every whole vector has length one; two of "
-        "its coordinates hold just a part of that, so the points fill a disc, not a circle.",
+        "Each panel shows only two of a vector's coordinates. From (b) on they lie along the "
+        f"training set's {along}. In (d) every whole vector has length one; two coordinates hold "
+        "just a part of that, so the points fill a disc, not a circle.",
         {
             "points": {**points, "colour": colours, "marker": markers},
             "yours": _coordinates(places[:, :0] if yours is None else yours),
         },
         _draw,
-        (corpus.name, split),
+        (narrowest, corpus.name, split),
         star + theme_legend(corpus.themes),
         sheet=lambda: (list(points), zip(*points.values(), strict=True)),
     )

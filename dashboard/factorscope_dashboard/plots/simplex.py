@@ -33,7 +33,8 @@ for (let n = 0; n < below.length; n += 3) {{
 }}
 sources.drawn.data = {{alpha: [alpha]}}
 sources.draws.data = {{x, y}}
-card.querySelector("b").textContent = `${{Math.round(100 * peaked / x.length)}}%`
+const shown = [+alpha.toPrecision(3), `${{Math.round(100 * peaked / x.length)}}%`]
+card.querySelectorAll("b").forEach((part, i) => (part.textContent = shown[i]))
 """
 
 
@@ -81,14 +82,15 @@ def _draw(sources: Sources) -> Any:
 def simplex_plot(alpha: float) -> Plot:
     draws = dirichlet_draws(alpha)
     x, y = (draws @ CORNERS).T
+    here = tag("b", f"{alpha:.3g}")
     peaked = tag("b", f"{np.mean(draws.max(axis=1) > 0.9):.0%}")
     return Plot(
-        "What α expects of a document",
-        f"{DRAWS} topic mixtures drawn from the prior, here with three topics. A small α piles them "
-        "on the corners; a large one gathers them in the middle.",
+        "The Dirichlet prior",
+        f"{DRAWS} topic mixtures drawn from the prior, here with three topics. A small α piles "
+        "them on the corners; a large one gathers them in the middle. To rule is to hold over 90%.",
         {"draws": {"x": x, "y": y}, "drawn": {"alpha": [alpha]}, "anchors": _anchors()},
         _draw,
-        html=tag("p", peaked, " are nine tenths one topic", class_="readout"),
+        html=tag("p", "At α = ", here, ", one topic rules ", peaked, " of draws", class_="readout"),
         sheet=lambda: (["alpha", "topic_a", "topic_b", "topic_c"], ([alpha, *p] for p in draws)),
         follow=_FOLLOW,
     )

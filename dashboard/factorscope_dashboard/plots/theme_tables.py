@@ -43,7 +43,8 @@ def _with_interval(accuracy: float, low: float, high: float, strong: bool = True
 
 def _grid(cells: Mapping[Cell, object]) -> Markup:
     rows = [[s, *(cells.get((g, s), "…") for g in TABLE_GAUSSIANS)] for s in TABLE_SIZES]
-    return html_table(["Size", *(f"{count} Gaussians" for count in TABLE_GAUSSIANS)], rows, "cells")
+    counts = (tag("b", count) + tag("small", "Gaussians") for count in TABLE_GAUSSIANS)
+    return html_table(["Size", *counts], rows, "cells")
 
 
 def table_plot(table: Mapping[Cell, "SystemResult"], current: Cell | None = None) -> Plot:
@@ -67,7 +68,7 @@ def table_plot(table: Mapping[Cell, "SystemResult"], current: Cell | None = None
     cut = [int(r.used["size"]) for (_, size), r in table.items() if r.used["size"] < size]
     return Plot(
         "c-vector accuracy (%)",
-        "Test accuracy; the star is dev's choice."
+        "Test accuracy; the star is dev's choice. A cell moves the sliders."
         + (f" This corpus supports a size of {max(cut)} at most." if cut else ""),
         html=_grid({cell: button(cell) for cell in table}),
         sheet=sheet,
@@ -144,7 +145,7 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
         )
     return Plot(
         "Against the pinned setting",
-        "The paired test is McNemar's: it counts only the test documents on which the two disagree.",
+        "McNemar's paired test counts only the test documents on which the two disagree.",
         html=html_table(["Setting", "Test accuracy (%)"], rows) + tag("p", verdict),
         sheet=lambda: (
             ["role", "setting", *SCORE_HEADER, *test_columns],

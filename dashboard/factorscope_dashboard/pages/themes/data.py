@@ -38,20 +38,20 @@ def _preview(file: Upload | Path) -> Any:
         return preview(file.path if isinstance(file, Upload) else file, rows=6)
 
 
-def _model_file(study: Study, system: str) -> bytes:
+def _saved(savable: Any, name: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        study.model(system).save(path := Path(folder, "model"))
+        savable.save(path := Path(folder, name))
         return path.read_bytes()
+
+
+def _model_file(study: Study, system: str) -> bytes:
+    return _saved(study.model(system), "model")
 
 
 def _cvector_file(study: Study, suffix: str) -> bytes:
-    from factorscope.experiments.themes.export import export_cvectors
+    from factorscope.experiments.themes.export import labelled_cvectors
 
-    with tempfile.TemporaryDirectory() as folder:
-        export_cvectors(
-            path := Path(folder, f"c{suffix}"), study.source.load(), study.cell().vectors
-        )
-        return path.read_bytes()
+    return _saved(labelled_cvectors(study.experiment()), f"cvectors{suffix}")
 
 
 class DataTab(Tab):

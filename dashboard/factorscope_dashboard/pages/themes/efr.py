@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from factorscope.corpora.transcripts import SPLITS
 from factorscope_dashboard.cards import FULL, Card, prose
 from factorscope_dashboard.controls import Choice, Control
+from factorscope_dashboard.pages.themes.study import Cell
 from factorscope_dashboard.pages.themes.tab import Tab
-from factorscope_dashboard.plots.efr_stages import efr_plot
+from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
 from factorscope_dashboard.plots.markup import tag
+from factorscope_dashboard.plots.plot import Plot
 
 
 class EfrTab(Tab):
@@ -22,15 +24,29 @@ class EfrTab(Tab):
             options={split: split for split in SPLITS},
             place="efr",
         )
+        yield Choice(
+            "axes",
+            "Directions",
+            "The widest two show the themes best. The narrowest shows what scaling does.",
+            default="widest",
+            options={"widest": "the two widest", "narrowest": "the widest and the narrowest"},
+            place="efr",
+        )
 
     def cards(self) -> Iterator[Card]:
         page, split = self.page, self.page["points"]
         corpus, cell = page.ask_corpus().value, page.ask_cell()
-        source, among = self.source(self.ask_cvector()), (corpus and corpus.name, split)
+        narrowest = page["axes"] == "narrowest"
+        source, among = self.source(self.ask_cvector()), (corpus and corpus.name, split, narrowest)
+
+        def plot(cell: Cell) -> Plot:
+            places = first_two(cell.efr, cell.vectors, narrowest=True) if narrowest else cell.places
+            return efr_plot(corpus, places, split, narrowest=narrowest)
+
         yield cell.card(
             "efr",
             "EFR, stage by stage",
-            lambda cell: efr_plot(corpus, cell.places, split),
+            plot,
             source=source,
             span=FULL,
             on_select=lambda points: self.pick(among, sorted(points)),

@@ -10,7 +10,7 @@ from factorscope_dashboard.controls import Choice, Control
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import Tab
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
-from factorscope_dashboard.plots.det_curves import det_plot
+from factorscope_dashboard.plots.det_curves import det_plot, measures_plot
 from factorscope_dashboard.plots.plot import Plot
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 
@@ -52,11 +52,12 @@ class ErrorsTab(Tab):
             {name: partial(self._ask_det, name, theme) for name in SYSTEMS}, result
         )
         task = "all themes pooled" if theme is None else f"{corpus.themes[theme]} against the rest"
+        trials = f"{self.source(self.ask_cvector())} · test, {task}"
         yield dets.card(
             "det",
             "DET curves",
             partial(det_plot, labels=SYSTEM_LABELS),
-            source=f"{self.source(self.ask_cvector())} · test, {task}",
+            source=trials,
             span=span,
         )
         confusion = page.ask(
@@ -70,6 +71,8 @@ class ErrorsTab(Tab):
             span=span,
             on_pick=lambda cell: self.pick(study.source, cell),
         )
+        measures = partial(measures_plot, labels=SYSTEM_LABELS)
+        yield dets.card("measures", "Detection measures", measures, source=trials, span=FULL)
         if corpus and (cell := self.picked(study.source)):
             true, predicted = (int(theme) % len(corpus.themes) for theme in cell.split(","))
 

@@ -52,7 +52,7 @@ class RecogniserTab(Tab):
                 "How much does each system lose when the transcripts get worse? Every word error "
                 f"rate needs a whole sweep of its own, so this takes {sweeps} times as long as the "
                 "first did. The plot fills in as it goes, and you can cancel at any time.",
-                setter(f"Run {sweeps} sweeps", {"error_sweeps": True}, class_="chip"),
+                setter("Run the sweeps", {"error_sweeps": True}, class_="chip"),
                 title=title,
                 kind="figure",
             )

@@ -8,10 +8,10 @@ import numpy as np
 
 from factorscope_dashboard.cards import THIRD, TWO_THIRDS, Card
 from factorscope_dashboard.controls import Control, Toggle
-from factorscope_dashboard.pages.themes.study import Study
+from factorscope_dashboard.pages.themes.study import Study, Words
 from factorscope_dashboard.pages.themes.tab import Tab
 from factorscope_dashboard.plots.simplex import simplex_plot
-from factorscope_dashboard.plots.top_words import LargestTopics, top_words_plot
+from factorscope_dashboard.plots.top_words import RankedTopics, top_words_plot
 from factorscope_dashboard.plots.transcripts import SHOWN
 
 FEW_TOPICS, MOST_TOPICS = 10, 100
@@ -27,23 +27,22 @@ def _topic_users(study: Study, space: int, topic: int) -> tuple[list[int], list[
 
 class TopicsTab(Tab):
     label = "Topics"
-    _largest: LargestTopics | None = None
+    _topics: RankedTopics | None = None
 
     def controls(self) -> Iterator[Control]:
-        help = f"List up to {MOST_TOPICS} topics, not only the {FEW_TOPICS} largest."
+        help = f"List up to {MOST_TOPICS} topics, not only the first {FEW_TOPICS}."
         yield Toggle("all_topics", "All topics", help, place="topics")
 
     def cards(self) -> Iterator[Card]:
         page, alpha = self.page, self.page["alpha"]
-        prior = f"The prior alone, with no corpus · α = {alpha:.3g}"
-        yield Card("simplex", simplex_plot(alpha), source=prior, span=THIRD)
+        yield Card("simplex", simplex_plot(alpha), source="The prior alone: no corpus", span=THIRD)
         words, curve = page.ask_words(), page.ask_curve()
         number = int(curve.value.spaces[curve.value.nearest(alpha)]) if curve.value else None
         space = page.study.sweep, number
         yield (curve if words.done else words.pending()).card(
             "topics",
-            "The largest topics at this α",
-            lambda curve: top_words_plot(self._ranked(curve, words.value.vocabulary), alpha),
+            "The most telling topics at this α",
+            lambda curve: top_words_plot(self._ranked(curve, words.value), alpha),
             source=page.source(),
             span=TWO_THIRDS,
             on_pick=lambda topic: self.pick(space, int(topic) % page["topics"]),
@@ -59,9 +58,9 @@ class TopicsTab(Tab):
                 title, users, lambda found: found[:2], source=page.source(*about)
             )
 
-    def _ranked(self, curve: Any, vocabulary: list[str]) -> LargestTopics:
+    def _ranked(self, curve: Any, words: Words) -> RankedTopics:
         shown = min(MOST_TOPICS if self.page["all_topics"] else FEW_TOPICS, self.page["topics"])
-        kept = self._largest
+        kept = self._topics
         if not kept or kept.curve is not curve or kept.topics.shape[1] != shown:
-            kept = self._largest = LargestTopics.of(curve, vocabulary, shown)
+            kept = self._topics = RankedTopics.of(curve, *words, shown=shown)
         return kept
