@@ -1,3 +1,157 @@
+"""`factorscope report`: either experiment as one offline HTML file."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from factorscope.errors import InputError
+from factorscope_dashboard.cli.enrolment import AudioChannel
+from factorscope_dashboard.cli.options import Jobs, Scheduler, Seed, require_writable, working
+
+if TYPE_CHECKING:
+    from factorscope_dashboard.report.document import Report
+
 app = typer.Typer()
+
+
+def _column(help: str) -> object:
+    return typer.Option(metavar="COLUMN", help=help)
+
+
+@app.command()
+def report(
+    source: Annotated[str, typer.Argument(help="Any SOURCE of the themes or speakers command.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The file. factorscope-CORPUS.html here, if omitted."),
+    ] = None,
+    subject: Annotated[
+        str | None, typer.Option(help="themes or speakers. Told from the source if omitted.")
+    ] = None,
+    systems: Annotated[str | None, typer.Option(help="Such as gmm,tmfa. All if omitted.")] = None,
+    split: Annotated[str | None, _column("The column of the split.")] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(help="Themes: the column of groups. Speakers: male, female, or all to pool."),
+    ] = None,
+    text: Annotated[str | None, _column("Themes: the column of transcripts.")] = None,
+    label: Annotated[str | None, _column("Themes: the column of themes.")] = None,
+    id: Annotated[str | None, _column("Themes: the column of ids, which join turns.")] = None,
+    labels: Annotated[Path | None, typer.Option(help="Themes: those of a Kaldi text file.")] = None,
+    language: Annotated[str | None, typer.Option(help="Themes: the stop list.")] = None,
+    wer: Annotated[float | None, typer.Option(help="Themes: simulated word error rate.")] = None,
+    spaces: Annotated[int | None, typer.Option(help="Themes: LDA spaces.")] = None,
+    topics: Annotated[int | None, typer.Option(help="Themes: topics in each space.")] = None,
+    iterations: Annotated[int | None, typer.Option(help="Themes: Gibbs sweeps.")] = None,
+    path: Annotated[str | None, _column("Speakers: the column of files.")] = None,
+    speaker: Annotated[str | None, _column("Speakers: the column of speakers.")] = None,
+    phrase: Annotated[str | None, _column("Speakers: the column of phrases.")] = None,
+    gender: Annotated[str | None, _column("Speakers: the column of genders.")] = None,
+    audio_channel: AudioChannel = None,
+    channel: Annotated[float | None, typer.Option(help="Speakers: channel variation.")] = None,
+    gaussianise: Annotated[bool | None, typer.Option(help="Speakers: warp the features.")] = None,
+    gaussians: Annotated[int | None, typer.Option(help="Speakers: the mixture's size.")] = None,
+    speaker_rank: Annotated[int | None, typer.Option(help="Speakers: speaker factors.")] = None,
+    channel_rank: Annotated[int | None, typer.Option(help="Speakers: channel factors.")] = None,
+    enrolment_takes: Annotated[int | None, typer.Option(help="Speakers: takes that enrol.")] = None,
+    phrase_dependent: Annotated[
+        bool | None, typer.Option("--phrase-dependent", help="Speakers: a background per phrase.")
+    ] = None,
+    paper_table: Annotated[
+        bool | None, typer.Option("--paper-table", help="Speakers: add the paper's Table 1.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write either experiment's figures and tables as one HTML file that works offline."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    require_writable(output or Path("factorscope-report.html"), inputs=[source, labels])
+    subject = _subject(source, subject, given)
+    with working(jobs, scheduler):
+        made = _themes(source, given) if subject == "themes" else _speakers(source, given)
+
+    from factorscope.runtime.archive import replacing
+
+    name = re.sub(r"[^\w.]+", "-", made.corpus)[:60].strip("-.")
+    output = output or Path(f"factorscope-{name}.html")
+    html = made.html().encode(errors="replace")
+    with replacing(output) as file:
+        file.write(html)
+    print(output)
+
+
+_SWEEP = ("spaces", "topics", "iterations")
+_READING = ("text", "label", "id", "language", "wer")
+_MODEL = ("gaussians", "speaker_rank", "channel_rank", "enrolment_takes", "phrase_dependent")
+_COLUMNS = ("path", "speaker", "phrase", "gender")
+_OWN_OPTIONS = {
+    "themes": (*_SWEEP, *_READING, "labels"),
+    "speakers": (*_MODEL, *_COLUMNS, "audio_channel", "channel", "gaussianise", "paper_table"),
+}
+
+
+def _subject(source: str, asked: str | None, given: dict[str, Any]) -> str:
+    from factorscope_dashboard.report.subject import subject_of
+
+    if asked not in (None, *_OWN_OPTIONS):
+        raise InputError(f"--subject takes themes or speakers, not {asked!r}.")
+    used = {s: [name for name in names if name in given] for s, names in _OWN_OPTIONS.items()}
+    named = [s for s, names in used.items() if {*names} & {"text", "label", "labels", *_COLUMNS}]
+    subject = asked or (named[0] if named and Path(source).exists() else subject_of(source))
+    for other, names in used.items():
+        if names and other != subject:
+            option = names[0].replace("_", "-")
+            raise InputError(f"--{option} is for {other}, and this is a report on {subject}.")
+    return subject
+
+
+def _some(given: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: given[name] for name in names if name in given}
+
+
+def _systems(given: dict[str, Any], every: dict[str, str]) -> list[str]:
+    listed = given.get("systems", "all").lower()
+    return list(every if listed == "all" else dict.fromkeys(map(str.strip, listed.split(","))))
+
+
+def _themes(source: str, given: dict[str, Any]) -> "Report":
+    from factorscope.corpora.transcript_sources import load_transcripts
+    from factorscope.experiments.themes import settings as themes
+    from factorscope.experiments.themes.experiment import ThemeExperiment
+    from factorscope.experiments.themes.summary import summarise
+    from factorscope_dashboard.report.themes import themes_report
+
+    settings = themes.ThemeSettings(**_some(given, *_SWEEP, "seed"))
+    request = themes.TABLE_GAUSSIANS, themes.TABLE_SIZES, _systems(given, themes.SYSTEMS)
+    themes.check_request(*request)
+    reading = _some(given, *_READING, "group", "split", "seed")
+    corpus = load_transcripts(source, labels_file=given.get("labels"), **reading)
+    print(*corpus.notes, sep="\n", file=sys.stderr)
+    return themes_report(summarise(ThemeExperiment(corpus, settings), *request))
+
+
+def _speakers(source: str, given: dict[str, Any]) -> "Report":
+    from factorscope.corpora.speech_corpora import RecordingOptions
+    from factorscope.corpora.utterance_sources import load_utterances
+    from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
+    from factorscope_dashboard.report.speakers import speakers_report
+
+    group = given.get("group", "all").lower()
+    settings = SpeakerSettings(group=group, **_some(given, *_MODEL, "seed"))
+    systems = [SpeakerSettings(name).system for name in _systems(given, SYSTEMS)]
+    options = RecordingOptions(_some(given, *_COLUMNS, "split"), given.get("audio_channel"))
+    front = _some(given, "channel", "gaussianise")
+    utterances = load_utterances(source, group=group, options=options, **front)
+    print(*utterances.notes, sep="\n", file=sys.stderr)
+    return speakers_report(
+        utterances,
+        settings,
+        systems,
+        groups=[group] * ("group" in given),
+        gaussianise=given.get("gaussianise"),
+        table="paper_table" in given,
+    )

@@ -1,0 +1,1 @@
+"""The Speakers page. Each tab is a module with its own controls and cards."""

@@ -1,0 +1,66 @@
+"""A speech corpus before any experiment: its first rows, and what was read of it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from markupsafe import Markup
+
+from factorscope.corpora.front_end import FRAMES_PER_SECOND
+from factorscope_dashboard.plots.markup import html_table, tag
+from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.speaker_tables import GROUP_NAMES
+
+if TYPE_CHECKING:
+    from factorscope.corpora.recording_files import RecordingsPreview
+    from factorscope.corpora.utterances import Utterances
+
+SHOWN_COLUMNS = 8
+
+
+def forms_list(forms: Sequence[tuple[str, str]]) -> Markup:
+    """What may be uploaded: each form's name, and what it holds."""
+    return tag(
+        "ul", *(tag("li", tag("b", name), ": ", what) for name, what in forms), class_="forms"
+    )
+
+
+def preview_table(preview: "RecordingsPreview") -> Plot:
+    header, width = preview.header, min(len(preview.header), SHOWN_COLUMNS)
+    rows = [[cell[:200] for cell in (*row, *[""] * width)[:width]] for row in preview.rows]
+    more = f" The first {width} of {len(header):,} columns are shown." * (len(header) > width)
+    return Plot(
+        "The first rows",
+        f"Read as: {preview.form}.{more}",
+        html=html_table(header[:width], rows, "words preview"),
+    )
+
+
+def import_report(takes: "Utterances", notes: Sequence[str]) -> Plot:
+    minutes = np.diff(takes.offsets) / FRAMES_PER_SECOND / 60
+    names = {**GROUP_NAMES, "all": "Gender not given"}
+    parts = {
+        f"{name}, {role}": (takes.groups == group) & (takes.background == (role == "background"))
+        for group, name in names.items()
+        for role in ("background", "evaluation")
+    }
+    rows = [
+        [
+            part,
+            *(len(np.unique(labels[members])) for labels in (takes.speakers, takes.phrases)),
+            int(members.sum()),
+            f"{minutes[members].sum():.1f}",
+        ]
+        for part, members in parts.items()
+        if members.any()
+    ]
+    whole = f"{len(takes):,} takes by {len(np.unique(takes.speakers)):,} speakers."
+    facts = (tag("li", fact) for fact in (whole, *notes, takes.credit) if fact)
+    header = ["Part", "Speakers", "Phrases", "Takes", "Minutes"]
+    return Plot(
+        "What was read",
+        "Background speakers train the models; evaluation speakers enrol and are tested. Minutes "
+        "count speech only.",
+        html=tag("div", tag("ul", *facts), html_table(header, rows), class_="beside"),
+        sheet=lambda: (header, rows),
+    )

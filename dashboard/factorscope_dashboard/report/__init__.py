@@ -1,0 +1,1 @@
+"""One offline HTML file, made of the same plots as the pages."""
