@@ -14,7 +14,7 @@ from factorscope import EFR, CVectorClassifier, InputError, MahalanobisClassifie
 from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope.runtime import archive
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "themes-format-1"
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -44,9 +44,9 @@ def test_probabilities_are_calibrated(experiment, corpus):
 
 
 def test_models_of_format_1_open_with_their_scores():
-    expected = json.loads((FIXTURES / "themes-format-1.json").read_text())
+    expected = json.loads((FIXTURES / "expected.json").read_text())
     for system, probabilities in expected["probabilities"].items():
-        model = ThemeModel.load(FIXTURES / f"themes-format-1-{system}.model")
+        model = ThemeModel.load(FIXTURES / f"{system}.model")
         found = np.exp(model.log_probabilities(expected["texts"]))
         np.testing.assert_allclose(found, probabilities, atol=1e-3, err_msg=system)
 
