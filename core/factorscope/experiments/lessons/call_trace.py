@@ -23,7 +23,7 @@ def examples_by_errors(corpus: Transcripts, count: int) -> Array:
     if clean:
         rates = [word_error_rate([clean[row]], [corpus.texts[row]]) for row in rows]
         rows = rows[np.argsort(rates, kind="stable")]
-    return rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, count).round().astype(int))
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,13 @@ class CallViews:
     words: list[str]
     word_themes: Array  # (V,) the theme whose training text uses each word most densely
     spoken: Array  # (V,) bool: whether the transcript holds the word
+    usual: Array  # (V,) the mean training view
     probabilities: Array  # (S, V): P(w | d)
     deviations: Array  # (S, V): the same, standardised over the training views
 
     def top_words(self, space: int) -> Array:
         """The words that a view expects most above their usual rate."""
-        return np.argsort(-self.deviations[space], kind="stable")[:TOP_WORDS]
+        return np.argsort(self.usual - self.probabilities[space], kind="stable")[:TOP_WORDS]
 
 
 def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
@@ -57,6 +58,7 @@ def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
         words=[words.vocabulary.terms[word] for word in chosen],
         word_themes=themes[order],
         spoken=words.counts[[row]].toarray()[0, chosen] > 0,
+        usual=front.mean[order],
         probabilities=(views * front.scale + front.mean)[:, order],
         deviations=views[:, order],
     )

@@ -96,7 +96,6 @@ def spectrum(vectors: Array, size: int) -> Array:
 class Outcome:
     """A normalisation that was fitted on train, and two deciders' accuracy on test after it."""
 
-    points: Array  # (N, 2): the training vectors, in their principal plane if R > 2
     nearest_mean: float  # by plain Euclidean distance
     mahalanobis: float  # Eq. 4
     unevenness: float  # the largest eigenvalue over the smallest
@@ -109,7 +108,6 @@ def judge(cloud: Cloud, train: Array, test: Array) -> Outcome:
     scores = fit_mahalanobis(train, cloud.train_labels).scores(test)
     [principal] = fit_radial(train)
     return Outcome(
-        points=_two_columns(train @ principal.axes if train.shape[1] > 2 else train),
         nearest_mean=float(np.mean(nearness.argmax(axis=1) == cloud.test_labels)),
         mahalanobis=float(np.mean(scores.argmax(axis=1) == cloud.test_labels)),
         unevenness=float(principal.eigenvalues[0] / principal.eigenvalues[-1]),
@@ -122,8 +120,8 @@ class EfrStudy:
     passage: Passage  # of the pass that was asked for
     stages: list[Outcome]  # that pass's (a) to (d)
     passes: list[Outcome]  # after 0, 1, 2, ... passes
-    wccn: Outcome
-    length_only: Outcome
+    rivals: dict[str, Outcome]  # given, length, wccn and efr (one pass)
+    rival_points: dict[str, Array]  # (N, 2); if R > 2, all in the given cloud's principal plane
 
 
 def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
@@ -135,11 +133,21 @@ def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
     (train, test), shown = after[shown_pass - 1], fitted[shown_pass - 1]
     stages = zip(shown.stages(train), shown.stages(test), strict=True)
     projection = wccn(cloud.train, cloud.train_labels)
+    rivals = {
+        "given": after[0],
+        "length": (unit_length(cloud.train), unit_length(cloud.test)),
+        "wccn": (cloud.train @ projection, cloud.test @ projection),
+        "efr": after[1],
+    }
+    view = fitted[0].axes if cloud.train.shape[1] > 2 else np.eye(cloud.train.shape[1])
     return EfrStudy(
         cloud=cloud,
         passage=passage(train, shown),
         stages=[judge(cloud, *stage) for stage in stages],
         passes=[judge(cloud, *vectors) for vectors in after],
-        wccn=judge(cloud, cloud.train @ projection, cloud.test @ projection),
-        length_only=judge(cloud, unit_length(cloud.train), unit_length(cloud.test)),
+        rivals={name: judge(cloud, *vectors) for name, vectors in rivals.items()},
+        rival_points={
+            name: _two_columns(moved if name == "efr" else moved @ view)  # EFR has turned already
+            for name, (moved, _) in rivals.items()
+        },
     )

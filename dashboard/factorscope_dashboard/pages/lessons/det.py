@@ -3,31 +3,34 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from factorscope.experiments.lessons.detection import toy_scores
+import numpy as np
+
+from factorscope.experiments.lessons.detection import toy_trials
 from factorscope.scoring.det import DET08, Costs
 from factorscope_dashboard.cards import THIRD, TWO_THIRDS, Card
 from factorscope_dashboard.controls import Control, Slider
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside, stops
 from factorscope_dashboard.plots.lessons.detection import (
-    HIGHEST,
-    LOWEST,
     applications_table,
     curves_plot,
     scores_plot,
 )
+from factorscope_dashboard.plots.thresholds import Ladder, ladder_of
 
-THRESHOLDS = stops(LOWEST, HIGHEST, 0.05)
+THRESHOLDS = stops(-4, 9, 0.05)
 _PRICES = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
 _EVEN = {"separation": 2.5, "spread": 1, "trials": 20_000, "p_target": 0.5, "c_miss": 1, "c_fa": 1}
 
 OPENING = Opening(
     "Where should a verifier draw the line?",
-    "It scores each voice, and accepts the scores above a threshold. Raise the threshold and you"
-    " miss true speakers; lower it and you let impostors in. No line avoids both, so we plot every"
-    " trade, and pick one by what the two errors cost.",
-    r"\text{cost} \propto P_\text{target} C_\text{miss} P_\text{miss}"
-    r" + (1 - P_\text{target}) C_\text{fa} P_\text{fa}",
+    "A caller claims an identity. The verifier scores the voice, and accepts it above a threshold."
+    " Raise that, and you miss true speakers; lower it, and you let impostors in. The detection"
+    " error trade-off (DET) curve shows every choice; the costs pick one.",
+    [
+        r"\text{cost} \propto P_\text{target} C_\text{miss} P_\text{miss}"
+        r" + (1 - P_\text{target}) C_\text{fa} P_\text{fa}"
+    ],
     [
         (r"P_\text{miss}", "true speakers rejected"),
         (r"P_\text{fa}", "impostors accepted (false alarms)"),
@@ -56,7 +59,10 @@ OPENING = Opening(
     ],
 )
 
-_scores = lru_cache(maxsize=8)(toy_scores)
+
+@lru_cache(maxsize=8)
+def _ladder(separation: float, spread: float, trials: int) -> Ladder:
+    return ladder_of(*toy_trials(separation, spread, trials), np.array(THRESHOLDS))
 
 
 class DetLesson(Page):
@@ -114,9 +120,9 @@ class DetLesson(Page):
             yield Slider(name, label, help, default=1.0, stops=_PRICES, group="The application")
 
     def cards(self) -> Iterable[Card]:
-        piles = _scores(self["separation"], self["spread"], self["trials"])
+        ladder = _ladder(self["separation"], self["spread"], self["trials"])
         costs = Costs(*(self[name] for name in Costs._fields))
-        view = piles, costs, self["threshold"], THRESHOLDS
+        view = ladder, costs, self["threshold"]
         source = (
             f"Synthetic: {self['trials']:,} scores each from N(0, 1) and"
             f" N({self['separation']:g}, {self['spread']:g}²) · P(target) {costs.p_target:g}"
@@ -125,7 +131,9 @@ class DetLesson(Page):
         yield OPENING.card(self)
         yield Card("scores", scores_plot(*view), source=source)
         yield Card("curves", curves_plot(*view), source=source)
-        yield Card("applications", applications_table(piles, costs), source=source, span=TWO_THIRDS)
+        yield Card(
+            "applications", applications_table(ladder, costs), source=source, span=TWO_THIRDS
+        )
         yield aside(
             "reading",
             "Why the odd axes?",

@@ -27,8 +27,10 @@ OPENING = Opening(
     "A topic model describes each call as a mixture of topics, and must be told what kind of"
     " mixture to expect. One number, α, says so. With three topics, a mixture is a point in a"
     " triangle: a corner is one pure topic, and the centre is an even blend.",
-    r"p(\theta) \propto \theta_1^{\,\alpha - 1}\, \theta_2^{\,\alpha - 1} \cdots"
-    r" \theta_q^{\,\alpha - 1}",
+    [
+        r"p(\theta) \propto \theta_1^{\,\alpha - 1}\, \theta_2^{\,\alpha - 1} \cdots"
+        r" \theta_q^{\,\alpha - 1}"
+    ],
     [
         ("p", "the Dirichlet density"),
         (r"\theta_k", "topic k's share; they sum to 1"),
@@ -38,7 +40,7 @@ OPENING = Opening(
     [
         Try(
             "α = 0.002",
-            "Nearly every draw sits in a corner. Real calls resist: their words still claim"
+            "Nearly every draw sits in a corner. The calls resist: their words still claim"
             " several topics.",
             {"alpha": 0.002},
         ),
@@ -77,22 +79,22 @@ class DirichletLesson(CorpusLesson):
             scrub=True,
             play=8,
         )
-        yield from (replace(c, group="The real documents") for c in self.corpus_controls())
+        yield from (replace(c, group="The documents") for c in self.corpus_controls())
         yield from self.sweep_controls()
 
     def cards(self) -> Iterable[Card]:
         alpha, study, loaded = self["alpha"], self.study.sweep, self.ask_corpus()
         found = self.ask(("alpha effects", study), lambda: _effects(study), long=True, after=loaded)
-        corpus, last = loaded.value, 50 / study.settings.topics
-        source = self.source(f"more spaces from α = {last:.3g} to 20" * (last < HIGHEST_ALPHA))
+        corpus = loaded.value
+        source = self.source("extended to α = 20")
 
         def accuracy(effects: "AlphaEffects") -> Plot:
             return replace(
                 alpha_plot(corpus, effects.curve, None, alpha),
                 title="How well each α tells the themes apart",
-                reading="A dot is one topic model, or space, used alone. Neighbours differ by"
-                " luck as much as by α, so the best on dev is seldom the best on test. The next"
-                " lesson uses them all at once.",
+                reading="A dot is one topic model, or space, used alone. Even neighbours differ"
+                " by luck, so the best on the dev set is seldom the best on the test set. The next"
+                " lesson uses the paper's whole range, up to α = 1, at once.",
             )
 
         yield OPENING.card(self)
@@ -100,7 +102,7 @@ class DirichletLesson(CorpusLesson):
         yield Card("simplex", prior, source="Synthetic: the prior itself, with 3 topics")
         yield found.card(
             "mixtures",
-            "What real documents get",
+            "What the documents get",
             lambda effects: mixtures_plot(corpus, effects, alpha, ALPHAS),
             source=source,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
+from typing import Any
 
 from factorscope.experiments.lessons.clouds import (
     COMPARED_PASSES,
@@ -47,12 +48,13 @@ OPENING = Opening(
     "Raw vectors form a lopsided cloud: some directions vary far more than others, and some"
     " vectors are simply longer. Neither need have anything to do with the theme. Eigen Factor"
     " Radial normalisation (EFR) removes both, in three moves. Press Play.",
-    r"x' = \frac{D^{-1/2}\, P^\top (x - \bar{x})}{\| D^{-1/2}\, P^\top (x - \bar{x}) \|}",
+    [r"u = D^{-1/2}\, P^\top (x - \bar{x})", r"x' = u \,/\, \|u\|"],
     [
+        ("x", "(a) a vector"),
         (r"\bar{x}", "the cloud's centre"),
         (r"P^\top", "(b) turn onto its axes"),
         (r"D^{-1/2}", "(c) divide by each axis's spread"),
-        (r"\|\cdot\|", "(d) divide by the length"),
+        (r"\|u\|", "(d) divide by the length"),
     ],
     [
         Try(
@@ -68,18 +70,18 @@ OPENING = Opening(
             {**_TOY, "radial": 0.7, "stage": 2},
         ),
         Try(
-            "Real c-vectors",
+            "c-vectors in 100-D",
             "Every length is 1, yet the points lie inside the circle: you see only the flat"
             " shadow of a sphere.",
-            {"cloud": "real", "passes": 1, "stage": 3},
+            {"cloud": "real", "size": 100, "passes": 1, "stage": 3},
         ),
     ],
 )
 
 
 @lru_cache(maxsize=16)
-def _toy(shown_pass: int, *shape: float) -> EfrStudy:
-    return study_efr(toy_cloud(*shape), shown_pass)
+def _toy(shown_pass: int, **shape: Any) -> EfrStudy:
+    return study_efr(toy_cloud(**shape), shown_pass)
 
 
 def _real(study: Study, shown_pass: int) -> EfrStudy:
@@ -110,9 +112,9 @@ class EfrLesson(CorpusLesson):
         yield Choice(
             "cloud",
             "Vectors",
-            "The real c-vectors are those of the Themes page, and need its sweep the first time.",
+            "The c-vectors are those of the Themes page, and need its sweep the first time.",
             default="toy",
-            options={"toy": "A toy cloud, in 2-D", "real": "Real c-vectors"},
+            options={"toy": "A toy cloud, in 2-D", "real": "A corpus's c-vectors"},
         )
         yield from self._shape_controls() if self["cloud"] == "toy" else self._real_controls()
 
@@ -128,7 +130,7 @@ class EfrLesson(CorpusLesson):
     def cards(self) -> Iterable[Card]:
         passes, stage = self["passes"], self["stage"]
         if self["cloud"] == "toy":
-            found = Answer(_toy(passes, *(self[name] for name in _SHAPE)), "done")
+            found = Answer(_toy(passes, **{name: self[name] for name in _SHAPE}), "done")
             shape = (f"{about[0].lower()} {self[name]:g}" for name, about in _SHAPE.items())
             themes, source = list(TOY_THEMES), " · ".join(["Synthetic", *shape])
         else:
@@ -142,7 +144,7 @@ class EfrLesson(CorpusLesson):
         measures = partial(measures_plot, stage=stage)
         yield found.card("measures", "What each step changes", measures, source=watched)
         rivals = partial(rivals_plot, themes=themes)
-        yield found.card("rivals", "EFR beside its rivals", rivals, source=watched, span=FULL)
+        yield found.card("rivals", "EFR beside its rivals", rivals, source=source, span=FULL)
         yield found.card("passes", "Repeated passes", passes_plot, source=source)
         yield aside(
             "reading",
@@ -155,5 +157,7 @@ class EfrLesson(CorpusLesson):
             " favours common themes.",
             "WCCN is within-class covariance normalisation: like step (c), but it rounds the themes"
             " in place of the whole cloud.",
+            "Expect less of EFR on c-vectors than on the toy: training $T$ already leaves them"
+            " nearly centred and round. At (d), lower their size to see the shadow spread.",
             span=HALF,
         )

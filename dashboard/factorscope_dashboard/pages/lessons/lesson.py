@@ -21,18 +21,19 @@ class Try(NamedTuple):
 class Opening:
     question: str
     answer: str  # in these texts, $...$ is LaTeX
-    equation: str
+    equations: Sequence[str]
     symbols: Sequence[tuple[str, str]]  # LaTeX, meaning
     tries: Sequence[Try]
 
     def card(self, page: Page) -> Card:
         symbols = (tag("span", equation(s, inline=True), " ", text) for s, text in self.symbols)
-        formula = tag("div", equation(self.equation), tag("div", *symbols, class_="symbols"))
+        equations = tag("div", *map(equation, self.equations), class_="equations")
+        formula = tag("div", equations, tag("div", *symbols, class_="symbols"))
         story = tag("div", tag("h2", self.question), _paragraph(self.answer))
         buttons = []
         for label, look_for, settings in self.tries:
             chosen = all(page[name] == value for name, value in settings.items())
-            text = tag("b", f"Try: {label}.") + " " + look_for
+            text = tag("span", tag("b", f"Try: {label}."), " ", look_for)
             buttons.append(setter(text, settings, aria_pressed=str(chosen).lower()))
         opening = tag("div", story, formula, class_="opening")
         return prose("opening", opening, tag("div", *buttons, class_="tries"))

@@ -22,8 +22,10 @@ OPENING = Opening(
     "A frame of speech is one of a few sounds, shifted by who is speaking. A mixture of factor"
     " analysers (MFA) draws a new shift for every frame. The tied model (TMFA) keeps one for the"
     " whole utterance, so each frame helps to explain the others.",
-    r"\text{MFA:}\; x_t = \mu_c + W_c\, y_t + \epsilon \qquad"
-    r" \text{TMFA:}\; x_t = \mu_c + W_c\, y + \epsilon",
+    [
+        r"\text{MFA:}\; x_t = \mu_c + W_c\, y_t + \epsilon",
+        r"\text{TMFA:}\; x_t = \mu_c + W_c\, y + \epsilon",
+    ],
     [
         ("x_t", "frame t"),
         (r"\mu_c", "the centre of its sound c"),
@@ -41,7 +43,7 @@ OPENING = Opening(
         Try(
             "Eight frames",
             "Together they pin y down, and sampling matches the exact answer. Below, the MFA"
-            " still mislabels frames.",
+            " still mislabels a frame.",
             {**_START, "frames": 8},
         ),
         Try(
@@ -119,8 +121,9 @@ class TiedLesson(Page):
             "The price of tying, and the way round it",
             "Once frames share $y$, their sounds can no longer be guessed one at a time. The exact"
             " likelihood sums over every sequence of sounds: $C^T$ terms for $C$ sounds and $T$"
-            " frames. That is 59,049 for ten frames here, and $64^{300}$ for three seconds of speech.",
-            "But if $y$ were known, the frames would be independent again. So sampling tries 15 × 15"
-            " values of $y$, takes the best, gives each frame its likeliest sound at that value, and"
-            " keeps that one sequence.",
+            " frames. That is 59,049 for ten frames here, and $64^{300}$ for three seconds of"
+            " speech and 64 sounds.",
+            "But if $y$ were known, the frames would be independent again. So sampling tries"
+            " 15 × 15 values of $y$, takes the best, gives each frame its likeliest sound at that"
+            " value, and keeps that one sequence.",
         )

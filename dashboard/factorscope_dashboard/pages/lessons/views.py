@@ -18,17 +18,16 @@ from factorscope_dashboard.plots.lessons.call_trace import (
 from factorscope_dashboard.plots.transcripts import probabilities_plot
 
 CALLS = 50
-_START = {"corpus": "transit", "size": 100, "gaussians": 64}
+_START = {"corpus": "transit", "wer": 0.5, "size": 100, "gaussians": 64}
 
 OPENING = Opening(
     "How do many shaky opinions become one steady one?",
     "When a recogniser gets half the words wrong, no single topic model can be trusted. So we ask"
     " hundreds, each with its own α, which words this call should contain. Each answer is a view."
     " Factor analysis then folds them into one short c-vector.",
-    r"\text{view:}\; P(w | d) = \textstyle\sum_k P(w | z_k)\, P(z_k | d) \qquad m_d = m + T x",
+    [r"P(w | d) = \textstyle\sum_k P(w | z_k)\, P(z_k | d)", "m_d = m + T x"],
     [
-        ("w", "a word"),
-        ("d", "the call"),
+        ("P(w | d)", "a view: how likely word w is in call d"),
         ("z_k", "a topic"),
         ("m", "where views usually lie"),
         ("m_d", "where this call's lie"),
@@ -38,17 +37,19 @@ OPENING = Opening(
     [
         Try(
             "The best-heard call",
-            "Rows differ, but red stripes run through them all, over the words of one theme.",
+            "No two rows agree, yet the colour gathers in bands: the themes this call touches.",
             {**_START, "call": 1},
         ),
         Try(
             "The worst-heard call",
-            "Most words are wrong. The views still stress words that the transcript lacks (*).",
+            "Most words are wrong, yet bands remain. Press Play: the views fill in words (*) that"
+            " the transcript lacks.",
             {**_START, "call": CALLS},
         ),
         Try(
             "Only ten numbers",
-            "Below, the views shrink to a c-vector of ten, and it still names the right theme.",
+            "Below, a c-vector of ten keeps only the gist, so the call as heard and as said agree"
+            " more closely.",
             {**_START, "call": 1, "size": 10},
         ),
     ],
@@ -114,7 +115,7 @@ class ViewsLesson(CorpusLesson):
             lambda call: replace(
                 probabilities_plot(corpus.themes, call.probabilities, "cvector"),
                 title="5. The verdict",
-                reading=f"From the c-vector alone. The truth is “{corpus.themes[corpus.labels[row]]}”.",
+                reading=f"From the c-vector. The truth is “{corpus.themes[corpus.labels[row]]}”.",
             ),
             **fitted,
         )
@@ -122,9 +123,10 @@ class ViewsLesson(CorpusLesson):
             "reading",
             "Borrowed from speaker recognition",
             "A recording is hundreds of noisy frames from one voice, and an i-vector sums them up."
-            " Here a call is the recording, and its views are the frames. The topic models share no"
-            " topics, but they do share words: that is why a view is written as word probabilities.",
-            "$m$ stacks the centres of all the Gaussians, thousands of numbers in all. $T$ is learnt"
-            " from the training calls, without their themes, so that a short $x$ can say how this"
-            " call shifts every centre at once.",
+            " Here a call is the recording, and its views are the frames. The topic models share"
+            " no topics, but they do share words: that is why a view is a list of word"
+            " probabilities.",
+            "$m$ stacks the centres of all the Gaussians, thousands of numbers in all. $T$ is"
+            " learnt from the training calls, without their themes, so that a short $x$ can say"
+            " how this call shifts every centre at once.",
         )

@@ -33,7 +33,7 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
     for word in aligned:
         if word.kind != "correct" and word.end <= LONGEST:
             gap = " " * (word.kind == "deletion")
-            ruby = tag("ruby", word.heard or "_", tag("rt", word.said or "+"), class_=word.kind)
+            ruby = tag("ruby", word.heard or "–", tag("rt", word.said or "+"), class_=word.kind)
             parts += [heard[done : word.start], gap, ruby]
             done = word.end
     kinds = Counter(word.kind for word in aligned)
@@ -98,19 +98,19 @@ def _draw_views(sources: Sources, spaces: int, words: int, step: float) -> Any:
     bottom, height = step / 2, spaces * step
     strip = bottom - 0.05 * height
     plot = new_figure(
-        f"{words} key words, by theme. Stronger red: likelier than in most calls",
+        f"{words} key words, by theme. Colour: likelier than in most calls",
         "α of the topic model",
         height=270,
         x_range=(0, words),
         y_range=(strip, bottom + height * 1.01),
     )
     plot.grid.visible, plot.xaxis.ticker = False, []
-    shades = LinearColorMapper(fading(RED), low=0, high=_DEVIATIONS)
+    shades = LinearColorMapper(palette=fading(RED), low=0, high=_DEVIATIONS)
     plot.image("deviations", 0, bottom, words, height, source=sources["views"], color_mapper=shades)
     bars = {"source": sources["words"], "line_color": None}
     plot.vbar("place", 1, bottom - 0.012 * height, strip, fill_color="colour", **bars)
     column = plot.vbar("place", 1, bottom + height, strip, fill_alpha=0, **bars)
-    plot.hspan("alpha", source=sources["cursor"], color=BLUE, line_width=2)
+    plot.hspan("alpha", source=sources["cursor"], color=GREY, line_width=2)
     add_hover(plot, [column], [("Word", "@word"), ("Theme", "@theme")], point_policy="follow_mouse")
     return plot
 
@@ -162,5 +162,5 @@ def vector_plot(call: CallVector) -> Plot:
 def _draw_vector(sources: Sources) -> Any:
     plot = new_figure("Coordinate", "Value", height=210)
     plot.vbar("coordinate", 0.8, "heard", source=sources["vector"], color=BLUE, line_color=None)
-    plot.scatter("coordinate", "said", source=sources["vector"], size=3.5, color=ORANGE)
+    plot.scatter("coordinate", "said", source=sources["vector"], size=4.5, color=ORANGE)
     return plot

@@ -7,9 +7,17 @@ import numpy as np
 from bokeh.models import BasicTickFormatter
 
 from factorscope.experiments.lessons.clouds import STEPS, EfrStudy, Outcome
-from factorscope_dashboard.plots.colours import GREY, PINK, PURPLE, RED, SKY, theme_style
+from factorscope.scoring.accuracy import wilson_interval
+from factorscope_dashboard.plots.colours import GREY, OLIVE, PALETTE, PINK, PURPLE, SKY, theme_style
 from factorscope_dashboard.plots.efr_stages import STAGES, theme_legend
-from factorscope_dashboard.plots.lessons.drawing import CIRCLE, columns, ellipse, plane, square
+from factorscope_dashboard.plots.lessons.drawing import (
+    CIRCLE,
+    box,
+    columns,
+    ellipse,
+    plane,
+    readouts,
+)
 from factorscope_dashboard.plots.lessons.film import Film
 from factorscope_dashboard.plots.markup import html_table, percent, setter, tag
 from factorscope_dashboard.plots.plot import (
@@ -50,11 +58,6 @@ def _styles(study: EfrStudy, themes: Sequence[str]) -> dict[str, Any]:
     return {"theme": [themes[label] for label in labels], "colour": colours, "marker": markers}
 
 
-def _reach(points: Any) -> float:
-    """Half the side of a square that holds all but the farthest few."""
-    return 1.12 * float(np.quantile(np.abs(points).max(axis=1), 0.99)) or 1.0
-
-
 def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
     passage, size = study.passage, study.cloud.train.shape[1]
     points, means = passage.points[:, _shown(study)], passage.points.mean(axis=1)
@@ -62,8 +65,9 @@ def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
         ellipse(m, np.cov(p.T, bias=True)) for m, p in zip(means, passage.points, strict=True)
     ]
     # The camera stands still until (c), so that the scaling shows, then closes in on the circle.
-    wide = max(1.15, *map(_reach, passage.points[::STEPS]))
-    reach = np.interp(passage.moments, [2, 3], [wide, 1.15])
+    wide, close = box(np.vstack([*passage.points[::STEPS], np.tile(CIRCLE, (4, 1))])), box(CIRCLE)
+    zoom = np.interp(passage.moments, [2, 3], [0, 1])[:, None]
+    corners = {axis: (1 - zoom) * wide[axis] + zoom * close[axis] for axis in wide}
     tellings = [t.format(size=size, rest=size - 2) for t in (_PROJECTED if size > 2 else _TOY)]
     ends = {
         f"{axis}{end}": values
@@ -78,7 +82,7 @@ def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
             "points": columns(points),
             "ellipse": columns(np.array(outlines)),
             "axes": ends,
-            "corners": square(reach),
+            "corners": corners,
         },
         {"telling": [tellings[int(np.ceil(moment))] for moment in passage.moments]},
         blend=True,
@@ -90,8 +94,9 @@ def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
         "",
         data,
         _draw_passage,
-        legend=[Key("covariance and its axes", RED), Key("unit circle", GREY, "dashed")]
-        + theme_legend(themes) * (len(themes) <= 3),
+        (size > 2,),
+        legend=[Key("covariance", PURPLE), Key("unit circle", GREY, "dashed")]
+        + theme_legend(themes) * (len(themes) <= len(PALETTE)),
         html=tag("p", film.caption("telling"), class_="telling"),
         sheet=lambda: (list(shown), zip(*shown.values(), strict=True)),
         follow=film.follow,
@@ -103,12 +108,14 @@ def _cloud(plot: Any, x: str, y: str, source: Any, size: float) -> None:
     add_hover(plot, [plot.scatter(x, y, source=source, size=size, **style)], [("Theme", "@theme")])
 
 
-def _draw_passage(sources: Sources) -> Any:
-    plot = plane("first coordinate", "second coordinate", sources["corners"], 290)
+def _draw_passage(sources: Sources, crowded: bool) -> Any:
+    plot = plane("first coordinate", "second coordinate", sources["corners"], 305)
     plot.line(*CIRCLE.T, color=GREY, line_width=2, line_dash="dotted")
     _cloud(plot, "x", "y", sources["points"], 6)
-    plot.line("x", "y", source=sources["ellipse"], color=RED, line_width=2)
-    plot.segment("x0", "y0", "x1", "y1", source=sources["axes"], color=RED, line_width=1.5)
+    halo = [("#ffffffc0", 4)] * crowded
+    for colour, width in [*halo, (PURPLE, 2)]:
+        plot.line("x", "y", source=sources["ellipse"], color=colour, line_width=width)
+        plot.segment("x0", "y0", "x1", "y1", source=sources["axes"], color=colour, line_width=width)
     return plot
 
 
@@ -119,9 +126,10 @@ def _accuracies(outcomes: Sequence[Outcome]) -> list[list[Any]]:
     ]
 
 
-def _accuracy_table(names: Sequence[object], outcomes: Sequence[Outcome]) -> Any:
-    rows = [[decider, *map(percent, rates)] for decider, *rates in _accuracies(outcomes)]
-    return html_table(["Test accuracy (%)", *names], rows)
+def _luck(study: EfrStudy) -> str:
+    tested = len(study.cloud.test)
+    low, high = wilson_interval(study.stages[-1].mahalanobis, tested)
+    return f"With {tested:,} test vectors, the 95% margin is about ±{50 * (high - low):.1f}."
 
 
 def measures_plot(study: EfrStudy, stage: float) -> Plot:
@@ -137,10 +145,11 @@ def measures_plot(study: EfrStudy, stage: float) -> Plot:
     frames = {"spectrum": {"share": shares}, "lengths": {"share": counts / places.shape[1]}}
     film = Film("stage", stage, passage.moments, frames, blend=True)
     jumps = [setter(f"({s})", {"stage": n}, class_="link") for n, s in enumerate(STAGES)]
+    rows = [[decider, *map(percent, rates)] for decider, *rates in _accuracies(study.stages)]
     return Plot(
         "What each step changes",
-        "Scaling, (c), levels the eigenvalues and helps plain distance. Mahalanobis undoes any turn"
-        " or stretch by itself, so only (d) can change its accuracy.",
+        "Step (c) levels the eigenvalues. Mahalanobis undoes any turn or stretch by itself, so only"
+        f" (d) can change its accuracy. {_luck(study)}",
         film.data(
             spectrum={"axis": np.arange(shares.shape[1]) + 1},
             lengths={"length": np.arange(bins) * width, "width": np.full(bins, width)},
@@ -148,7 +157,7 @@ def measures_plot(study: EfrStudy, stage: float) -> Plot:
         ),
         _draw_measures,
         (shares.shape[1],),
-        html=_accuracy_table(jumps, study.stages),
+        html=html_table(["Test accuracy (%)", *jumps], rows),
         sheet=lambda: (["decider", *STAGES], _accuracies(study.stages)),
         follow=film.follow,
     )
@@ -163,7 +172,7 @@ def _draw_measures(sources: Sources, size: int) -> list[Any]:
         0.7 if size < 20 else 1,
         "share",
         source=sources["spectrum"],
-        color=RED,
+        color=PURPLE,
         line_color=None,
     )
     spectrum.scatter(1, "share", source=sources["tallest"], alpha=0)  # holds the axis still
@@ -171,7 +180,7 @@ def _draw_measures(sources: Sources, size: int) -> list[Any]:
         spectrum.xaxis.ticker = list(range(1, size + 1))
     lengths = new_figure("Length", "Vectors (%)", height=222, title="Lengths")
     lengths.vbar(
-        "length", "width", "share", source=sources["lengths"], color=PURPLE, line_color=None
+        "length", "width", "share", source=sources["lengths"], color=OLIVE, line_color=None
     )
     lengths.vspan(1, color=GREY, line_width=2, line_dash="dotted")
     for plot in (spectrum, lengths):
@@ -184,21 +193,28 @@ _RIVALS = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": 
 
 
 def rivals_plot(study: EfrStudy, themes: Sequence[str]) -> Plot:
-    outcomes = [study.passes[0], study.length_only, study.wccn, study.stages[-1]]
+    outcomes = [study.rivals[name] for name in _RIVALS]
     points, corners = _styles(study, themes), {}
-    for name, outcome in zip(_RIVALS, outcomes, strict=True):
-        points |= {f"{name}_{a}": v for a, v in columns(outcome.points[_shown(study)]).items()}
-        corners[name] = square(_reach(outcome.points))
+    for name, places in study.rival_points.items():
+        points |= {f"{name}_{a}": v for a, v in columns(places[_shown(study)]).items()}
+        corners[name] = box(places)
     projected = study.cloud.train.shape[1] > 2
     return Plot(
         "EFR beside its rivals",
-        "Length normalisation alone crushes an off-centre cloud into an arc. WCCN makes each theme"
-        " round, but needs their labels; it turns plain distance into Mahalanobis distance. EFR"
-        " needs no labels." + " Each panel shows its own two widest directions." * projected,
+        "Test accuracy by nearest theme mean, then by Mahalanobis. Dividing by the length alone"
+        " does harm when the cloud is off centre. WCCN makes each theme round, so that plain"
+        " distance acts as Mahalanobis, but it needs the themes' labels. EFR needs none."
+        + " All four show the two directions that were widest as given."
+        * projected,
         {"points": points, **corners},
         _draw_rivals,
         legend=theme_legend(themes),
-        html=_accuracy_table(list(_RIVALS.values()), outcomes),
+        html=readouts(
+            *(
+                (f"{percent(o.nearest_mean)}% · {percent(o.mahalanobis)}%", name)
+                for name, o in zip(_RIVALS.values(), outcomes, strict=True)
+            )
+        ),
         sheet=lambda: (["decider", *_RIVALS.values()], _accuracies(outcomes)),
     )
 
@@ -209,6 +225,8 @@ def _draw_rivals(sources: Sources) -> list[Any]:
         panels.append(
             plane("first coordinate", "second coordinate", sources[name], 230, title=title)
         )
+        for axis in panels[-1].axis:
+            axis.ticker.desired_num_ticks = 3
         _cloud(panels[-1], f"{name}_x", f"{name}_y", sources["points"], 4.5)
     return panels
 
@@ -227,12 +245,14 @@ def passes_plot(study: EfrStudy) -> Plot:
 
 
 def _draw_passes(sources: Sources) -> list[Any]:
-    balance = new_figure("Passes", "Largest ÷ smallest eigenvalue", height=220, y_axis_type="log")
+    balance = new_figure("Passes", "Largest ÷ smallest", height=220, y_axis_type="log")
+    balance.yaxis.ticker = balance.ygrid.ticker = [m * 10**e for e in range(10) for m in (1, 3)]
+    balance.y_range.start, balance.title.text = 0.9, "Eigenvalues"
     balance.yaxis.formatter = BasicTickFormatter()
-    accuracy = new_figure("Passes", "Test accuracy (%)", height=220)
+    accuracy = new_figure("Passes", "On test (%)", height=220, title="Accuracy")
     percent_axis(accuracy.yaxis)
     for plot, column, colour, marker, size in (
-        (balance, "unevenness", RED, "circle", 7),
+        (balance, "unevenness", PURPLE, "circle", 7),
         (accuracy, "nearest_mean", SKY, "square", 9),
         (accuracy, "mahalanobis", PINK, "circle", 7),
     ):

@@ -6,15 +6,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bokeh.models import Label
-from bokeh.palettes import Cividis256
+from bokeh.models.annotations.labels import Label
 from bokeh.transform import linear_cmap
 
 from factorscope.arrays import Array
 from factorscope.experiments.lessons.dirichlet import contours, expected_entropy, log_density
 from factorscope_dashboard.plots.alpha_curve import alpha_figure
 from factorscope_dashboard.plots.colours import BLUE, GREY, PURPLE, theme_style
-from factorscope_dashboard.plots.lessons.drawing import readouts
+from factorscope_dashboard.plots.lessons.drawing import fading, readouts
 from factorscope_dashboard.plots.lessons.film import Film
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure, percent_axis
 from factorscope_dashboard.plots.simplex import CORNERS, DRAWS, simplex_figure, simplex_plot
@@ -24,25 +23,34 @@ if TYPE_CHECKING:
     from factorscope.experiments.lessons.alpha_effects import AlphaEffects
 
 _RINGS = contours(36)
-_DECADES = 1.5  # of density, each way from flat, that the colours span
+_DECADES = 1  # of density, each way from flat, that the colours span
 _HEIGHT = 235
+_SHADES = fading(BLUE)
 
 
 @lru_cache(maxsize=4)
 def _ring_densities(alphas: tuple[float, ...]) -> Array:
-    return np.array([log_density(alpha, _RINGS[:, 0]) for alpha in alphas]) / np.log(10)
+    return np.array([log_density(alpha, _RINGS[:, 0]) / np.log(10) for alpha in alphas])
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.3g}'):g}"
 
 
 def prior_plot(alpha: float, topics: int, stops: Sequence[float] = ()) -> Plot:
     """The density beside the draws. `stops` are the other α that a slider can take."""
     keys, draws = np.union1d(stops, alpha), simplex_plot(alpha)
     captions = {
-        name: [f"{float(f'{count * key:.3g}'):g}" for key in keys]
+        name: [_rounded(count * key) for key in keys]
         for name, count in (("each", 1), ("three", 3), ("all", topics))
     }
     frames = {"rings": {"log10_density": _ring_densities(tuple(keys))}}
     film, outlines = Film("alpha", alpha, keys, frames, captions), _RINGS @ CORNERS
-    rings = {"xs": list(outlines[..., 0]), "ys": list(outlines[..., 1])}
+    # A band runs round its ring, then back round the next one in.
+    loops = np.concatenate([outlines, outlines[:, :1]], axis=1)
+    inner = np.concatenate([loops[1:], np.broadcast_to(CORNERS.mean(axis=0), loops[:1].shape)])
+    bands = np.concatenate([loops, inner[:, ::-1]], axis=1).astype(np.float32)
+    rings = {"xs": list(bands[..., 0]), "ys": list(bands[..., 1])}
     sums = readouts(
         (film.caption("each"), "α per topic"),
         (film.caption("three"), "its sum over 3 topics"),
@@ -51,26 +59,27 @@ def prior_plot(alpha: float, topics: int, stops: Sequence[float] = ()) -> Plot:
     return replace(
         draws,
         title="What α expects, before reading a word",
-        reading="",
+        reading="To rule is to hold over 90%. Near α = 0, the density is all in the corners.",
         data={**draws.data, **film.data(rings=rings)},
         draw=_draw_prior,
         shape=(draws.draw,),
         legend=[
-            Key(label, Cividis256[shade], "square")
-            for label, shade in (("30 × rarer", 0), ("as at α = 1", 128), ("30 × likelier", 255))
+            Key(label, _SHADES[shade], "square")
+            for label, shade in (("5 × rarer", 38), ("as at α = 1", 128), ("5 × likelier", 217))
         ],
         html=draws.html + sums,
-        follow=f"{{{film.follow}}}\n{draws.follow}",
+        follow=f"{{{film.follow}}}\ncard = card.querySelector('.readout')\n{draws.follow}",
     )
 
 
 def _draw_prior(sources: Sources, draw_draws: Any) -> list[Any]:
     density, draws = simplex_figure(_HEIGHT), draw_draws(sources)
-    shade = linear_cmap("log10_density", Cividis256, -_DECADES, _DECADES)
+    shade = linear_cmap("log10_density", _SHADES, -_DECADES, _DECADES)
     density.patches("xs", "ys", source=sources["rings"], fill_color=shade, line_color=None)
     density.title.text, draws.title.text, draws.height = "Density", f"{DRAWS} draws", _HEIGHT
     for plot in (density, draws):
         plot.title.align = "center"
+        plot.x_range.range_padding, plot.min_border_right = 0.3, 0
     return [density, draws]
 
 
@@ -100,14 +109,14 @@ def mixtures_plot(
         {
             "alpha": [f"{value:.3g}" for value in curve.alphas[spaces]],
             "topics": [f"{2**bits:.1f}" for bits in curve.entropy[spaces]],
-            "prior": [f"{share:.0%}" for share in prior / (prior + effects.words)],
+            "prior": [f"{_rounded(free)} : {effects.words:.0f}" for free in prior],
         },
     )
     ids, rows = [corpus.ids[row] for row in effects.examples], places.repeat(topics - 1)
     here, fitted = mixtures[film.nearest], curve.alphas[spaces[film.nearest]]
     return Plot(
-        f"What {count} real documents get, with {topics} topics",
-        "",
+        f"What {count} documents get, once they are read",
+        "The words pull towards a few topics, and α towards an even blend.",
         film.data(
             documents={"id": ids, "theme": themes, "place": places, "colour": colours},
             cuts={"low": rows - 0.38, "high": rows + 0.38},
@@ -119,7 +128,7 @@ def mixtures_plot(
         html=readouts(
             (film.caption("alpha"), "α of the nearest space"),
             (film.caption("topics"), "topics in effective use"),
-            (film.caption("prior"), f"of the say is α's, at {effects.words:.0f} words"),
+            (film.caption("prior"), "free words : real ones"),
         ),
         sheet=lambda: (
             ["id", "theme", "alpha", *(f"share_{n + 1}" for n in range(topics))],
@@ -130,8 +139,8 @@ def mixtures_plot(
 
 
 def _draw_mixtures(sources: Sources) -> Any:
-    label = "Share of the document (%): a slice for each topic, largest first"
-    plot = new_figure(label, "Documents", height=_HEIGHT, x_range=(0, 1))
+    label = "Share (%): a slice for each topic, largest first"
+    plot = new_figure(label, "Documents", height=_HEIGHT + 5, x_range=(0, 1))
     percent_axis(plot.xaxis)
     plot.grid.visible = False
     plot.yaxis.update(ticker=[], axis_line_color=None)
@@ -167,8 +176,8 @@ def entropy_plot(effects: "AlphaEffects", alpha: float, stops: Sequence[float] =
         film.data(spaces={"alpha": curve.alphas, "entropy": curve.entropy, "prior": prior}),
         _draw_entropy,
         (topics,),
-        [Key("real documents, on average", BLUE, "circle"), Key("the prior's draws", PURPLE)],
-        readouts((film.caption("real"), "real documents"), (film.caption("prior"), "the prior")),
+        [Key("the documents, on average", BLUE, "circle"), Key("the prior's draws", PURPLE)],
+        readouts((film.caption("real"), "the documents"), (film.caption("prior"), "the prior")),
         follow=film.follow,
     )
 

@@ -29,10 +29,11 @@ def plane(
     return plot
 
 
-def square(reach: float | Array) -> dict[str, Array]:
-    """The `corners` of a plane that shows ±reach; one pair for each reach, if there are several."""
-    ends = np.multiply.outer(reach, [-1.0, 1.0])
-    return {"x": ends, "y": ends}
+def box(points: Array) -> dict[str, Array]:
+    """The `corners` of a plane that shows (N, 2) points, but for the farthest few."""
+    low, high = np.quantile(points, [0.002, 0.998], axis=0)
+    margin = 0.06 * np.max(high - low) or 1
+    return columns(np.array([low - margin, high + margin]))
 
 
 def ellipse(mean: Array, covariance: Array) -> Array:

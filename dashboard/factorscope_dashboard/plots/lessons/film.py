@@ -33,7 +33,7 @@ class Film:
         return int(self._place + 0.5)
 
     def data(self, **still: Columns) -> dict[str, Columns]:
-        """A plot's sources. `still` holds those that never move, or more columns of one that does."""
+        """A plot's sources. `still` holds the sources and columns that never move."""
         before, part = divmod(self._place if self.blend else self.nearest, 1)
         now, then = int(before), min(int(before) + 1, len(self.keys) - 1)
         data: dict[str, Columns] = dict(still)

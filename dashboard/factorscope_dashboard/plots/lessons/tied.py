@@ -11,12 +11,12 @@ from factorscope.factors.tmfa_model import TiedMixture
 from factorscope_dashboard.plots.colours import BLUE, GREEN, GREY, ORANGE, PINK, RED, system_colour
 from factorscope_dashboard.plots.lessons.drawing import (
     NOTE,
+    box,
     columns,
     ellipse,
     fading,
     plane,
     readouts,
-    square,
 )
 from factorscope_dashboard.plots.markup import html_table, percent, tag
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure
@@ -33,6 +33,8 @@ def takes_plot(model: TiedMixture, takes: Takes, heard: int) -> Plot:
     tied, untied = takes.tied.reshape(-1, 2), takes.untied.reshape(-1, 2)
     spreads = model.loadings @ model.loadings.mT + model.variances[:, None] * np.eye(2)
     outlines = np.array(list(map(ellipse, model.means, 4 * spreads)))
+    shifted = model.means + np.einsum("cdr,sr->scd", model.loadings, takes.factors)
+    shifts = np.stack(np.broadcast_arrays(model.means, shifted), axis=2).reshape(-1, 2, 2)
     frames = {
         "speaker": [SPEAKERS[s] for s in speaker],
         "sound": [SOUNDS[c] for c in takes.components.ravel()],
@@ -42,23 +44,38 @@ def takes_plot(model: TiedMixture, takes: Takes, heard: int) -> Plot:
         "marker": [SPEAKER_MARKS[s] for s in speaker],
     }
     return Plot(
-        "The same three sounds, spoken by three people",
-        "The MFA forgets the speaker after every frame. The TMFA keeps one y, so each speaker's"
-        " frames gather in three tight clumps.",
+        "Three sounds (A, B, C), three speakers",
+        "The MFA forgets the speaker after every frame. The TMFA keeps one y: it shifts"
+        " each sound along a line, so a speaker's frames clump.",
         {
             "frames": frames,
             "heard": columns(takes.tied[0, :heard]),
+            "shifts": {
+                "xs": list(shifts[..., 0]),
+                "ys": list(shifts[..., 1]),
+                "colour": np.repeat(SPEAKER_COLOURS, len(SOUNDS)).tolist(),
+            },
             "sounds": {
                 "xs": list(outlines[..., 0]),
                 "ys": list(outlines[..., 1]),
                 **columns(model.means),
                 "name": list(SOUNDS),
             },
-            "corners": square(max(np.abs(outlines).max(), np.abs(tied).max()) + 0.2),
+            "corners": box(np.vstack([*outlines, tied])),
         },
         _draw_takes,
-        legend=[*map(Key, SPEAKERS, SPEAKER_COLOURS, SPEAKER_MARKS), Key("heard", RED, "ring")],
+        legend=[
+            *map(Key, SPEAKERS, SPEAKER_COLOURS, SPEAKER_MARKS),
+            Key("frames heard", RED, "ring"),
+        ],
     )
+
+
+def _without_ticks(plot: Any) -> Any:
+    """The features have no units, and the panels need the room."""
+    plot.axis.ticker, plot.grid.visible = [], False
+    plot.min_border_right = 2
+    return plot
 
 
 def _draw_takes(sources: Sources) -> list[Any]:
@@ -66,13 +83,15 @@ def _draw_takes(sources: Sources) -> list[Any]:
     for name, title in (("mfa", "MFA: a new y each frame"), ("tmfa", "TMFA: one y a speaker")):
         plot = plane("feature 1", "feature 2", sources["corners"], 270, title=title)
         plot.multi_line("xs", "ys", source=sources["sounds"], color=GREY, line_dash="dotted")
-        style = {"color": "colour", "marker": "marker", "size": 5, "alpha": 0.7, "line_width": 0}
+        style = {"color": "colour", "marker": "marker", "size": 6, "alpha": 0.7, "line_width": 0}
         dots = plot.scatter(f"{name}_x", f"{name}_y", source=sources["frames"], **style)
         centred = {"text_align": "center", "text_baseline": "middle", "text_font_style": "bold"}
         plot.text("x", "y", "name", source=sources["sounds"], **NOTE, **centred)
         add_hover(plot, [dots], [("who", "@speaker"), ("sound", "@sound")])
-        figures.append(plot)
-    figures[1].scatter("x", "y", source=sources["heard"], size=10, fill_alpha=0, line_color=RED)
+        figures.append(_without_ticks(plot))
+    figures[1].multi_line("xs", "ys", source=sources["shifts"], color="colour", level="underlay")
+    ring = {"size": 12, "fill_alpha": 0, "line_color": RED, "line_width": 2}
+    figures[1].scatter("x", "y", source=sources["heard"], **ring)
     return figures
 
 
@@ -83,15 +102,16 @@ def posterior_plot(found: Inference, speaker: Array) -> Plot:
     densities = {"exact": found.exact_density, "sampled": found.sampled_density}
     rows = np.column_stack([plane_points, *(density.ravel() for density in densities.values())])
     return Plot(
-        "Who is speaking? Where y can be, given the frames heard",
-        "",
+        "Who is speaking? What the frames say of y",
+        "Sampling tries a grid of y, and keeps the one sequence of sounds that suits the best"
+        " point. Shading is the square root of the density.",
         {
             # The square root keeps lesser peaks in sight.
             "density": {n: [np.sqrt(d / d.max()).astype(np.float32)] for n, d in densities.items()},
             "grid": columns(found.grid),
             "best": columns(best[None]),
             "truth": columns(speaker[None]),
-            "corners": square(LATENT_AXIS[-1]),
+            "corners": {"x": LATENT_AXIS[[0, -1]], "y": LATENT_AXIS[[0, -1]]},
         },
         _draw_posterior,
         legend=[
@@ -101,10 +121,10 @@ def posterior_plot(found: Inference, speaker: Array) -> Plot:
             Key("the best of them", ORANGE, "ring"),
         ],
         html=readouts(
-            (f"{count:,}", "sequences of sounds, all summed on the left"),
+            (f"{count:,}", "sequences of sounds, all summed"),
             (
                 f"{percent(exact.probabilities[found.sampled])}%",
-                "of the probability is in the one that sampling keeps",
+                "of that sum is its one sequence",
             ),
         ),
         sheet=lambda: (["y1", "y2", *densities], rows.tolist()),
@@ -115,9 +135,10 @@ def _draw_posterior(sources: Sources) -> list[Any]:
     step = LATENT_AXIS[1] - LATENT_AXIS[0]
     low, side = LATENT_AXIS[0] - step / 2, len(LATENT_AXIS) * step
     figures = []
-    for name, title in (("exact", "Exact: every sequence"), ("sampled", "Sampled: one sequence")):
-        plot = plane("y₁", "y₂", sources["corners"], 270, title=title)
-        shades = LinearColorMapper(fading(BLUE), low=0, high=1)
+    for name, title in (("exact", "Exact"), ("sampled", "Sampled")):
+        plot = plane("y₁", "y₂", sources["corners"], 245, title=title)
+        plot.axis.ticker = plot.grid.ticker = [-2, 0, 2]
+        shades = LinearColorMapper(palette=fading(BLUE), low=0, high=1)
         plot.image(name, low, low, side, side, source=sources["density"], color_mapper=shades)
         if name == "sampled":
             plot.grid.visible = False
@@ -177,6 +198,7 @@ def _draw_sequences(sources: Sources) -> Any:
     )
     plot.yaxis.visible = plot.ygrid.visible = False
     plot.xaxis.ticker = plot.xgrid.ticker = [0, 25, 50, 75, 100]
+    plot.xaxis.bounds = (0, 100)
     bars, middle = sources["sequences"], {**NOTE, "text_baseline": "middle"}
     plot.hbar("place", 0.8, "percent", source=bars, color="colour", fill_alpha=0.25)
     plot.text("note_at", "place", "note", source=bars, x_offset=3, **middle)
