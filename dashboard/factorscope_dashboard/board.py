@@ -89,7 +89,10 @@ class Board(JSComponent):
         elif card.plot:
             self._draw(card.name, card.plot, card.source)
         described = {
-            **{key: getattr(card, key) for key in ("name", "title", "span", "kind", "error")},
+            **{
+                key: getattr(card, key)
+                for key in ("name", "title", "span", "kind", "error", "coming")
+            },
             "state": card.state,
             "taps": bool(card.on_tap),
             "selects": bool(card.on_select),
@@ -100,7 +103,7 @@ class Board(JSComponent):
                 "drawn": True,
                 "outdated": card.plot is None,
                 "title": plot.title,
-                "reading": plot.reading,
+                "reading": f"{plot.reading} {plot.hint}".strip(),
                 "source": drawing.source,
                 "legend": plot.legend_html(),
                 "html": escape(plot.html),

@@ -45,6 +45,7 @@ class Card:
     span: int = HALF
     kind: Literal["figure", "prose", "drawer"] = "figure"
     title: str = ""  # until there is a plot
+    coming: str = "Computing…"  # likewise
     state: State = "done"
     error: str = ""
     on_pick: Callable[[str], object] | None = None  # a `markup.picker` was pressed

@@ -52,6 +52,7 @@ class Slider(Control):
     limits: tuple[float, float] | None = None  # the first and last stops, unless given
     log: bool = False  # space the stops by their logarithms, not evenly
     percent: bool = False
+    caption: str = ""  # shown in place of the value
     scrub: bool = False  # while held, only the plots' `follow` scripts hear of it
     play: float = 0  # seconds that a play button takes to cross a `scrub` slider; 0 has none
 

@@ -9,6 +9,7 @@ import logging
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass, field
 from threading import Event, Lock, RLock, Semaphore, Thread
 from typing import Any
@@ -35,11 +36,19 @@ def publish(partial_result: Any) -> None:
     _publish.get()(partial_result)
 
 
+def sentence_for(error: Exception) -> str:
+    """What a visitor reads. The details of a fault of ours go to the log alone."""
+    if isinstance(error, InputError):
+        return str(error)
+    log.error("A computation failed", exc_info=error)
+    return f"This computation failed ({type(error).__name__}): see the server's log."
+
+
 class QueueingCache(StageCache):
     """The stage cache for jobs. A turn is taken before any lock, so the two cannot deadlock."""
 
     def compartment(self, name: str) -> StageCache:
-        part = QueueingCache(self._root.parent, self.max_bytes)
+        part = copy(self)
         part.folder = super().compartment(name).folder
         return part
 
@@ -109,6 +118,7 @@ class Jobs:
                     del works[key]
             for job in list(self._running.values()):
                 if name in repr(job.key):
+                    job.error = "Its data has been deleted."
                     self._stop(job)
 
     def _start(self, job: Job, work: Work) -> Job:
@@ -144,17 +154,14 @@ class Jobs:
                 job.value = work()
         except Cancelled:
             job.stop.set()
-        except InputError as error:
-            job.error = str(error)
         except Exception as error:
-            log.exception("A computation failed")
-            job.error = f"This computation failed ({type(error).__name__}): see the server's log."
+            job.error = sentence_for(error)
         self._finish(job)
 
     def _finish(self, job: Job) -> None:
         size = bytes_in(job.value)
         with self._lock:
-            job.done = not job.stop.is_set()
+            job.done = bool(job.error) or not job.stop.is_set()
             self._stop(job)
             if job.done and not job.error:
                 self._finished.keep(job.key, job, size)

@@ -4,8 +4,8 @@ import asyncio
 import base64
 import io
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from threading import RLock, Timer
@@ -21,7 +21,7 @@ from factorscope_dashboard.asking import Requests
 from factorscope_dashboard.board import Board
 from factorscope_dashboard.cards import FULL, Answer, Card
 from factorscope_dashboard.controls import HIDDEN, Button, Choice, Control, Dropper, Slider
-from factorscope_dashboard.jobs import Work
+from factorscope_dashboard.jobs import Work, sentence_for
 from factorscope_dashboard.plots.plot import Plot
 from factorscope_dashboard.uploads import Transfer, Uploads
 
@@ -135,7 +135,8 @@ class Page(pn.viewable.Viewer):
             if not self._boards:
                 return
             self._take({})
-            with self._requests.round(held=self._held):
+            with self._requests.round(held=self._held), self._faults_as_notices():
+                self._cards = {}
                 self._cards = {card.name: card for card in self.cards()}
                 self._deliver_downloads()
             shown = [control for control in self._controls.values() if control.place != HIDDEN]
@@ -193,6 +194,14 @@ class Page(pn.viewable.Viewer):
             )
         yield from self.controls()
 
+    @contextmanager
+    def _faults_as_notices(self) -> Iterator[None]:
+        """Whatever goes wrong, the browser gets an answer and the controls go on working."""
+        try:
+            yield
+        except Exception as error:
+            self.notices = [sentence_for(error)]
+
     def _url(self) -> str | None:
         if self.address is None:
             return None
@@ -237,10 +246,8 @@ class Page(pn.viewable.Viewer):
             board.heard = message["number"]
             self._held = bool(message.get("held"))
             self.notices = []
-            try:
+            with self._faults_as_notices():
                 self._act(board, message)
-            except InputError as error:
-                self.notices = [str(error)]
             if message["do"] != "chunk" or not self._transfer:
                 self.refresh()
 

@@ -6,6 +6,7 @@ import secrets
 import socket
 import webbrowser
 from contextlib import suppress
+from importlib import import_module
 from threading import Thread
 from typing import Any
 
@@ -13,6 +14,7 @@ from panel.io.server import get_server
 
 from factorscope.errors import InputError
 from factorscope_dashboard.board import LOOK
+from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.shell import open_page
 
 LOOPBACK = "127.0.0.1"
@@ -48,6 +50,12 @@ def make_server(port: int, password: str | None = None, address: str = LOOPBACK)
     return server
 
 
+def _import_ahead() -> None:
+    """While the browser starts and the start page is read."""
+    PAGES["themes"].load()
+    import_module("factorscope.experiments.themes.experiment")
+
+
 def run(port: int, *, browser: bool, share: bool) -> None:
     password = (
         (os.environ.get("FACTORSCOPE_PASSWORD") or secrets.token_urlsafe(9)) if share else None
@@ -59,6 +67,7 @@ def run(port: int, *, browser: bool, share: bool) -> None:
     if share:
         print(f"Others open http://{socket.gethostname()}:{server.port}/", flush=True)
         print(f"Their password is {password}", flush=True)
+    Thread(target=_import_ahead, daemon=True).start()
     if browser:
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
     with suppress(KeyboardInterrupt):

@@ -4,10 +4,12 @@ import hashlib
 import re
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from factorscope.errors import InputError
 from factorscope.runtime.cache import StageCache, cache_folder
@@ -45,12 +47,23 @@ class Upload:
     @property
     def cache(self) -> StageCache:
         """Where everything computed from it goes, to be deleted with it."""
-        return QueueingCache().compartment(self.id)
+        return _UploadCache(self).compartment(self.id)
 
     def delete(self) -> None:
         JOBS.forget(self.id)
         shutil.rmtree(self.folder, ignore_errors=True)
         self.cache.clear()
+
+
+class _UploadCache(QueueingCache):
+    def __init__(self, upload: Upload) -> None:
+        super().__init__()
+        self._upload = upload
+
+    def put(self, key: str, value: Any) -> None:
+        super().put(key, value)
+        if not self._upload.folder.exists():  # deleted while this was being computed
+            self.clear()
 
 
 class Uploads:
@@ -73,6 +86,9 @@ class Uploads:
             raise InputError("That file is empty. To upload a folder, zip it first.")
         if total > MAX_UPLOAD_BYTES:
             raise InputError(f"An upload can be {MAX_UPLOAD_BYTES // 2**20:,} MB at most.")
+        for partial in self.folder.glob("*/partial-*"):  # what a killed server left
+            if time.time() - partial.stat().st_mtime > 24 * 3600:
+                shutil.rmtree(partial, ignore_errors=True)
         kept = sum(file.stat().st_size for file in self.folder.glob("*/*/*"))
         if kept + total > MAX_VISITOR_BYTES or len(self.of(subject)) >= MAX_UPLOADS:
             raise InputError("Your uploads fill your share of this server: delete one first.")

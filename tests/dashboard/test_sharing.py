@@ -149,6 +149,8 @@ def test_uploads_stay_in_a_private_folder_and_go_with_their_results():
     assert (list(mine.of("themes")), Uploads("two").of("themes")) == ([upload.id], {})
     upload.delete()
     assert (mine.of("themes"), upload.cache.size()) == ({}, 0)
+    upload.cache.put("late result", "private")
+    assert upload.cache.size() == 0
 
 
 @pytest.mark.parametrize(

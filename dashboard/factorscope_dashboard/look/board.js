@@ -90,9 +90,9 @@ export function render({model, view, el}) {
     assign(status, "hidden", state == "done")
     assign(progress, "hidden", !busy)
     assign(halt, "textContent", {computing: "Cancel", stopped: "Resume"}[state] ?? "Try again")
-    const doing = total ? `${name}: ${done} of ${total}` : name || "Computing"
+    const doing = total > 1 ? `${name}: ${done} of ${total}` : name || "Computing"
     assign(stage, "textContent", busy ? doing : state == "stopped" ? "Cancelled" : "Failed")
-    if (total) progress.value = done / total
+    if (total > 1) progress.value = done / total
     else progress.removeAttribute("value")
     halt.onclick = () => page.send(busy ? "cancel" : "resume")
   }
@@ -124,14 +124,16 @@ export function render({model, view, el}) {
   function showTheme() {
     const inLab = document.body.dataset.jpThemeLight == "false" ? "dark" : "light"
     root.dataset.theme = document.documentElement.dataset.theme ?? inLab
-    for (const card of cards.values()) card.views.forEach((figure) => figure.request_repaint())
+    for (const card of cards.values()) card.views.forEach((figure) => figure.restyle())
   }
   const observer = new MutationObserver(showTheme)
   for (const watched of [document.documentElement, document.body]) {
     observer.observe(watched, {attributeFilter: ["data-theme", "data-jp-theme-light"]})
   }
+  addEventListener("resize", showTheme)  // a large screen has larger type
   model.on("remove", () => {
     observer.disconnect()
+    removeEventListener("resize", showTheme)
     for (const card of cards.values()) card.views.forEach((figure) => figure.remove())
   })
   view.model.document.on_event("connection_lost", () => {

@@ -71,7 +71,7 @@ function makeCard(name, page) {
     assign(title, "textContent", next.title)
     assign(badge, "textContent", next.outdated ? "outdated" : unfinished && next.drawn ? "partial" : "")
     assign(error, "textContent", next.error)
-    const wait = next.state == "stopped" ? "Cancelled. Resume to compute this." : "Computing…"
+    const wait = next.state == "stopped" ? "Cancelled. Resume to compute this." : next.coming
     assign(waiting, "textContent", unfinished && !next.drawn ? wait : "")
     assign(legend, "innerHTML", next.legend ?? "")
     assign(reading, "textContent", next.reading ?? "")

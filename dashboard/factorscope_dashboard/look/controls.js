@@ -15,7 +15,7 @@ function makeSlider(control, page) {
     input.value = places[at]
     const text = control.percent ? `${+(100 * value).toFixed(1)}%`
       : `${Number.isInteger(value) ? value : +value.toPrecision(3)}`
-    output.textContent = input.ariaValueText = text
+    output.textContent = input.ariaValueText = control.caption || text
   }
   function move(stop) {
     const value = stops[Math.max(0, Math.min(stops.length - 1, stop))]

@@ -4,10 +4,49 @@ async function mountFigure(model, host) {
   // The host takes over the height, so that the stylesheet can raise it on a large screen.
   host.style.height = `calc(${model.height}px * var(--figure-scale, 1))`
   model.setv({sizing_mode: "stretch_both"}, {sync: false})
+  // The server has no use for ranges and sizes, and would answer every change of them.
+  for (const part of model.references()) part.setv({syncable: false}, {sync: false})
   const view = await Bokeh.require("core/build_views").build_view(model, {parent: null})
+  rememberStyles(view, host)
+  paintEveryFrame(view)
   view.build(host)
   host.ondblclick = () => view.reset()
   return view
+}
+
+// At every paint Bokeh rewrites each renderer's stylesheet and reads its styles back for each label.
+// Both are skipped here while nothing changes, which takes a third off a repaint.
+function rememberStyles(view, host) {
+  const known = new Map()
+  for (const part of [view, ...view.views.all_views()]) {
+    if (part.position?.replace) {
+      const replace = part.position.replace.bind(part.position)
+      let written
+      part.position.replace = (css) => css === written || replace(written = css)
+    }
+    for (const visual of part.visuals ?? []) {
+      visual._get_css_value = (name) => {
+        const variable = visual.css_prefix + name
+        if (!host.isConnected) return ""
+        if (!known.has(variable)) known.set(variable, getComputedStyle(host).getPropertyValue(variable))
+        return known.get(variable)
+      }
+    }
+  }
+  view.restyle = () => {
+    known.clear()
+    view.request_repaint()
+  }
+}
+
+// Bokeh's own throttle skips every other frame of a drag.
+function paintEveryFrame(view) {
+  let due = null
+  view.throttled_paint = () => due ??= new Promise(requestAnimationFrame).then(() => {
+    due = null
+    if (!view.is_destroyed) view.repaint()
+  })
+  view.throttled_paint.stop = () => {}
 }
 
 // Calls back with a click's place in the data, unless the click ends a drag or starts a double one.
@@ -25,11 +64,22 @@ function onTap(view, host, callback) {
   host.style.cursor = "pointer"
 }
 
+// Twice the page's resolution, whatever the screen's.
+function sharpPicture(view) {
+  const real = Object.getOwnPropertyDescriptor(window, "devicePixelRatio")
+  Object.defineProperty(window, "devicePixelRatio", {value: 2, configurable: true})
+  try {
+    return view.export("png").canvas.toDataURL()
+  } finally {
+    Object.defineProperty(window, "devicePixelRatio", real)
+  }
+}
+
 // The browser draws a copy of the card, caption and all, with pictures in place of its figures.
 async function cardImage(card, views, theme, css) {
   const copy = card.cloneNode(true)
   copy.querySelectorAll(".figures > div").forEach((host, i) => {
-    const src = views[i].export("png").canvas.toDataURL()
+    const src = sharpPicture(views[i])
     host.replaceChildren(element("img", {src, style: "display:block;width:100%"}))
   })
   copy.querySelectorAll("header button, .own").forEach((part) => part.remove())
@@ -40,9 +90,9 @@ async function cardImage(card, views, theme, css) {
   sheet.style.cssText = "position:fixed;top:0;visibility:hidden"
   card.getRootNode().append(sheet)
   await Promise.all([...copy.querySelectorAll("img")].map((picture) => picture.decode()))
-  const height = copy.offsetHeight + 1
+  const height = Math.ceil(copy.getBoundingClientRect().height)
   sheet.remove()
-  sheet.style.cssText = ""
+  sheet.style.cssText = `height:${height}px`
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}">`
     + `<foreignObject width="100%" height="100%">${new XMLSerializer().serializeToString(sheet)}`
     + "</foreignObject></svg>"

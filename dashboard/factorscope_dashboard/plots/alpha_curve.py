@@ -36,7 +36,8 @@ def alpha_figure(y_label: str, **options: Any) -> Any:
     return plot
 
 
-def _draw(sources: Sources) -> Any:
+def _draw(sources: Sources, corpus: str) -> Any:
+    """Another `corpus` is drawn anew, without the last one's zoom."""
     plot = alpha_figure("Accuracy (%)", height=255)
     percent_axis(plot.yaxis)
     level = sources["cvector"]
@@ -49,7 +50,9 @@ def _draw(sources: Sources) -> Any:
     ]
     ring = {"size": 13, "fill_color": None, "line_color": system_colour("refined"), "line_width": 2}
     plot.scatter("alpha", "accuracy", source=sources["chosen"], **ring)
-    plot.vspan("alpha", source=sources["cursor"], color=GREY, line_width=2, line_dash="dotted")
+    # On the overlay, the cursor moves without the dots being painted again.
+    cursor = {"color": GREY, "line_width": 1.5, "line_dash": "dashed", "level": "overlay"}
+    plot.vspan("alpha", source=sources["cursor"], **cursor)
     tips = [(s, f"@{s}{{0.0%}} (@{s}_low{{0.0%}} to @{s}_high{{0.0%}})") for s in ("dev", "test")]
     add_hover(plot, dots, [("α", "@alpha{0.0000}"), *tips])
     return plot
@@ -87,6 +90,7 @@ def alpha_plot(
             "cursor": {"alpha": [float(curve.alphas[at])]},
         },
         _draw,
+        (corpus.name,),
         legend=legend,
         html=tag(
             "p",
@@ -100,4 +104,5 @@ def alpha_plot(
             class_="readout",
         ),
         follow=_FOLLOW,
+        hint="Click to move α.",
     )

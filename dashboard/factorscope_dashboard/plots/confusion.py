@@ -39,7 +39,8 @@ def confusion_plot(themes: Sequence[str], counts: Array, system: str) -> Plot:
     return Plot(
         f"Confusions of {system} on test",
         "A row is a true theme, and a column the theme that was predicted: all off the diagonal is "
-        f"an error. Choose a cell to read its transcripts.{cut}",
+        f"an error.{cut}",
+        hint="Choose a cell to read its transcripts.",
         html=html_table(header, rows, kind),
         sheet=lambda: (
             ["true theme", *themes],

@@ -53,8 +53,9 @@ def _draw(sources: Sources, narrowest: bool, *documents: object) -> list[Any]:
         x, y = f"{stage}_x", f"{stage}_y"
         style = {"color": "colour", "marker": "marker", "line_color": None, "size": 6.5}
         points = plot.scatter(
-            x, y, source=sources["points"], alpha=0.8, nonselection_alpha=0.08, **style
+            x, y, source=sources["points"], alpha=0.8, nonselection_alpha=0.12, **style
         )
+        points.selection_glyph = points.glyph.clone(line_color="colour", line_alpha=1, line_width=4)
         yours = {"marker": "star", "size": 22, "fill_color": "white", "line_width": 2.5}
         plot.scatter(x, y, source=sources["yours"], line_color=RED, **yours)
         add_hover(plot, [points], [("Theme", "@theme"), ("Document", "@id")])

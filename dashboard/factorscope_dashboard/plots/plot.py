@@ -43,6 +43,9 @@ class Plot:
     # JavaScript that runs in the browser whenever a control moves or the data changes. It sees
     # `sources`, the controls' live `settings`, and `card`, the element that holds `html`.
     follow: str = ""
+    hint: str = (
+        ""  # what can be clicked: it follows `reading` on a page, and is left out of a report
+    )
 
     def figures(self) -> tuple[list[Any], dict[str, ColumnDataSource]]:
         """New Bokeh figures, and the sources that they draw."""
@@ -107,7 +110,7 @@ def new_figure(x_label: str, y_label: str, *, height: int = 280, **options: Any)
 
 def add_hover(plot: Any, renderers: list[Any], tips: list[tuple[str, str]], **options: Any) -> None:
     """Bokeh shows `@column` as text. Keep users' words in columns, never in `tips` itself."""
-    plot.add_tools(HoverTool(renderers=renderers, tooltips=tips, **options))
+    plot.add_tools(HoverTool(renderers=renderers, tooltips=tips, **{"limit": 1, **options}))
 
 
 def percent_axis(axis: Any) -> None:

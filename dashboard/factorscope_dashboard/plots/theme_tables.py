@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from factorscope.experiments.themes import published
 from factorscope.experiments.themes.settings import SYSTEMS, TABLE_GAUSSIANS, TABLE_SIZES
-from factorscope.scoring.accuracy import paired_difference
+from factorscope.scoring.accuracy import paired_difference, wilson_interval
 from factorscope_dashboard.plots.colours import system_colour
 from factorscope_dashboard.plots.markup import bar, html_table, percent, setter, tag
 from factorscope_dashboard.plots.plot import Plot, Sheet
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from factorscope.experiments.themes.results import SystemResult
 
 Cell = tuple[int, int]  # Gaussians, size
+Grid = tuple[Sequence[int], Sequence[int]]
+PAPERS_GRID = TABLE_GAUSSIANS, TABLE_SIZES
 
 _LABELS = {
     "cvector": "c-vector",
@@ -31,9 +33,11 @@ SCORE_HEADER = ["dev", "dev_low", "dev_high", "test", "test_low", "test_high"]
 
 def scores(result: "SystemResult") -> list[float]:
     """In the order of SCORE_HEADER."""
-    return [
-        x for split in ("dev", "test") for x in (result.accuracy(split), *result.interval(split))
-    ]
+    numbers = []
+    for correct in (result.correct("dev"), result.correct("test")):
+        accuracy = float(correct.mean())
+        numbers += [accuracy, *map(float, wilson_interval(accuracy, len(correct)))]
+    return numbers
 
 
 def _with_interval(accuracy: float, low: float, high: float, strong: bool = True) -> Markup:
@@ -41,13 +45,15 @@ def _with_interval(accuracy: float, low: float, high: float, strong: bool = True
     return number + " " + tag("small", f"{percent(low)}–{percent(high)}")
 
 
-def _grid(cells: Mapping[Cell, object]) -> Markup:
-    rows = [[s, *(cells.get((g, s), "…") for g in TABLE_GAUSSIANS)] for s in TABLE_SIZES]
-    counts = (tag("b", count) + tag("small", "Gaussians") for count in TABLE_GAUSSIANS)
+def _grid(cells: Mapping[Cell, object], grid: Grid = PAPERS_GRID) -> Markup:
+    rows = [[size, *(cells.get((count, size), "…") for count in grid[0])] for size in grid[1]]
+    counts = (tag("b", count) + tag("small", "Gaussians") for count in grid[0])
     return html_table(["Size", *counts], rows, "cells")
 
 
-def table_plot(table: Mapping[Cell, "SystemResult"], current: Cell | None = None) -> Plot:
+def table_plot(
+    table: Mapping[Cell, "SystemResult"], current: Cell | None = None, grid: Grid = PAPERS_GRID
+) -> Plot:
     best = max(table, key=lambda cell: table[cell].merit())
     numbers = {cell: scores(result) for cell, result in sorted(table.items())}
 
@@ -68,9 +74,10 @@ def table_plot(table: Mapping[Cell, "SystemResult"], current: Cell | None = None
     cut = [int(r.used["size"]) for (_, size), r in table.items() if r.used["size"] < size]
     return Plot(
         "c-vector accuracy (%)",
-        "Test accuracy; the star is dev's choice. A cell moves the sliders."
+        "Test accuracy; the star is dev's choice."
         + (f" This corpus supports a size of {max(cut)} at most." if cut else ""),
-        html=_grid({cell: button(cell) for cell in table}),
+        html=_grid({cell: button(cell) for cell in table}, grid),
+        hint="A cell moves the sliders.",
         sheet=sheet,
     )
 
@@ -137,10 +144,11 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
         gap = paired_difference(results[1].correct(), results[0].correct())
         test_columns = {"difference": gap.difference, "p_value": gap.p_value}
         chance = "is unlikely to be chance" if gap.p_value < 0.05 else "could be chance"
+        p_value = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"
         verdict = (
             f"Current less pinned is {100 * gap.difference:+.1f} points (95% interval "
-            f"{100 * gap.low:+.1f} to {100 * gap.high:+.1f}), which {chance} (p = "
-            f"{gap.p_value:.2g}). Only the current gets {gap.only_first} documents right, and only "
+            f"{100 * gap.low:+.1f} to {100 * gap.high:+.1f}), which {chance} ({p_value}). "
+            f"Of the documents on which just one is right, the current has {gap.only_first} and "
             f"the pinned {gap.only_second}."
         )
     return Plot(

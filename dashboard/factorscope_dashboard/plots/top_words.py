@@ -93,8 +93,7 @@ def top_words_plot(ranked: RankedTopics, alpha: float) -> Plot:
     return Plot(
         "The most telling topics at this α",
         "Topics with the most discriminative words (in bold) come first. Each space finds topics "
-        "of its own, so their numbers do not carry from one α to the next. Choose a topic to read "
-        "its transcripts.",
+        "of its own, so their numbers do not carry from one α to the next.",
         {
             "spaces": {"alpha": curve.alphas, "entropy": curve.entropy},
             "topics": {"topic": ranked.topics.ravel(), "share": ranked.shares.ravel()},
@@ -105,4 +104,5 @@ def top_words_plot(ranked: RankedTopics, alpha: float) -> Plot:
         + tag("p", *readout, class_="readout"),
         sheet=sheet,
         follow=_FOLLOW,
+        hint="Choose a topic to read its transcripts.",
     )

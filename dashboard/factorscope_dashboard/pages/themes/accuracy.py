@@ -56,6 +56,8 @@ class AccuracyTab(Tab):
             "Accuracy of each topic space alone",
             lambda curve: alpha_plot(corpus, curve, cvector.value, page["alpha"]),
             source=self.source(cvector),
+            coming=f"Fitting {page['spaces']} topic models, each with its own α. Their accuracies "
+            "appear here as they come.",
             span=FULL if page["quoted"] else TWO_THIRDS,
             on_tap=lambda alpha, _: page.set(alpha=page.nearest_stop("alpha", alpha)),
         )
@@ -72,12 +74,19 @@ class AccuracyTab(Tab):
             "c-vector accuracy (%)",
             partial(table_plot, current=(page["gaussians"], page["size"])),
             source=page.source(),
+            coming="c-vectors follow once all the topic spaces are fitted.",
             span=HALF if page["quoted"] else THIRD,
         )
         if page["quoted"]:
             yield Card("quoted", published_table_plot(), source=published.SOURCE)
-        title = "The systems side by side"
-        yield systems.card("systems", title, systems_plot, source=page.source(), span=FULL)
+        yield systems.card(
+            "systems",
+            "The systems side by side",
+            systems_plot,
+            source=page.source(),
+            coming="The baselines follow the c-vector.",
+            span=FULL,
+        )
 
     def _toggle_pin(self) -> None:
         page = self.page

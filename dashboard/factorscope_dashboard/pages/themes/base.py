@@ -72,6 +72,7 @@ class ThemePage(Page):
             limits=(0, 0 if real else MAX_WER),
             percent=True,
             disabled=real,
+            caption="real errors" * real,
             scope=self["corpus"],
         )
 

@@ -62,13 +62,14 @@ class ThemesPage(ThemePage):
         )
 
     def cards(self) -> Iterator[Card]:
-        corpus = self.ask_corpus()
+        curve = self.ask_curve()
         # The sweep and the c-vectors go on whichever tab is open.
-        if self.ask_result(self.study, "cvector", self.ask_curve()).done:
+        if self.ask_result(self.study, "cvector", curve).done:
             self._wish_for_neighbours()
-        if corpus.error and self["tab"] != "data":
-            advice = setter("Open the Data tab", {"tab": "data"}, class_="chip")
-            yield prose("failure", tag("p", corpus.error, class_="error", role="alert"), advice)
+        if curve.error and self["tab"] != "data":
+            advice = [setter("See how the file is read", {"tab": "data"}, class_="chip")]
+            sentence = tag("p", curve.error, class_="error", role="alert")
+            yield prose("failure", sentence, *advice * (self["corpus"] in self.own))
         else:
             yield from self._tabs[self["tab"]].cards()
         for name, tab in self._tabs.items():

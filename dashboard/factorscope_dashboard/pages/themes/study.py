@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from factorscope.arrays import Array
 from factorscope.corpora.transcript_sources import load_transcripts
+from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.cache import StageCache
 from factorscope_dashboard.jobs import JOBS, QueueingCache, publish
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from factorscope.experiments.themes.model import ThemeModel
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult
     from factorscope.scoring.radial import RadialPass
+
+MAX_MIXTURE_BYTES = 2 * 10**9  # a server is shared; the command line allows more
 
 _DEFAULTS = ThemeSettings()
 
@@ -87,6 +90,12 @@ class Study:
         if (shared := JOBS.workspace.get(sweep)) is None:
             corpus = self.source.load()
             mixtures = 4 * len(corpus.texts) * settings.spaces * settings.topics
+            if mixtures > MAX_MIXTURE_BYTES:
+                raise InputError(
+                    f"On a page, documents × spaces × topics may not pass "
+                    f"{MAX_MIXTURE_BYTES // 4:,}: with {len(corpus.texts):,} documents, use fewer "
+                    "spaces or topics."
+                )
             made = ThemeExperiment(corpus, settings, self.source.cache)
             shared = JOBS.workspace.keep(sweep, made, int(1.5 * mixtures) + bytes_in(corpus))
         experiment: ThemeExperiment = shared.at(settings.gaussians, settings.size)
