@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,14 @@ import typer
 
 from factorscope.errors import InputError
 from factorscope_dashboard.cli.enrolment import AudioChannel
-from factorscope_dashboard.cli.options import Jobs, Scheduler, Seed, require_writable, working
+from factorscope_dashboard.cli.options import (
+    Jobs,
+    Scheduler,
+    Seed,
+    require_writable,
+    whole_numbers,
+    working,
+)
 
 if TYPE_CHECKING:
     from factorscope_dashboard.report.document import Report
@@ -32,6 +40,9 @@ def report(
         str | None, typer.Option(help="themes or speakers. Told from the source if omitted.")
     ] = None,
     systems: Annotated[str | None, typer.Option(help="Such as gmm,tmfa. All if omitted.")] = None,
+    gaussians: Annotated[
+        str | None, typer.Option(help="Themes: UBM sizes, such as 32,64. Speakers: one size.")
+    ] = None,
     split: Annotated[str | None, _column("The column of the split.")] = None,
     group: Annotated[
         str | None,
@@ -46,6 +57,7 @@ def report(
     spaces: Annotated[int | None, typer.Option(help="Themes: LDA spaces.")] = None,
     topics: Annotated[int | None, typer.Option(help="Themes: topics in each space.")] = None,
     iterations: Annotated[int | None, typer.Option(help="Themes: Gibbs sweeps.")] = None,
+    size: Annotated[str | None, typer.Option(help="Themes: c-vector sizes.")] = None,
     path: Annotated[str | None, _column("Speakers: the column of files.")] = None,
     speaker: Annotated[str | None, _column("Speakers: the column of speakers.")] = None,
     phrase: Annotated[str | None, _column("Speakers: the column of phrases.")] = None,
@@ -53,7 +65,6 @@ def report(
     audio_channel: AudioChannel = None,
     channel: Annotated[float | None, typer.Option(help="Speakers: channel variation.")] = None,
     gaussianise: Annotated[bool | None, typer.Option(help="Speakers: warp the features.")] = None,
-    gaussians: Annotated[int | None, typer.Option(help="Speakers: the mixture's size.")] = None,
     speaker_rank: Annotated[int | None, typer.Option(help="Speakers: speaker factors.")] = None,
     channel_rank: Annotated[int | None, typer.Option(help="Speakers: channel factors.")] = None,
     enrolment_takes: Annotated[int | None, typer.Option(help="Speakers: takes that enrol.")] = None,
@@ -86,10 +97,10 @@ def report(
 
 _SWEEP = ("spaces", "topics", "iterations")
 _READING = ("text", "label", "id", "language", "wer")
-_MODEL = ("gaussians", "speaker_rank", "channel_rank", "enrolment_takes", "phrase_dependent")
+_MODEL = ("speaker_rank", "channel_rank", "enrolment_takes", "phrase_dependent")
 _COLUMNS = ("path", "speaker", "phrase", "gender")
 _OWN_OPTIONS = {
-    "themes": (*_SWEEP, *_READING, "labels"),
+    "themes": (*_SWEEP, *_READING, "labels", "size"),
     "speakers": (*_MODEL, *_COLUMNS, "audio_channel", "channel", "gaussianise", "paper_table"),
 }
 
@@ -113,6 +124,10 @@ def _some(given: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: given[name] for name in names if name in given}
 
 
+def _numbers(given: dict[str, Any], name: str, usual: Sequence[int]) -> Sequence[int]:
+    return whole_numbers(f"--{name}", given[name]) if name in given else usual
+
+
 def _systems(given: dict[str, Any], every: dict[str, str]) -> list[str]:
     listed = given.get("systems", "all").lower()
     return list(every if listed == "all" else dict.fromkeys(map(str.strip, listed.split(","))))
@@ -126,7 +141,8 @@ def _themes(source: str, given: dict[str, Any]) -> "Report":
     from factorscope_dashboard.report.themes import themes_report
 
     settings = themes.ThemeSettings(**_some(given, *_SWEEP, "seed"))
-    request = themes.TABLE_GAUSSIANS, themes.TABLE_SIZES, _systems(given, themes.SYSTEMS)
+    counts = _numbers(given, "gaussians", themes.TABLE_GAUSSIANS)
+    request = counts, _numbers(given, "size", themes.TABLE_SIZES), _systems(given, themes.SYSTEMS)
     themes.check_request(*request)
     reading = _some(given, *_READING, "group", "split", "seed")
     corpus = load_transcripts(source, labels_file=given.get("labels"), **reading)
@@ -141,7 +157,10 @@ def _speakers(source: str, given: dict[str, Any]) -> "Report":
     from factorscope_dashboard.report.speakers import speakers_report
 
     group = given.get("group", "all").lower()
-    settings = SpeakerSettings(group=group, **_some(given, *_MODEL, "seed"))
+    gaussians, *more = _numbers(given, "gaussians", [SpeakerSettings.gaussians])
+    if more:
+        raise InputError("For speakers --gaussians takes one number; --paper-table runs several.")
+    settings = SpeakerSettings(group=group, gaussians=gaussians, **_some(given, *_MODEL, "seed"))
     systems = [SpeakerSettings(name).system for name in _systems(given, SYSTEMS)]
     options = RecordingOptions(_some(given, *_COLUMNS, "split"), given.get("audio_channel"))
     front = _some(given, "channel", "gaussianise")

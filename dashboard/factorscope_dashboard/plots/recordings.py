@@ -54,8 +54,7 @@ def import_report(takes: "Utterances", notes: Sequence[str]) -> Plot:
         for part, members in parts.items()
         if members.any()
     ]
-    whole = f"{len(takes):,} takes by {len(np.unique(takes.speakers)):,} speakers."
-    facts = (tag("li", fact) for fact in (whole, *notes, takes.credit) if fact)
+    facts = (tag("li", fact) for fact in (*notes, takes.credit) if fact)
     header = ["Part", "Speakers", "Phrases", "Takes", "Minutes"]
     return Plot(
         "What was read",

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from bokeh.models import ColorBar, LinearColorMapper
+from bokeh.models import LinearColorMapper
 from bokeh.palettes import Viridis256
 
 from factorscope.corpora.front_end import FRAMES_PER_SECOND
@@ -57,8 +57,7 @@ def _draw_surface(sources: Sources, step: float) -> object:
     shades.domain = [(squares, "below_best")]
     ring = {"size": 15, "fill_color": None, "line_color": RED, "line_width": 3}
     plot.scatter("y1", "y2", source=sources["best"], **ring)
-    bar = ColorBar(
-        color_mapper=shades,
+    bar = squares.construct_color_bar(
         title="Log-likelihood, less the best",
         width=10,
         background_fill_color=None,

@@ -9,15 +9,16 @@ from factorscope.experiments.speakers import published
 from factorscope.experiments.speakers.settings import LIMITS, READS, SYSTEMS, SpeakerSettings
 from factorscope.scoring.det import DetCurve
 from factorscope.scoring.det_intervals import Intervals
-from factorscope_dashboard.plots.colours import system_colour
 from factorscope_dashboard.plots.markup import html_table, setter, tag
 from factorscope_dashboard.plots.plot import Plot, Sheet
+from factorscope_dashboard.plots.speaker_key import system_name
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.trials import SpeakerResult
 
 METRICS = {"eer": "EER %", "det08": "det08", "det10": "det10"}
 GROUP_NAMES = {"male": "Men", "female": "Women", "all": "All speakers"}
+_HINT = "Press a number to see the trials behind it."
 
 Row = tuple[str, int, bool]  # system, Gaussians, phrase-dependent
 # The paper's rows, then our other systems at its smallest size.
@@ -79,11 +80,6 @@ def _number(metric: str, result: "SpeakerResult | str | None", moves: dict[str, 
     return setter(text, opening, class_="link", title=f"95%: {_between(metric, result.intervals)}")
 
 
-def _name(system: str, label: object = None) -> Markup:
-    dash = tag("i", style=f"color:{system_colour(system)}")
-    return tag("span", dash, label or system, class_="system", title=SYSTEMS[system])
-
-
 def systems_table(
     results: Mapping[str, "SpeakerResult | str | None"], current: str | None = None
 ) -> Plot:
@@ -98,14 +94,14 @@ def systems_table(
             _number(metric, result, moves) + tag("small", _between(metric, intervals))
             for metric in METRICS
         )
-        rows.append([_name(system, label), *cells])
+        rows.append([system_name(system, label), *cells])
     done = list(finished(results).values())
     notes = [reason for reason in results.values() if isinstance(reason, str)]
     notes += [note for result in done for note in (*result.notes, *_cut_sizes(result))]
     return Plot(
         "Error rates and costs",
-        "Lower is better. Small figures are 95% intervals over speakers."
-        + " Press a number to see the trials behind it." * bool(current),
+        "Lower is better. Small figures are 95% intervals over speakers.",
+        hint=_HINT * bool(current),
         html=html_table(["System", *METRICS.values()], rows, "metrics") + _notes(notes),
         sheet=lambda: results_sheet(done),
     )
@@ -159,7 +155,7 @@ def paper_table(
 
     def cells(row: Row) -> Markup:
         system, gaussians, by_phrase = row
-        name = _name(system) + tag("small", " by phrase" * by_phrase)
+        name = system_name(system) + tag("small", " by phrase" * by_phrase)
         ours = [
             tag(
                 "td",
@@ -175,7 +171,7 @@ def paper_table(
         ]
         return tag("tr", tag("th", name, scope="row"), tag("td", gaussians), *ours, *others)
 
-    titles = [(GROUP_NAMES[group], None) for group in groups]
+    titles: list[tuple[str, str | None]] = [(GROUP_NAMES[group], None) for group in groups]
     titles += [(f"{GROUP_NAMES[group]}, quoted: RSR2015", "quoted") for group in theirs]
     spans = (tag("th", title, colspan=3, scope="colgroup", class_=kind) for title, kind in titles)
     names = (tag("th", name, class_=kind) for _, kind in titles for name in METRICS.values())
@@ -198,8 +194,8 @@ def paper_table(
     return Plot(
         "The paper's Table 1, on this corpus",
         "Lower is better. The last block holds the systems that the paper does not have."
-        + " Press a number to see the trials behind it." * buttons
         + quotation * quoted,
+        hint=_HINT * buttons,
         html=tag("table", tag("thead", head), *bodies, class_="table-1") + _notes(notes),
         sheet=lambda: results_sheet(done, quoted=quoted),
     )
@@ -239,12 +235,13 @@ def scores_table(det: DetCurve, intervals: Intervals | None, notes: Sequence[str
         + tag("small", _between(metric, intervals))
         for metric in names
     ]
-    row = [f"{det.targets:,} target, {det.nontargets:,} non-target", *cells]
+    trials = f"{det.targets:,} target and {det.nontargets:,} non-target trials."
     return Plot(
         "Error rates and costs",
         "Lower is better. Small figures are 95% intervals. Cllr reads the scores as natural "
-        "log-likelihood ratios; its minimum is what perfect calibration would give.",
-        html=html_table(["Trials", *names.values()], [row], "metrics") + _notes(notes),
+        "log-likelihood ratios; its minimum is after ideal calibration.",
+        html=html_table(list(names.values()), [cells], "metrics")
+        + _notes([" ".join([trials, *notes])]),
         sheet=lambda: (
             ["metric", "value", "low", "high"],
             [[m, getattr(det, m), *(intervals or {}).get(m, ("", ""))] for m in names],

@@ -105,7 +105,8 @@ def ladder_of(scores: Array, is_target: Array, stops: Array | None = None) -> La
 
 def _round_numbers(low: float, high: float) -> Array:
     """Whole bins of five stops, with one to spare on each side."""
-    least = max(high - low, 1e-6 * max(abs(low), 1)) / STOPS / 1.5
+    tied = np.isclose(low, high, rtol=1e-9, atol=1e-30)
+    least = (max(abs(low), 1) if tied else high - low) / STOPS / 1.5
     exponent = int(np.floor(np.log10(least)))
     step = next(n * 10.0**exponent for n in (1, 2, 5, 10) if n * 10.0**exponent >= least)
     first, last = np.floor(low / step / 5) - 1, np.ceil(high / step / 5) + 1
@@ -124,8 +125,7 @@ def histogram_plot(ladder: Ladder, threshold: float, *, pickable: bool = False) 
     }
     return Plot(
         "Scores and the threshold",
-        "A claim is accepted if its score reaches the threshold, so the solid tails are the errors."
-        + " Press a count to list its trials." * pickable,
+        "A claim is accepted if its score reaches the threshold, so the solid tails are errors.",
         {
             "rungs": ladder.rungs(threshold),
             "bins": bins,
@@ -136,6 +136,7 @@ def histogram_plot(ladder: Ladder, threshold: float, *, pickable: bool = False) 
         legend=[Key("Impostors", ORANGE, "square"), Key("True speakers", BLUE, "square")],
         html=_counts(ladder, threshold, pickable),
         follow=_FOLLOW_HISTOGRAMS,
+        hint="Press a count to list its trials." * pickable,
     )
 
 
@@ -146,13 +147,16 @@ def _draw_histograms(sources: Sources) -> object:
     piles = [("nontarget", ORANGE, "cut", "right"), ("target", BLUE, "left", "cut")]
     for side, colour, *_ in piles:
         bars = plot.quad("left", "right", f"{side}_share", 0, source=sources["bins"])
-        bars.glyph.update(fill_color=colour, fill_alpha=0.35, line_color=None)
+        bars.glyph.update(fill_color=colour, fill_alpha=0.42, line_color=None)
         tips = [("Scores", "@left to @right"), (f"Of {side}s", f"@{side}_share{{0.00%}}")]
         add_hover(plot, [bars], tips)
-    for side, colour, left, right in piles:  # over both piles
-        tail = plot.quad(left, right, f"{side}_share", 0, source=sources["tails"])
+    plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
+    for side, colour, left, right in piles:  # an overlay moves without repainting the rest
+        tail = plot.quad(left, right, f"{side}_share", 0, source=sources["tails"], level="overlay")
         tail.glyph.update(fill_color=colour, line_color=None)
-    plot.vspan("threshold", source=sources["cursor"], line_color=GREY, line_width=2)
+    plot.vspan(
+        "threshold", source=sources["cursor"], line_color=GREY, line_width=2, level="overlay"
+    )
     return plot
 
 
@@ -227,11 +231,18 @@ def operating_plot(ladder: Ladder, threshold: float, colour: str = BLUE) -> Plot
 
 def _draw_operating(sources: Sources, *shape: Any) -> object:
     plot, cursor = draw_systems(sources, *shape), sources["cursor"]
-    guide = {"source": cursor, "line_color": GREY, "line_dash": "dashed"}
+    guide = {"source": cursor, "line_color": GREY, "line_dash": "dashed", "level": "overlay"}
     plot.vspan("x", **guide)
     plot.hspan("y", **guide)
     plot.scatter(
-        "x", "y", source=cursor, size=18, fill_color=None, line_color="colour", line_width=3
+        "x",
+        "y",
+        source=cursor,
+        size=18,
+        fill_color=None,
+        line_color="colour",
+        line_width=3,
+        level="overlay",
     )
     return plot
 

@@ -33,7 +33,7 @@ _PAGE = Markup("""\
 </head>
 <body class="page">
 {body}
-{bokeh}
+<script>{bokeh}</script>
 {figures}
 <script>{script}</script>
 </body>
@@ -71,7 +71,7 @@ class Report(NamedTuple):
                 return _card(card, tag("h2", card.title), tag("p", card.error, class_="error"))
             figures, sources = drawn[id(card)]
             own = _slider(slider) if slider and slider.place == card.name else None
-            ids = {name: source.id for name, source in sources.items()}
+            ids = {name: str(source.id) for name, source in sources.items()}
             return _plot_card(card, card.plot, [hosts[figure] for figure in figures], own, ids)
 
         body = tag("header", tag("h1", self.title), tag("h2", self.corpus), tag("p", self.summary))
@@ -85,7 +85,8 @@ class Report(NamedTuple):
             title=f"{self.corpus} · {self.title}",
             style=_own_files(styles),
             body=body,
-            bokeh=Markup(Resources(mode="inline", components=["bokeh"]).render_js()),
+            # Not `render_js`, which adds links to Panel's scripts once Panel is imported.
+            bokeh=Markup("\n".join(Resources(mode="inline", components=["bokeh"]).js_raw)),
             figures=Markup(embedding),
             script=_own_files(["report/report.js"]),
         )

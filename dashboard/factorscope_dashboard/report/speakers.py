@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from factorscope.corpora.utterances import Utterances
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.protocol import default_groups
 from factorscope.experiments.speakers.sampling_view import sampling_view
-from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
+from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.trials import SpeakerResult, run_speakers
 from factorscope_dashboard.cards import FULL, Card
 from factorscope_dashboard.controls import Slider
 from factorscope_dashboard.plots.colours import system_colour
-from factorscope_dashboard.plots.markup import html_table
 from factorscope_dashboard.plots.plot import Plot
 from factorscope_dashboard.plots.recordings import import_report
 from factorscope_dashboard.plots.sampling import alignment_plot, surface_plot
 from factorscope_dashboard.plots.speaker_det import Curve, systems_det_plot
+from factorscope_dashboard.plots.speaker_key import measures_key, systems_key
 from factorscope_dashboard.plots.speaker_tables import (
     GROUP_NAMES,
     TABLE_ROWS,
@@ -60,12 +61,12 @@ def speakers_report(
         shown = results.get(settings.system) or next(iter(results.values()))
         sections += [
             Section(f"{who}: the systems", cards),
-            _errors(shown, caption(replace(shown.settings, **shown.sizes))),
+            _errors(shown, caption(_as_used(shown))),
         ]
         rates = ", ".join(f"{name} {result.det.eer:.2%}" for name, result in results.items())
         findings.append(f"Equal error rates for {who.lower()}: {rates}.")
     if tied := results.get("tmfa"):
-        sections.append(_sampling(utterances, tied, caption(replace(tied.settings, **tied.sizes))))
+        sections.append(_sampling(utterances, tied, caption(_as_used(tied))))
     if table:
         varied = ["system", "gaussians", "phrase_dependent", "group"]
         card = Card(
@@ -76,10 +77,10 @@ def speakers_report(
         )
         sections.append(Section("The paper's experiment", [card]))
     read = import_report(utterances, [*utterances.notes, *notes])
-    key = html_table(["System", "What it is"], [(name, SYSTEMS[name]) for name in systems], "words")
     about = [
         Card("import-report", read, source=utterances.name, span=FULL),
-        Card("key", Plot("The systems", "After Miguel et al. 2014.", html=key), span=FULL),
+        Card("measures-key", measures_key()),
+        Card("systems-key", systems_key(systems)),
     ]
     summary = " ".join(
         ["Each trial asks whether a take is by the speaker that it claims.", *findings]
@@ -88,8 +89,13 @@ def speakers_report(
         "Speaker verification",
         utterances.name,
         summary,
-        [*sections, Section("Data and systems", about)],
+        [*sections, Section("The data and the terms", about)],
     )
+
+
+def _as_used(result: SpeakerResult) -> SpeakerSettings:
+    sizes: dict[str, Any] = result.sizes
+    return replace(result.settings, **sizes)
 
 
 def _outcome(utterances: Utterances, settings: SpeakerSettings) -> SpeakerResult | str:

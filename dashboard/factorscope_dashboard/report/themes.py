@@ -37,9 +37,10 @@ def themes_report(summary: ThemeSummary) -> Report:
         FULL if len(corpus.themes) > FEW_THEMES else HALF,
     )
     confusion = confusion_plot(corpus.themes, systems[best].confusion(), SYSTEM_LABELS[best])
+    counts, sizes = (tuple(sorted(set(axis))) for axis in zip(*summary.table, strict=True))
     accuracy = [
         Card("systems", systems_plot(systems), source=source, span=FULL),
-        Card("table", table_plot(summary.table), source=source),
+        Card("table", table_plot(summary.table, grid=(counts, sizes)), source=source),
         Card("quoted", published_table_plot(), source=published.SOURCE),
     ]
     errors = [

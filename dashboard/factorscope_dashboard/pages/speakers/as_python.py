@@ -1,27 +1,34 @@
-"""Code that gives the page's numbers."""
+"""Code that gives a tab's numbers. Values go in by `repr`, so no user's name can become code."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
 from factorscope_dashboard.pages.speakers.study import Study
+from factorscope_dashboard.plots.speaker_tables import TABLE_ROWS
 from factorscope_dashboard.uploads import Upload
 
-_CODE = """\
-{imports}
+_IMPORTS = """\
 from factorscope import (
     SpeakerSettings, load_utterances, run_speakers)
-
-utterances = load_utterances({loading})
-settings = SpeakerSettings({settings})
 """
+_REPLACE = "from dataclasses import replace\n"
 _SYSTEMS = """
-for system in {systems}:
+for system in [{systems}]:
     one = replace(settings, system=system)
     result = run_speakers(utterances, one)
     det = result.det
     print(system, det.eer, det.det08, det.det10)
     print("  95%:", result.intervals)
+"""
+_PAIRED = """
+from factorscope.scoring.det_intervals import (
+    paired_intervals)
+{pinned}
+before = run_speakers(pinned_utterances, pinned_settings)
+now = run_speakers(utterances, settings)
+print(paired_intervals(
+    now.trials, before.trials, seed=settings.seed))
 """
 _ERRORS = """
 result = run_speakers(utterances, settings)
@@ -32,39 +39,70 @@ accepted = result.scores >= {threshold!r}
 print("misses:", (target & ~accepted).sum())
 print("false alarms:", (~target & accepted).sum())
 """
+_SAMPLING = """
+from factorscope.experiments.speakers.sampling_view import (
+    sampling_view)
+
+row = list(utterances.ids).index({take!r})
+view = sampling_view(
+    utterances, settings, row, enrolment={enrolment!r})
+print(view.best, view.surface.max())
+print((view.sampled != view.fixed).sum(), "frames move")
+"""
+_TABLE = """
+for system, gaussians, by_phrase in [{rows}]:
+    for group in {groups!r}:
+        one = replace(
+            settings, system=system, gaussians=gaussians,
+            phrase_dependent=by_phrase, group=group)
+        det = run_speakers(utterances, one).det
+        print(one.label, group, det.eer, det.det08, det.det10)
+"""
 
 
-def python_code(study: Study, threshold: float | None = None) -> str:
-    """For every system, or for the errors of the study's own at a `threshold`.
+def systems_code(study: Study, pinned: Study | None) -> str:
+    systems = _SYSTEMS.format(systems=_wrapped(list(map(repr, SYSTEMS)), 4))
+    paired = _PAIRED.format(pinned=_setting_up(pinned, "pinned_").rstrip()) if pinned else ""
+    return _REPLACE + _IMPORTS + _setting_up(study) + systems + paired
 
-    Every value goes in by `repr`, so a file's or column's name cannot become code.
-    """
-    speech, where, defaults = study.speech, study.speech.where, asdict(SpeakerSettings())
-    imports = ["from dataclasses import replace"] * (threshold is None)
+
+def errors_code(study: Study, threshold: float) -> str:
+    return _IMPORTS + _setting_up(study) + _ERRORS.format(threshold=threshold)
+
+
+def sampling_code(study: Study, take: str, enrolment: list[int] | None) -> str:
+    return _IMPORTS + _setting_up(study) + _SAMPLING.format(take=take, enrolment=enrolment)
+
+
+def table_code(study: Study, groups: list[str]) -> str:
+    table = _TABLE.format(rows=_wrapped(list(map(repr, TABLE_ROWS)), 2), groups=groups)
+    return _REPLACE + _IMPORTS + _setting_up(study.at(group="all")) + table
+
+
+def _setting_up(study: Study, prefix: str = "") -> str:
+    speech, where, usual = study.speech, study.speech.where, asdict(SpeakerSettings())
     if isinstance(where, Upload):
-        where = Path(where.path.name if where.path.is_file() else "the folder of your files")
+        where = where.path.name if where.path.is_file() else "the folder of your files"
     loading = [repr(str(where)), f"channel={speech.channel!r}", f"group={study.loaded_group!r}"]
     if speech.gaussianise is not None:
         loading.append(f"gaussianise={speech.gaussianise!r}")
+    start = ""
     if speech.columns or speech.audio_channel:
-        imports.append("from factorscope.corpora.speech_corpora import (\n    RecordingOptions)")
-        loading.append(
-            f"options=RecordingOptions({dict(speech.columns)!r}, {speech.audio_channel})"
-        )
+        start = "from factorscope.corpora.speech_corpora import (\n    RecordingOptions)\n"
+        options = f"{dict(speech.columns)!r}, {speech.audio_channel!r}"
+        loading.append(f"options=RecordingOptions({options})")
     settings = [
         f"{name}={value!r}"
         for name, value in asdict(study.settings).items()
-        if value != defaults[name] or name in ("system", "gaussians")
+        if value != usual[name] or name in ("system", "gaussians")
     ]
-    start = _CODE.format(
-        imports="\n".join(imports), loading=_wrapped(loading), settings=_wrapped(settings)
+    return (
+        f"{start}\n{prefix}utterances = load_utterances({_wrapped(loading, 3)})\n"
+        f"{prefix}settings = SpeakerSettings({_wrapped(settings, 3)})\n"
     )
-    if threshold is None:
-        return start.lstrip() + _SYSTEMS.format(systems=f"({_wrapped(list(map(repr, SYSTEMS)))})")
-    return start.lstrip() + _ERRORS.format(threshold=threshold)
 
 
-def _wrapped(arguments: list[str]) -> str:
-    """Three to a line, which fits the drawer."""
-    lines = (", ".join(arguments[at : at + 3]) for at in range(0, len(arguments), 3))
+def _wrapped(items: Sequence[str], each: int) -> str:
+    """A few to a line, to fit the drawer."""
+    lines = (", ".join(items[at : at + each]) for at in range(0, len(items), each))
     return "\n    " + ",\n    ".join(lines)

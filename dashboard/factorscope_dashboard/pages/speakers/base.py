@@ -80,6 +80,10 @@ class SpeechPage(Page):
             self._relearnt = False
             super().refresh()
             if self._relearnt:
+                menus = (c for c in self._controls.values() if isinstance(c, Choice))
+                unchecked = {menu.name for menu in menus if not menu.complete}
+                linked = {name: value for name, value in self.moved().items() if name in unchecked}
+                self.notices += [f"{no} The link's value is ignored." for no in self._take(linked)]
                 self.refresh()
 
     def corpus_controls(self, idle: bool) -> Iterator[Control]:
@@ -118,8 +122,8 @@ class SpeechPage(Page):
         yield Choice(
             "system",
             "System",
-            "The one whose errors you look at, pin and download. Hover over a system's name in a "
-            "table to see what it is.",
+            "The one whose errors you look at, pin and download. The Systems tab says "
+            "what each is.",
             default=_DEFAULTS.system,
             options={system: system for system in SYSTEMS},
             disabled=idle or tab in ("sampling", "table"),

@@ -90,22 +90,28 @@ def cards(page: SpeechPage) -> Iterator[Card]:
     )
     yield Card("upload", Plot("Bring data in", terms, html=forms_list(_FORMS)))
     yield downloads.card(page, page.source(study, catalogue))
-    if own := page.own.get(page["corpus"]):
-        guessed = Speech(own, modified=page.speech.modified)
-        chosen = replace(guessed, columns=page.speech.columns)
-        first, preview = (
-            page.ask(("recordings", each), each.preview) for each in (guessed, chosen)
-        )
-        if first.done:
-            page.learn("preview", own, first.value)
-        if preview.done:
-            page.learn("channels", chosen, preview.value.audio_channels)
-        if not first.error or first.error != catalogue.error:
-            yield preview.card("preview", "The first rows", preview_table, span=FULL)
-    yield catalogue.card(
+    report = catalogue.card(
         "import-report",
         "What was read",
         lambda read: import_report(read.takes, read.notes),
         source=catalogue.value.takes.name if catalogue.value else "",
         span=FULL,
     )
+    preview = list(_preview(page, catalogue.error))
+    yield from [report, *preview] if catalogue.error else [*preview, report]
+
+
+def _preview(page: SpeechPage, said: str) -> Iterator[Card]:
+    """With its pickers, unless the files fail to open for the reason that is already `said`."""
+    if not (own := page.own.get(page["corpus"])):
+        return
+    guessed = Speech(own, modified=page.speech.modified)
+    chosen = replace(guessed, columns=page.speech.columns)
+    first, preview = (page.ask(("recordings", each), each.preview) for each in (guessed, chosen))
+    if first.done:
+        page.learn("preview", own, first.value)
+    if preview.done:
+        page.learn("channels", chosen, preview.value.audio_channels)
+    if not first.error or first.error != said:
+        shown = first if preview.error and first.done else preview
+        yield shown.card("preview", "The first rows", preview_table, span=FULL)

@@ -84,6 +84,6 @@ def _download(page: SpeechPage, ending: str) -> None:
 
 
 def card(page: SpeechPage, source: str) -> Card:
-    about = "They are of the system and settings in the sidebar. A model holds no pickled code."
+    about = "Each is of the system and settings in the sidebar."
     plot = Plot("Take results away", about, html=forms_list(_ABOUT))
     return Card("downloads", plot, source=source)

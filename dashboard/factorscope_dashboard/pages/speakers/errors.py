@@ -148,7 +148,7 @@ def _opened(
 ) -> Markup:
     test, enrolled, *_ = rows = trial_takes(result, trial)
     sounds = page.ask_sounds(study, takes.ids[rows].tolist())
-    look = {
+    look: dict[str, object] = {
         "tab": "sampling",
         "speaker": str(takes.speakers[test]),
         "take": str(takes.ids[test]),

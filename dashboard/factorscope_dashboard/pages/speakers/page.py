@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import ClassVar
 
-from factorscope_dashboard.cards import Card, prose
+from factorscope_dashboard.cards import Answer, Card, prose
 from factorscope_dashboard.controls import Button, Control
 from factorscope_dashboard.pages.speakers import (
+    as_python,
     data,
     errors,
     results,
     sampling,
     score_files,
 )
-from factorscope_dashboard.pages.speakers.as_python import python_code
 from factorscope_dashboard.pages.speakers.base import SpeechPage
+from factorscope_dashboard.pages.speakers.study import Study
 from factorscope_dashboard.plots.markup import setter, tag
 
 _TABS = {
@@ -60,15 +61,24 @@ class SpeakersPage(SpeechPage):
         else:
             yield from cards(self)
         if self._shows_code:
-            counted = self["tab"] == "errors" and self.learnt("ladder", ("ladder", study.essential))
             yield prose(
                 "python",
                 tag("button", "Copy", data_copy="", class_="chip"),
-                tag("pre", python_code(study, self["threshold"] if counted else None)),
+                tag("pre", self._code(study, catalogue)),
                 title="The same numbers in Python",
                 kind="drawer",
                 on_close=partial(self._show_code, False),
             )
+
+    def _code(self, study: Study, catalogue: Answer) -> str:
+        match self["tab"]:
+            case "errors" if self.learnt("ladder", ("ladder", study.essential)):
+                return as_python.errors_code(study, self["threshold"])
+            case "sampling" if self["take"]:
+                return as_python.sampling_code(study, self["take"], sampling.enrolment_rows(self))
+            case "table":
+                return as_python.table_code(study, results.table_groups(self, catalogue))
+        return as_python.systems_code(study, results.pinned_study(self, study))
 
     def _show_code(self, shown: bool) -> None:
         self._shows_code = shown

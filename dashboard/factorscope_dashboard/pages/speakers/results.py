@@ -15,6 +15,7 @@ from factorscope_dashboard.pages.speakers.study import Study
 from factorscope_dashboard.plots.colours import GREY, system_colour
 from factorscope_dashboard.plots.plot import Plot
 from factorscope_dashboard.plots.speaker_det import Curve, systems_det_plot
+from factorscope_dashboard.plots.speaker_key import measures_key, systems_key
 from factorscope_dashboard.plots.speaker_tables import (
     TABLE_ROWS,
     cell_settings,
@@ -95,15 +96,16 @@ def systems_cards(page: SpeechPage) -> Iterator[Card]:
     drawn = [s for s in SYSTEMS if s == current or s in page["curves"].split(",")]
     # The GMM comes first: it is quick, and the others start from its UBM.
     studies = {s: study.at(system=s) for s in ("gmm", current)}
-    pinned = _pinned(page, study)
+    pinned = pinned_study(page, study)
     studies |= {"pinned": pinned} if pinned else {}
     studies |= {system: study.at(system=system) for system in (*drawn, *SYSTEMS)}
     results = page.ask_results(studies, catalogue)
     done = finished(results.value or {})
     curves = [Curve(s, system_colour(s), done[s].det) for s in drawn if s in done]
     if pinned:
-        yield _comparison(page, pinned, study, results, catalogue)
-        if curves and "pinned" in done:
+        yield _comparison(page, pinned, study, results)
+        twins = [studies[system].essential for system in drawn]
+        if curves and "pinned" in done and pinned.essential not in twins:
             curves.append(Curve("pinned", GREY, done["pinned"].det, dashed=True))
     whole = all(results.value and results.value[system] for system in drawn)
     error = "" if curves or not whole else results.value[current]
@@ -118,9 +120,11 @@ def systems_cards(page: SpeechPage) -> Iterator[Card]:
         lambda outcomes: systems_table({system: outcomes[system] for system in SYSTEMS}, current),
         source=source,
     )
+    yield Card("measures-key", measures_key())
+    yield Card("systems-key", systems_key())
 
 
-def _pinned(page: SpeechPage, study: Study) -> Study | None:
+def pinned_study(page: SpeechPage, study: Study) -> Study | None:
     pin = page.control("pin")
     if not page["pin"] or not isinstance(pin, Pin):
         return None
@@ -132,17 +136,16 @@ def _pinned(page: SpeechPage, study: Study) -> Study | None:
     return Study(replace(study.speech, **front), replace(study.settings, **settings))
 
 
-def _comparison(
-    page: SpeechPage, pinned: Study, study: Study, results: Answer, catalogue: Answer
-) -> Card:
-    pair = [(results.value or {}).get(name) for name in ("pinned", page["system"])]
+def _comparison(page: SpeechPage, pinned: Study, study: Study, results: Answer) -> Card:
+    pair: list[Any] = [(results.value or {}).get(name) for name in ("pinned", page["system"])]
     if reasons := [outcome for outcome in pair if isinstance(outcome, str)]:
         answer = Answer(None, "failed", reasons[0])
     elif None in pair:
         answer = results.pending()
     else:
         answer = page.ask(("paired", pinned.essential, study.essential), partial(_paired, *pair))
-    sides = [page.source(each, catalogue).split(" · ") for each in (pinned, study)]
+    studies = [each.as_used(one) for each, one in zip((pinned, study), pair, strict=True)]
+    sides = [page.source(each, page.ask_catalogue(each)).split(" · ") for each in studies]
 
     def table(paired: Intervals) -> Plot:
         # Each is named by its system and by what sets it apart.
@@ -163,13 +166,18 @@ def _paired(pinned: "SpeakerResult", current: "SpeakerResult") -> Intervals:
         return {}
 
 
+def table_groups(page: SpeechPage, catalogue: Answer) -> list[str]:
+    """Both genders, as in the paper, unless they are pooled."""
+    if page["group"] == "all":
+        return ["all"]
+    if page["corpus"] in page.own and catalogue.done:
+        return list(catalogue.value.groups)
+    return ["male", "female"]
+
+
 def table_cards(page: SpeechPage) -> Iterator[Card]:
     study, catalogue = page.ask_study()
-    groups = ["male", "female"]
-    if page["group"] == "all":
-        groups = ["all"]
-    elif page["corpus"] in page.own and catalogue.done:
-        groups = catalogue.value.groups
+    groups = table_groups(page, catalogue)
     cells = [(row, group) for row in TABLE_ROWS for group in groups]
     studies = {
         (row, group): study.at(**cell_settings(row, group))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from factorscope.arrays import Array
 from factorscope_dashboard.cards import FULL, Card
@@ -53,19 +53,19 @@ def _view(study: Study, take: TestTake, under: str) -> "SamplingView":
     )
 
 
-def _about(page: SpeechPage) -> object:
+def _about(page: SpeechPage) -> str:
     """What decides which takes are tests."""
-    return page.speech.where, page.speech.columns, page["group"], page["enrolment_takes"]
+    speech = page.speech
+    reading = speech.columns, speech.audio_channel, speech.modified
+    return repr((page["corpus"], *reading, page["group"], page["enrolment_takes"]))
 
 
 def controls(page: SpeechPage) -> Iterator[Control]:
     tests: Tests = page.learnt("tests", _about(page)) or {}
 
     def menu(name: str, label: str, help: str, options: dict[str, str]) -> Choice:
-        first, known = next(iter(options), ""), bool(tests)
-        return Choice(
-            name, label, help, default=first, options=options, complete=known, place="take"
-        )
+        known: dict[str, Any] = {"options": options, "complete": bool(tests), "scope": _about(page)}
+        return Choice(name, label, help, default=next(iter(options), ""), place="take", **known)
 
     yield menu("speaker", "Speaker", "One of those held out from training.", {s: s for s in tests})
     takes = tests.get(page["speaker"], {})
@@ -107,3 +107,9 @@ def cards(page: SpeechPage) -> Iterator[Card]:
     yield view.card(
         "alignment", "Which component explains each frame", alignment_plot, source=source
     )
+
+
+def enrolment_rows(page: SpeechPage) -> list[int] | None:
+    """Those of the chosen model, or None for the background."""
+    take = (page.learnt("tests", _about(page)) or {}).get(page["speaker"], {}).get(page["take"])
+    return take.models[page["under"]].tolist() if take and page["under"] else None

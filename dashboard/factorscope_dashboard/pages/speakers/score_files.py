@@ -10,7 +10,7 @@ from typing import NamedTuple
 from factorscope.errors import InputError
 from factorscope.scoring.det_intervals import Intervals, Trials, det_intervals
 from factorscope_dashboard.cards import FULL, Card
-from factorscope_dashboard.controls import Button, Choice, Control, Dropper
+from factorscope_dashboard.controls import HIDDEN, Button, Choice, Control, Dropper
 from factorscope_dashboard.pages.speakers.base import SpeechPage
 from factorscope_dashboard.pages.speakers.errors import threshold_cards
 from factorscope_dashboard.plots.colours import BLUE
@@ -86,9 +86,8 @@ def controls(page: SpeechPage) -> Iterator[Control]:
         "Showing",
         "The score files that you have uploaded.",
         default=next(iter(uploads), ""),
-        options={name: upload.label for name, upload in uploads.items()} or {"": "Nothing yet"},
-        place="score-upload",
-        disabled=not uploads,
+        options={name: upload.label for name, upload in uploads.items()} or {"": ""},
+        place="score-upload" if uploads else HIDDEN,
     )
     if upload := uploads.get(page["scores"]):
         help = "Removes them from the server."

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from factorscope.corpora.speech_corpora import SPEECH_CORPORA, RecordingOptions
-from factorscope.experiments.speakers.settings import LIMITS, SpeakerSettings
+from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.progress import report
 from factorscope_dashboard.jobs import JOBS, QueueingCache
@@ -121,13 +121,9 @@ class Study:
     def at(self, **settings: Any) -> "Study":
         return Study(self.speech, replace(self.settings, **settings))
 
-    def as_used(self, result: "SpeakerResult | None") -> "Study":
+    def as_used(self, result: "SpeakerResult | str | None") -> "Study":
         """With the sizes that the data allowed, for a caption."""
-        return (
-            self.at(**{n: size for n, size in result.sizes.items() if n in LIMITS})
-            if result
-            else self
-        )
+        return self.at(**getattr(result, "sizes", {}))
 
     @property
     def essential(self) -> "Study":

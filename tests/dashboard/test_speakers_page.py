@@ -1,0 +1,231 @@
+"""The Speakers page in a browser. Whatever it plots must equal what the core computes."""
+
+import base64
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from factorscope import SpeakerModel, SpeakerSettings, load_utterances, run_speakers
+from factorscope.corpora.score_files import read_scores
+from factorscope.corpora.utterance_sources import utterance_wav
+from factorscope.experiments.speakers import published
+from factorscope.experiments.speakers.export import corpus_ivectors
+from factorscope.experiments.speakers.sampling_view import sampling_view
+from factorscope.experiments.speakers.settings import SYSTEMS
+from factorscope.scoring.det import probit
+from factorscope.scoring.det_intervals import paired_intervals
+from factorscope_dashboard.pages.speakers import as_python, results
+
+SMALL = {"gaussians": 4, "speaker_rank": 2, "channel_rank": 1, "ivector_size": 5}
+SETTINGS = SpeakerSettings(group="male", **SMALL)
+
+
+@pytest.fixture(scope="module")
+def men():
+    return load_utterances("voices", group="male")
+
+
+def copied_python_prints(visit, capsys):
+    visit.click("Copy as Python")
+    capsys.readouterr()
+    exec(visit.card("python").locator("pre").text_content(), {})
+    return capsys.readouterr().out
+
+
+def assert_errors_shown(visit, result, threshold):
+    accepted, target = result.scores.astype(float) >= threshold, result.is_target
+    misses, alarms = (target & ~accepted).sum(), (~target & accepted).sum()
+    expect(visit.page.locator("[data-count=misses]")).to_have_text(f"{misses:,}")
+    expect(visit.page.locator("[data-count=alarms]")).to_have_text(f"{alarms:,}")
+    assert visit.data("threshold", "cursor")["threshold"] == [threshold]
+    point = visit.data("operating-point", "cursor")
+    assert point["x"][0] == pytest.approx(probit(alarms / (~target).sum(), (~target).sum()))
+    assert point["y"][0] == pytest.approx(probit(misses / target.sum(), target.sum()))
+    return misses, alarms
+
+
+def test_every_system_is_listed_drawn_pinned_and_reproduced(visit, men, capsys):
+    visit.open("speakers", **SMALL)
+    core = {system: run_speakers(men, replace(SETTINGS, system=system)) for system in SYSTEMS}
+    rows = visit.csv("systems")
+    assert [row["system"] for row in rows] == list(SYSTEMS)
+    for row in rows:
+        det, bounds = core[row["system"]].det, core[row["system"]].intervals["eer"]
+        names = ("eer", "det08", "det10", "eer_low", "eer_high")
+        assert [float(row[name]) for name in names] == [det.eer, det.det08, det.det10, *bounds]
+        assert "synthetic" in row["corpus"]
+
+    visit.click("ivector", "checkbox")
+    curves = visit.data("det", "curves")
+    assert curves["system"].tolist() == ["gmm", "mfa", "tmfa", "ivector", "refined"]
+    for system, x, y in zip(curves["system"], curves["x"], curves["y"], strict=True):
+        np.testing.assert_allclose([x, y], core[system].det.probits(), atol=1e-6)
+    det, marks = core["gmm"].det, visit.data("det", "points")["miss"][:3]
+    assert marks.tolist() == [det.eer, det.det08_point.miss, det.det10_point.miss]
+
+    visit.click("Pin this setting").click("gmm")
+    visit.page.reload()
+    paired = paired_intervals(core["gmm"].trials, core["tmfa"].trials)
+    for row in visit.wait().csv("comparison"):
+        assert (float(row["low"]), float(row["high"])) == paired[row["metric"]]
+        assert float(row["pinned"]) == getattr(core["tmfa"].det, row["metric"])
+    assert visit.layout_faults() == []
+    printed = copied_python_prints(visit, capsys)
+    assert str(paired) in printed
+    assert all(f"{system} {result.det.eer} " in printed for system, result in core.items())
+
+
+def test_each_control_gives_the_cores_result(visit, men):
+    visit.open("speakers", tab="errors", **SMALL)
+    settings, seen = SETTINGS, set()
+
+    def check(utterances=men, **moved):
+        nonlocal settings
+        settings = replace(settings, **moved)
+        visit.wait()
+        result = run_speakers(utterances, settings)
+        x = visit.data("operating-point", "curves")["x"][0]
+        np.testing.assert_allclose(x, result.det.probits()[0], atol=1e-6)
+        assert_errors_shown(visit, result, visit.settings()["threshold"])
+        assert tuple(x) not in seen
+        seen.add(tuple(x))
+
+    check()
+    visit.press("Gaussians", "ArrowRight")
+    check(gaussians=8)
+    visit.press("Speaker rank", "ArrowRight")
+    check(speaker_rank=5)
+    visit.press("Channel rank", "ArrowRight")
+    check(channel_rank=2)
+    visit.control("Phrase-dependent").check()
+    check(phrase_dependent=True)
+    visit.control("System").select_option("gmm")
+    check(system="gmm")
+    expect(visit.control("Speaker rank")).to_be_disabled()
+    visit.page.get_by_text("More settings").click()
+    visit.control("Enrolment takes").fill("2")
+    visit.control("Enrolment takes").press("Enter")
+    check(enrolment_takes=2)
+    visit.control("Gaussianise features").select_option("yes")
+    check(load_utterances("voices", group="male", gaussianise=True))
+    visit.control("Gender").select_option("female")
+    visit.press("Channel variation", "ArrowRight")
+    check(load_utterances("voices", group="female", channel=0.75, gaussianise=True), group="female")
+
+
+def test_the_threshold_follows_the_hand_and_leads_to_audio(new_visit, men, capsys):
+    visit, result = new_visit(), run_speakers(men, SETTINGS)
+    said = []
+    visit.page.on("websocket", lambda socket: socket.on("framesent", lambda f: said.append(f)))
+    visit.open("speakers", tab="errors", **SMALL)
+    start, box = visit.settings()["threshold"], visit.control("Threshold").bounding_box()
+    said.clear()
+    visit.page.mouse.move(box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    visit.page.mouse.down()
+    for share in (0.7, 0.3):
+        visit.page.mouse.move(box["x"] + share * box["width"], y)
+        threshold = visit.settings()["threshold"]
+        misses, alarms = assert_errors_shown(visit, result, threshold)
+    assert threshold != start and not [frame for frame in said if "threshold" in str(frame)]
+    visit.page.mouse.up()
+    visit.wait().click(f"{alarms:,} let in").click("Next").click("Trial 10")
+
+    linked = new_visit()
+    linked.page.goto(visit.page.url)
+    assert_errors_shown(linked.wait(), result, threshold)
+    wrong = np.flatnonzero(~result.is_target & (result.scores >= threshold))
+    wrong = wrong[np.argsort(-result.scores[wrong])]
+    assert [row["test_take"] for row in linked.csv("trials")] == men.ids[
+        result.tests[wrong]
+    ].tolist()
+    test, enrolment = result.tests[wrong[9]], result.enrolment[result.models[wrong[9]]]
+    players = linked.card("trials").locator("audio").all()
+    for player, take in zip(players, men.ids[[test, *enrolment]], strict=True):
+        wav = base64.b64decode(player.get_attribute("src").split(",")[1])
+        assert wav == utterance_wav("voices", take)
+    assert players[0].evaluate("async audio => (await audio.play(), audio.duration)") > 0.5
+    assert linked.layout_faults() == []
+
+    linked.click("See how the TMFA samples this trial")
+    view = sampling_view(men, SETTINGS, test, enrolment=enrolment)
+    assert linked.data("surface", "surface")["log_likelihood"] == pytest.approx(
+        view.surface.ravel()
+    )
+    assert str(view.best) in copied_python_prints(linked, capsys)
+    assert f"misses: {misses}\nfalse alarms: {alarms}" in copied_python_prints(visit, capsys)
+
+
+def test_a_cost_in_the_table_opens_at_its_threshold(visit, men):
+    det = (result := run_speakers(men, replace(SETTINGS, system="gmm"))).det
+    visit.open("speakers", threshold=123, **SMALL)
+    visit.card("systems").get_by_role("button", name=f"{det.det08:.3f}").first.click()
+    assert_errors_shown(visit.wait(), result, det.det08_point.threshold)
+    expect(visit.page.locator("[data-cost=det08]")).to_have_text(f"{det.det08:.3f}")
+    visit.card("threshold").locator(".figures").click(position={"x": 120, "y": 80})
+    visit.page.wait_for_url("**threshold=*")
+    assert visit.settings()["threshold"] < det.det08_point.threshold
+    assert_errors_shown(visit, result, visit.settings()["threshold"])
+
+
+def test_sampling_shows_the_chosen_take(visit, men):
+    visit.open("speakers", tab="sampling", speaker="nobody", **SMALL)
+    expect(visit.page.locator(".notices")).to_contain_text("'nobody'")
+    visit.control("Speaker").select_option("m20")
+    visit.wait().control("Take").select_option(index=3)
+    take = visit.wait().settings()["take"]
+    view = sampling_view(men, SETTINGS, men.ids.tolist().index(take))
+    surface, best = visit.data("surface", "surface"), visit.data("surface", "best")
+    assert take.startswith("m20") and (best["y1"][0], best["y2"][0]) == view.best
+    top = surface["log_likelihood"].argmax()
+    assert len(surface["y1"]) == 225 and (surface["y1"][top], surface["y2"][top]) == view.best
+    moved = view.sampled != view.fixed
+    assert visit.data("alignment", "moved")["ubm"].tolist() == (view.fixed[moved] + 1).tolist()
+    assert visit.layout_faults() == []
+
+
+def test_table_1_has_both_genders_and_marks_what_is_quoted(visit, men, monkeypatch, capsys):
+    for module in (results, as_python):
+        monkeypatch.setattr(module, "TABLE_ROWS", [("gmm", 4, False), ("tmfa", 4, True)])
+    visit.open("speakers", tab="table", **SMALL)
+    ours, quoted = (rows := visit.csv("table-1"))[:4], rows[4:]
+    assert [row["group"] for row in ours] == ["male", "female"] * 2
+    by_phrase = run_speakers(men, replace(SETTINGS, phrase_dependent=True))
+    assert float(ours[2]["eer"]) == by_phrase.det.eer
+    assert {row["corpus"] for row in quoted} == {published.SOURCE}
+    expect(visit.card("table-1")).to_contain_text("from another corpus")
+    assert visit.layout_faults() == []
+    assert len(visit.click("Show the paper's own figures", "checkbox").csv("table-1")) == 4
+    printed = copied_python_prints(visit, capsys)
+    assert all(f"{row['group']} {row['eer']} {row['det08']}" in printed for row in ours)
+
+
+def test_scores_ivectors_and_the_model_download(visit, men, tmp_path):
+    visit.open("speakers", tab="data", **SMALL)
+    result = run_speakers(men, SETTINGS)
+
+    def downloaded(label):
+        return visit.download(visit.page.get_by_role("button", name=label, exact=True))
+
+    zipfile.ZipFile(downloaded("Scores for Kaldi")).extractall(tmp_path)
+    read = read_scores(*tmp_path.glob("*scores"), *tmp_path.glob("*trials"))
+    assert sorted(read.scores[read.is_target]) == sorted(result.scores[result.is_target])
+    vectors = np.load(downloaded("i-vectors as npz"))["vectors"]
+    assert np.array_equal(vectors, corpus_ivectors(men, SETTINGS).vectors)
+    assert len(downloaded("i-vectors as CSV").read_text().splitlines()) == 1 + len(men)
+    model = SpeakerModel.load(downloaded("Speaker model"))
+    model = model.enrol("him", [men.take(row) for row in result.enrolment[result.models[0]]])
+    assert model.scores("him", [men.take(result.tests[0])]) == pytest.approx(result.scores[0], 1e-4)
+
+
+def test_each_bad_value_of_a_link_gets_a_message(visit):
+    visit.open("speakers", tab="data", corpus="/tmp", pin="system:best", threshold="nan")
+    expect(visit.page.locator(".notices p")).to_contain_text(["Corpus", "'best'", "Threshold"])
+
+
+def test_too_few_takes_get_a_sentence(visit):
+    visit.open("speakers", until="failed", enrolment_takes=9, **SMALL)
+    expect(visit.card("det")).to_contain_text("10 takes of the same phrase")
+    assert visit.layout_faults() == []
