@@ -1,13 +1,13 @@
 """Speaker verification's error rates over five seeds, with intervals that resample speakers.
 
 It needs the mirror, and takes about a quarter of an hour of one core. All figures are on the
-evaluation speakers, whom no choice has seen; only the GMM to beat is picked there, in its favour.
+evaluation speakers. No setting of ours was chosen on them; the GMM to beat is, in its favour.
 """
 
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from factorscope.arrays import Array
 from factorscope.corpora.utterance_sources import load_utterances
 from factorscope.corpora.utterances import Utterances
 from factorscope.experiments.speakers.protocol import evaluation_protocol
-from factorscope.experiments.speakers.refined import RECIPE, Recipe
+from factorscope.experiments.speakers.refined import IVECTOR_WEIGHT, Recipe
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
 from factorscope.experiments.speakers.training import VERSION, Background
 from factorscope.experiments.speakers.trials import run_speakers, score_phrases
@@ -30,19 +30,16 @@ from factorscope.scoring.det_intervals import Trials, paired_intervals
 
 SEEDS = range(5)
 GMM_SIZES = (16, 32, 64, 128, 256, 512)
+# Some takes under this name match f43's models and not her own, in every digit.
+SUSPECT = "f42"
 ABLATIONS = {
-    "the stream normalised by take (no fusion)": {"normalised_share": 0.0},
     "the speaker's offsets": {"offsets": 0.0},
     "the position feature": {"position": False},
     "the phrase's background": {"by_phrase": False},
-    "smoothing of variances and loadings": {
-        "ridge": 0.0,
-        "pooling": 0.0,
-        "widening": 1.0,
-        "channel_scale": 1.0,
-    },
+    "smoothing": {"ridge": 0.0, "pooling": 0.0, "widening": 1.0, "channel_scale": 1.0},
+    "channel factors": {"channel_rank": 0},
     "the grid and the second pass": {
-        "inference": replace(RECIPE.inference, sampling=False, passes=1)
+        "inference": replace(Recipe().inference, sampling=False, passes=1)
     },
 }
 
@@ -64,18 +61,22 @@ class Case:
         settings = SpeakerSettings(system, self.group, gaussians, by_phrase)
         return [run_speakers(self.utterances, replace(settings, seed=s)).trials for s in SEEDS]
 
-    def refined(self, recipe: Recipe, ranks: tuple[int, int] = (25, 5)) -> list[Trials]:
+    def stream(self, recipe: Recipe, speaker_rank: int = 25) -> list[Trials]:
+        """One of `refined`'s streams alone, for each seed."""
         protocol, stages = evaluation_protocol(self.utterances, self.group, 3), StageCache()
 
         def scores(seed: int) -> Array:
-            settings = SpeakerSettings("refined", seed=seed)
-            background = Background(self.utterances, protocol.background, settings, stages)
-            verifiers = [background.refined(recipe, ranks)] * len(protocol.phrases)
+            settings = SpeakerSettings("refined", speaker_rank=speaker_rank, seed=seed)
             with parallel():
-                matrices = score_phrases(self.utterances, protocol.phrases, verifiers)
+                stream = Background(self.utterances, protocol.background, settings, stages).stream(
+                    recipe
+                )
+                matrices = score_phrases(
+                    self.utterances, protocol.phrases, [stream] * len(protocol.phrases)
+                )
             return np.concatenate(matrices, axis=None)
 
-        key = stage_key("ablation", VERSION, self.utterances.key, recipe, ranks)
+        key = stage_key("stream-scores", VERSION, self.utterances.key, recipe, speaker_rank)
         each = stages.remember(key, lambda: [scores(seed) for seed in SEEDS])
         return [self.trials("gmm")[0]._replace(scores=values) for values in each]
 
@@ -159,6 +160,18 @@ def against_the_best_gmm(cases: list[Case]) -> Table:
     def costs(runs: list[Trials]) -> str:
         return " / ".join(f"{_metric(runs, name).mean():.3f}" for name in ("det08", "det10"))
 
+    def without_suspect(case: Case) -> str:
+        suspect = np.searchsorted(np.unique(case.utterances.speakers), SUSPECT)
+        if SUSPECT not in case.utterances.speakers:
+            return ""
+
+        def others(t: Trials) -> Trials:
+            kept = (t.model_speakers != suspect) & (t.test_speakers != suspect)
+            return Trials(*(column[kept] for column in t))
+
+        ours, theirs = ([*map(others, runs)] for runs in (case.trials("refined"), best(case)[1]))
+        return f"{_eer(ours)} against {_eer(theirs)}; {_ratio(ours, theirs)}"
+
     rows = {
         "Best `gmm`, Gaussians": lambda c: best(c)[0],
         "Best `gmm`, EER %": lambda c: _eer(best(c)[1]),
@@ -166,23 +179,37 @@ def against_the_best_gmm(cases: list[Case]) -> Table:
         "Ratio (95% interval)": lambda c: _ratio(c.trials("refined"), best(c)[1]),
         "Best `gmm`, det08 / det10": lambda c: costs(best(c)[1]),
         "`refined`, det08 / det10": lambda c: costs(c.trials("refined")),
+        f"After the fact, without {SUSPECT}, whose takes seem mislabelled": without_suspect,
     }
     return _table("`refined` against the best GMM-UBM, mean of five seeds", cases, rows)
 
 
-def ingredients(cases: list[Case]) -> Table:
-    def cell(case: Case, recipe: Recipe, ranks: tuple[int, int] = (25, 5)) -> str:
-        runs = case.refined(recipe, ranks)
+def fusion(cases: list[Case]) -> Table:
+    def cell(case: Case, runs: list[Trials]) -> str:
         return f"{100 * _metric(runs).mean():.2f}; {_ratio(runs, case.trials('refined'))}"
 
+    def streams_only(case: Case) -> list[Trials]:
+        pairs = zip(case.trials("refined"), case.trials("ivector"), strict=True)
+        return [all_._replace(scores=all_.scores - IVECTOR_WEIGHT * i.scores) for all_, i in pairs]
+
     rows = {
-        f"Without {name}": lambda c, change=change: cell(c, replace(RECIPE, **change))
-        for name, change in ABLATIONS.items()
+        "Both streams, without the i-vector": lambda c: cell(c, streams_only(c)),
+        "The first stream alone: no fusion": lambda c: cell(c, c.stream(Recipe())),
+        "The i-vector alone": lambda c: cell(c, c.trials("ivector")),
     }
-    rows["Without any factors: a GMM-UBM with all the rest"] = lambda c: cell(
-        c, replace(RECIPE, offsets=0.0), (0, 0)
+    return _table("What fusion earns: EER %; ratio to `refined` (95% interval)", cases, rows)
+
+
+def ingredients(cases: list[Case]) -> Table:
+    def cell(case: Case, change: dict, speaker_rank: int = 25) -> str:
+        runs = case.stream(Recipe(**change), speaker_rank)
+        return f"{100 * _metric(runs).mean():.2f}; {_ratio(runs, case.stream(Recipe()))}"
+
+    rows = {f"Without {name}": partial(cell, change=change) for name, change in ABLATIONS.items()}
+    rows["With one factor in all: nearly a GMM-UBM, with all the rest"] = partial(
+        cell, change={"offsets": 0.0, "channel_rank": 0}, speaker_rank=1
     )
-    title = "What each ingredient earns: EER % without it; ratio to `refined` (95% interval)"
+    title = "What each ingredient earns in the first stream: EER %; ratio to the whole stream"
     return _table(title, cases, rows)
 
 
@@ -196,8 +223,9 @@ def run() -> Iterator[Table]:
     cases = digits + [Case("Commands", str(commands / "manifest.csv"), "all")] * commands.is_dir()
     yield against_the_best_gmm(cases)
     yield sampling(cases + varied)
-    yield ingredients(cases)
+    yield fusion(cases)
     yield every_system(cases)
+    yield ingredients(cases)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def test_refined_recognises_the_phrase_it_enrols(corpus):
     for phrase in (0, 1):
         rows = np.flatnonzero((corpus.speakers == "m07") & (corpus.phrases == f"p{phrase}"))
         enrolled = model.enrol("a", [corpus.take(row) for row in rows[:3]]).speakers["a"]
-        assert [background for background, _ in enrolled.speaker] == [1 + phrase] * 2
+        assert [background for background, _ in enrolled.speaker[:2]] == [1 + phrase] * 2
 
 
 def test_takes_that_the_model_cannot_use_are_refused(corpus):

@@ -191,6 +191,6 @@ def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
         ["System", "Sizes", "EER %", "det08", "det10", *["Paper"] * bool(quoted)],
         [row(result) for result in results],
     )
-    print("Sizes as really used: Gaussians / speaker rank or i-vector size / channel rank.")
+    print("Sizes used: Gaussians, then any of speaker rank, channel rank, i-vector size.")
     if quoted:
         print(f"Paper: EER %. {published.SOURCE}.")

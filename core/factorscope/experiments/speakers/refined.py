@@ -1,7 +1,7 @@
 """`refined`: our TMFA for small backgrounds and short takes, with one recipe for every corpus.
 
-Two soft TMFAs hear each take, one as it is and one with the take's own mean and scale removed, and
-their scores are averaged. P phrases, C components, D features. See docs/speakers.md.
+Two soft TMFAs, the streams, hear each take: one as it is, and one with the take's own mean and
+scale removed. Their scores are fused with the i-vector's. P phrases, C components, D features.
 """
 
 from collections.abc import Callable
@@ -38,11 +38,12 @@ Voiceprint = tuple[int, Array]  # which of a stream's backgrounds, and the shift
 @storable("refined-recipe")
 @dataclass(frozen=True)
 class Recipe:
-    """Chosen on held-out background speakers. The benchmark takes out one ingredient at a time."""
+    """Of one stream. All was chosen on held-out background speakers: see docs/speakers.md."""
 
-    normalised_share: float = 1 / 3  # of the score, from the stream that is normalised by take
+    by_take: bool = False  # remove each take's own mean and scale
+    channel_rank: int = 25
     position: bool = True  # a frame's place in its take is one more feature
-    ridge: float = 20.0  # frames' worth of belief that the loadings are zero
+    ridge: float = 60.0  # frames' worth of belief that the loadings are zero
     pooling: float = 0.5  # how far each component's variances move to the common ones
     widening: float = 1.5  # of all variances, since new speakers fit worse than training ones
     offsets: float = 0.3  # deviation of a speaker's own offset to every static feature
@@ -52,7 +53,9 @@ class Recipe:
     inference: SoftInference = SoftInference(sampling=True, passes=2, evidence=0.4)  # noqa: RUF009
 
 
-RECIPE = Recipe()
+# The weight of each stream's score, and of the i-vector's, which is not per frame.
+STREAMS = {Recipe(): 2 / 3, Recipe(by_take=True, channel_rank=5, ridge=20.0): 1 / 3}
+IVECTOR_WEIGHT = 0.05
 
 
 @storable("refined-features")
@@ -82,12 +85,15 @@ class Stream:
     model: TiedMixture
     phrase_weights: Array  # (1 + P, C); row 0 is the model's own, for a phrase that is new
     phrase_shifts: Array  # (1 + P, C, D) float32
+    inference: SoftInference
+    relevance: float
+    sizes: dict[str, int]
 
     def _background(self, phrase: int) -> TiedMixture:
         means = self.model.means + self.phrase_shifts[phrase]
         return replace(self.model, weights=self.phrase_weights[phrase], means=means)
 
-    def enrol(self, takes: Sequences, owners: Array, recipe: Recipe) -> list[Voiceprint]:
+    def enrol(self, takes: Sequences, owners: Array) -> list[Voiceprint]:
         """The phrase is recognised, not asked for: it is the one whose background fits best."""
         takes = self.features.of(takes)
         mixtures = [self._background(p).untied.diagonal for p in range(len(self.phrase_weights))]
@@ -97,22 +103,22 @@ class Stream:
             model, rows = self._background(phrase), np.flatnonzero(phrases[owners] == phrase)
             speakers, own = np.unique(owners[rows], return_inverse=True)
             frames = SoftFrames(takes[rows], model.variances)
-            factors = recipe.inference.factors(model, frames, own).means
+            factors = self.inference.factors(model, frames, own).means
             statistics = frames.statistics(model, factors)
             for speaker, mine in zip(
                 speakers, own == np.arange(len(speakers))[:, None], strict=True
             ):
-                shifts = adapted_shifts(model, statistics[mine], factors[mine], recipe.relevance)
+                shifts = adapted_shifts(model, statistics[mine], factors[mine], self.relevance)
                 prints[speaker] = phrase, shifts
         return [prints[speaker] for speaker in range(len(phrases))]
 
-    def score(self, speakers: list[Voiceprint], tests: Sequences, recipe: Recipe) -> Array:
+    def score(self, speakers: list[Voiceprint], tests: Sequences) -> Array:
         """A stranger's factors are all free. The speaker's are known, which leaves the channel."""
         frames = SoftFrames(self.features.of(tests), self.model.variances)
         backgrounds = {phrase: self._background(phrase) for phrase, _ in speakers}
-        strangers = {p: recipe.inference.log_likelihoods(m, frames) for p, m in backgrounds.items()}
+        strangers = {p: self.inference.log_likelihoods(m, frames) for p, m in backgrounds.items()}
         channel = self.model.loadings[:, :, self.model.speaker_rank :]
-        near = replace(recipe.inference, sampling=False, passes=1)  # a channel moves little
+        near = replace(self.inference, sampling=False, passes=1)  # a channel moves little
 
         def ratios(phrase: int, shifts: Array) -> Array:
             known = backgrounds[phrase]
@@ -124,57 +130,30 @@ class Stream:
         return scores
 
 
-@storable("refined-verifier")
-@dataclass(frozen=True)
-class RefinedVerifier:
-    recipe: Recipe
-    streams: list[Stream]
-    shares: list[float]
-    sizes: dict[str, int]
-
-    def enrol(self, takes: Sequences, owners: Array) -> list[tuple[Voiceprint, ...]]:
-        prints = (stream.enrol(takes, owners, self.recipe) for stream in self.streams)
-        return list(zip(*prints, strict=True))
-
-    def score(self, speakers: list[tuple[Voiceprint, ...]], tests: Sequences) -> Array:
-        scores = [
-            stream.score([prints[n] for prints in speakers], tests, self.recipe)
-            for n, stream in enumerate(self.streams)
-        ]
-        return np.tensordot(self.shares, scores, 1)
-
-
-def fit_refined(
+def fit_stream(
     takes: Sequences,
     speakers: Array,
     phrases: Array,
     fit_ubm: Callable[[Array], DiagonalGMM],
-    ranks: tuple[int, int],
+    speaker_rank: int,
     seed: int,
-    recipe: Recipe = RECIPE,
-) -> RefinedVerifier:
-    """Speakers and phrases are numbered from 0. `fit_ubm` takes a stream's frames."""
+    recipe: Recipe,
+) -> Stream:
+    """Speakers and phrases are numbered from 0. `fit_ubm` takes the stream's own frames."""
     mean, scale = takes.frames.mean(axis=0, dtype=float), takes.frames.std(axis=0, dtype=float)
     standard = mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
-    shares = {False: 1 - recipe.normalised_share, True: recipe.normalised_share}
-    streams: list[Stream] = []
-    for by_take in (by_take for by_take, share in shares.items() if share):
-        features = Features(*standard, by_take, recipe.position)
-        heard = features.of(takes)
-        ubm = fit_ubm(heard.frames)
-        report("Refined factor analysers", len(streams), len(shares))
-        model = svd_start(ubm, heard, speakers, *ranks, seed)
-        used = len(ubm.weights), model.speaker_rank, model.channel_rank
-        # One iteration: more fit the few background speakers ever closer, and new ones no better.
-        sums = by_speakers(partial(_expect, model, recipe.inference), heard, speakers)
-        model = _smoothed(
-            maximise(model, sums, variance_floor(ubm), recipe.ridge), len(mean), recipe
-        )
-        streams.append(
-            Stream(features, model, *_by_phrase(model, heard, speakers, phrases, recipe))
-        )
-    named = dict(zip(("gaussians", "speaker_rank", "channel_rank"), used, strict=True))
-    return RefinedVerifier(recipe, streams, [share for share in shares.values() if share], named)
+    features = Features(*standard, recipe.by_take, recipe.position)
+    heard = features.of(takes)
+    ubm = fit_ubm(heard.frames)
+    report("Refined factor analysers", 0, 2)
+    model = svd_start(ubm, heard, speakers, speaker_rank, recipe.channel_rank, seed)
+    sizes = {"gaussians": len(ubm.weights), "speaker_rank": model.speaker_rank}
+    # One iteration: more fit the few background speakers ever closer, and new ones no better.
+    sums = by_speakers(partial(_expect, model, recipe.inference), heard, speakers)
+    model = _smoothed(maximise(model, sums, variance_floor(ubm), recipe.ridge), len(mean), recipe)
+    report("Refined factor analysers", 1, 2)
+    adapted = _by_phrase(model, heard, speakers, phrases, recipe)
+    return Stream(features, model, *adapted, recipe.inference, recipe.relevance, sizes)
 
 
 def _expect(

@@ -13,7 +13,7 @@ SYSTEMS = {
     "tmfa-star": "The TMFA's parameters, scored frame by frame",
     "tmfa-fixed": "The TMFA with the UBM's fixed alignment, as in JFA",
     "ivector": "The first paper's T matrix and EFR, on speech",
-    "refined": "Ours: a fusion of two smoothed TMFAs with soft alignments",
+    "refined": "Ours: a fusion of two smoothed, soft TMFAs and the i-vector",
 }
 GROUPS = ("male", "female", "all")
 IVECTOR_SCORINGS = ("plda", "cosine", "mahalanobis")
@@ -37,7 +37,7 @@ READS = {
     "tmfa": _TIED,
     "tmfa-star": _TIED,
     "tmfa-fixed": _TIED,
-    "refined": ("speaker_rank", "channel_rank"),
+    "refined": ("speaker_rank", "ivector_size"),
     "ivector": ("ivector_size", "ivector_scoring"),
 }
 

@@ -12,9 +12,16 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.utterances import Utterances
 from factorscope.experiments.speakers.protocol import MIN_SPEAKERS
-from factorscope.experiments.speakers.refined import RECIPE, Recipe, RefinedVerifier, fit_refined
+from factorscope.experiments.speakers.refined import (
+    IVECTOR_WEIGHT,
+    STREAMS,
+    Recipe,
+    Stream,
+    fit_stream,
+)
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.verifiers import (
+    FusedVerifier,
     IvectorVerifier,
     MapVerifier,
     TiedVerifier,
@@ -36,7 +43,7 @@ from factorscope.scoring.radial import apply_radial, fit_radial
 
 Value = TypeVar("Value")
 
-VERSION = 2  # of every speaker stage: raise it when any algorithm changes
+VERSION = 3  # of every speaker stage: raise it when any algorithm changes
 FRAMES_PER_GAUSSIAN = 10  # fewer, and the mixture is cut
 
 
@@ -59,7 +66,6 @@ class Background:
         self.speakers = numbered(utterances.speakers[rows])
         self.phrases = numbered(utterances.phrases[rows])
         self.settings, self._cache = settings, cache
-        self._ranks = settings.speaker_rank, settings.channel_rank
         self._gaussians = min(
             settings.gaussians, len(self.takes.frames) // FRAMES_PER_GAUSSIAN or 1
         )
@@ -78,13 +84,14 @@ class Background:
         return self._ubm_of(self.takes.frames)
 
     def tied(self, *, sampling: bool = True) -> TiedMixture:
+        ranks = self.settings.speaker_rank, self.settings.channel_rank
         iterations, seed = self.settings.tmfa_iterations, self.settings.seed
 
         def fit() -> TiedMixture:
-            inputs = self.ubm, self.takes, self.speakers, *self._ranks
+            inputs = self.ubm, self.takes, self.speakers, *ranks
             return fit_tmfa(*inputs, iterations=iterations, sampling=sampling, seed=seed)
 
-        return self._stage("tmfa", fit, self._ranks, iterations, sampling)
+        return self._stage("tmfa", fit, ranks, iterations, sampling)
 
     @cached_property
     def subspace(self) -> Subspace:
@@ -102,10 +109,10 @@ class Background:
         plda = fit_plda(apply_radial(efr, vectors), models)
         return IvectorVerifier(self.ubm, self.subspace, efr, plda, self.settings.ivector_scoring)
 
-    def refined(self, recipe: Recipe, ranks: tuple[int, int]) -> RefinedVerifier:
-        labels, seed = (self.speakers, self.phrases), self.settings.seed
-        fit = partial(fit_refined, self.takes, *labels, self._ubm_of, ranks, seed, recipe)
-        return self._stage("refined", fit, ranks, recipe)
+    def stream(self, recipe: Recipe) -> Stream:
+        choices = self.settings.speaker_rank, self.settings.seed, recipe
+        fit = partial(fit_stream, self.takes, self.speakers, self.phrases, self._ubm_of, *choices)
+        return self._stage("refined-stream", fit, choices)
 
     def verifier(self) -> Verifier:
         match self.settings.system:
@@ -119,7 +126,8 @@ class Background:
             case "tmfa-fixed":
                 return TiedVerifier(self.tied(sampling=False), aligner=self.ubm)
             case "refined":
-                return self.refined(RECIPE, self._ranks)
+                members: list[Verifier] = [*map(self.stream, STREAMS), self._ivector_verifier()]
+                return FusedVerifier(members, [*STREAMS.values(), IVECTOR_WEIGHT])
             case "ivector":
                 return self._ivector_verifier()
         return TiedVerifier(self.tied(), by_frame=self.settings.system == "tmfa-star")

@@ -132,6 +132,29 @@ class IvectorVerifier:
         return cosines
 
 
+@storable("fused-verifier")
+@dataclass(frozen=True)
+class FusedVerifier:
+    """`refined`: a weighted sum of scores. A speaker is their model in each member."""
+
+    members: list[Verifier]
+    weights: list[float]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: size for member in self.members for name, size in member.sizes.items()}
+
+    def enrol(self, takes: Sequences, owners: Array) -> list[tuple[Any, ...]]:
+        return list(zip(*(member.enrol(takes, owners) for member in self.members), strict=True))
+
+    def score(self, speakers: list[tuple[Any, ...]], tests: Sequences) -> Array:
+        scores = [
+            member.score([models[n] for models in speakers], tests)
+            for n, member in enumerate(self.members)
+        ]
+        return np.tensordot(self.weights, scores, 1)
+
+
 def ivectors(ubm: DiagonalGMM, subspace: Subspace, utterances: Sequences) -> Array:
     """(U, size), holding only a block's statistics at a time."""
     blocks = (list(utterances[block]) for block in utterances.blocks(2**15))
