@@ -196,7 +196,7 @@ def test_dirichlet(visit, core):
     assert visit.data("accuracy", "spaces")["test"][:16] == pytest.approx(core.sweep.curve().test)
     for place in (0.45, 0.9):
         alpha = hold(visit, "alpha", place)
-        space, rings = effects.curve.nearest(alpha), dirichlet.contours(36)[:, 0]
+        space, rings = effects.curve.nearest(alpha), dirichlet.contours(30)[:, 0]
         density = (stats.dirichlet.logpdf(rings.T, [alpha] * 3) - np.log(2)) / np.log(10)
         assert visit.data("simplex", "rings")["log10_density"] == pytest.approx(density, abs=1e-4)
         assert [*map(float, readouts(visit, "simplex"))] == pytest.approx(
@@ -213,6 +213,10 @@ def test_dirichlet(visit, core):
     def largest_shares():
         draws = [[float(row[f"topic_{name}"]) for name in "abc"] for row in visit.csv("simplex")]
         return np.max(draws, axis=1), visit.data("mixtures", "documents")["largest"]
+
+    visit.card("accuracy").locator(".figures > div").click()
+    visit.page.wait_for_url(lambda url: "alpha=" in url and f"alpha={alpha:g}&" not in url)
+    assert 0.3 < visit.settings()["alpha"] < 3  # the middle of its axis
 
     attempt(visit, "α = 0.002")
     draws, documents = largest_shares()

@@ -31,6 +31,12 @@ def test_the_expected_entropy_is_that_of_many_draws(alpha, topics):
     assert dirichlet.expected_entropy(alpha, topics) == pytest.approx(measured, abs=0.015)
 
 
+@pytest.mark.parametrize("alpha", [0.01, 0.2, 1])
+def test_the_chance_of_a_corner_is_that_of_many_draws(alpha):
+    draws = np.random.default_rng(0).dirichlet([alpha] * 3, 40_000)
+    assert dirichlet.cornered(alpha) == pytest.approx(np.mean(draws.max(axis=1) > 0.99), abs=0.008)
+
+
 @pytest.mark.parametrize(("separation", "spread"), [(0, 1), (2.5, 1), (3, 2)])
 def test_toy_scores_have_the_equal_error_rate_of_two_gaussians(separation, spread):
     scores, is_target = detection.toy_trials(separation, spread, 50_000)

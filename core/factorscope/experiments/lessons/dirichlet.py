@@ -18,7 +18,7 @@ def log_density(alpha: float, mixtures: Array) -> Array:
     return density
 
 
-def contours(count: int, points: int = 120) -> Array:
+def contours(count: int, points: int = 48) -> Array:
     """(count, points, 3): rings from the triangle's edge inwards, each of one density at every α.
 
     The density depends on a mixture only through θ₁θ₂θ₃. At θ_k = (1 + r cos(φ − 2πk/3)) / 3, 27
@@ -29,6 +29,14 @@ def contours(count: int, points: int = 120) -> Array:
     radii = depth / np.cos(np.arccos(-depth * np.cos(3 * angles)) / 3)
     rings: Array = 1 + radii[..., None] * np.cos(angles[:, None] - 2 * np.pi * np.arange(3) / 3)
     return rings / 3
+
+
+def cornered(alphas: ArrayLike, share: float = 0.99) -> Array:
+    """The probability that one of three topics holds more than `share`, which is over a half."""
+    from scipy.special import betaincc
+
+    each = np.asarray(alphas, float)
+    return np.asarray(3 * betaincc(each, 2 * each, share))
 
 
 def expected_entropy(alphas: ArrayLike, topics: int) -> Array:

@@ -94,7 +94,7 @@ class DirichletLesson(CorpusLesson):
                 title="How well each α tells the themes apart",
                 reading="A dot is one topic model, or space, used alone. Even neighbours differ"
                 " by luck, so the best on the dev set is seldom the best on the test set. The next"
-                " lesson uses the paper's whole range, up to α = 1, at once.",
+                " lesson uses the paper's whole range at once.",
             )
 
         yield OPENING.card(self)
@@ -109,7 +109,13 @@ class DirichletLesson(CorpusLesson):
         yield found.card(
             "entropy", "Entropy", lambda found: entropy_plot(found, alpha, ALPHAS), source=source
         )
-        yield found.card("accuracy", "Accuracy", accuracy, source=source)
+        yield found.card(
+            "accuracy",
+            "Accuracy",
+            accuracy,
+            source=source,
+            on_tap=lambda tapped, _: self.set(alpha=self.nearest_stop("alpha", tapped)),
+        )
         yield aside(
             "reading",
             "α per topic, or its sum?",

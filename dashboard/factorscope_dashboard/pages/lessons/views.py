@@ -102,7 +102,7 @@ class ViewsLesson(CorpusLesson):
         yield views.card(
             "views",
             "2. Its views",
-            lambda v: views_plot(v, corpus.themes, alpha),
+            lambda v: views_plot(v, corpus.themes, corpus.labels[row], alpha),
             source=self.source(),
         )
         yield call.card(

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from factorscope.corpora.word_errors import align_words
 from factorscope.experiments.lessons.call_trace import CallVector, CallViews
-from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, RED, theme_style
-from factorscope_dashboard.plots.lessons.drawing import fading, readouts
+from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, PALETTE, RED, theme_style
+from factorscope_dashboard.plots.lessons.drawing import fading, readouts, scrubbed
 from factorscope_dashboard.plots.lessons.film import Film
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure
@@ -44,7 +44,7 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
         f"1. One transcript, about “{theme}”",
         "Errors are underlined, with what was really said above them."
         if aligned
-        else "This corpus has no clean text to compare with. Raise the word error rate to get one.",
+        else "There is no clean text to compare with. Raise the word error rate to add errors.",
         html=tag("div", text, class_="heard", tabindex=0)
         + (readouts(*counts, (f"{rate:.0%}", "word error rate")) if aligned else Markup()),
         sheet=lambda: (
@@ -54,7 +54,9 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
     )
 
 
-def views_plot(views: CallViews, themes: Sequence[str], alpha: float) -> Plot:
+def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) -> Plot:
+    """Where themes outnumber the colours, only the call's `own` has one."""
+    named = range(len(themes)) if len(themes) <= len(PALETTE) else [own]
     spaces, count = views.deviations.shape
     step, owners = views.alphas[0], views.word_themes.tolist()
     expected = [
@@ -72,11 +74,8 @@ def views_plot(views: CallViews, themes: Sequence[str], alpha: float) -> Plot:
         "word": views.words,
         "theme": [themes[theme] for theme in owners],
         "place": np.arange(count) + 0.5,
-        "mean": views.deviations.mean(axis=0),
-        "colour": [theme_style(theme)[0] for theme in owners],
+        "colour": [theme_style(theme)[0] if theme in named else f"{GREY}50" for theme in owners],
     }
-    lift = np.bincount(owners, words["mean"]) / np.bincount(owners).clip(1)
-    named = [theme for theme in np.argsort(-lift)[:8] if theme in owners]
     telling = ["View ", film.caption("number"), " stresses ", film.caption("expected", "i")]
     return Plot(
         f"2. Its {spaces} views: a row for each topic model",
@@ -84,7 +83,7 @@ def views_plot(views: CallViews, themes: Sequence[str], alpha: float) -> Plot:
         film.data(words=words, views={"deviations": [views.deviations]}),
         _draw_views,
         (spaces, count, float(step)),
-        [Key(themes[theme], theme_style(theme)[0], "square") for theme in sorted(named)],
+        [Key(themes[theme], theme_style(theme)[0], "square") for theme in named],
         tag("p", *telling, tag("small", " (* not in the transcript)"), class_="telling"),
         lambda: (
             ["alpha", *views.words],
@@ -112,7 +111,7 @@ def _draw_views(sources: Sources, spaces: int, words: int, step: float) -> Any:
     column = plot.vbar("place", 1, bottom + height, strip, fill_alpha=0, **bars)
     plot.hspan("alpha", source=sources["cursor"], color=GREY, line_width=2)
     add_hover(plot, [column], [("Word", "@word"), ("Theme", "@theme")], point_policy="follow_mouse")
-    return plot
+    return scrubbed(plot, sources["cursor"])
 
 
 def occupancy_plot(call: CallVector, alpha: float) -> Plot:

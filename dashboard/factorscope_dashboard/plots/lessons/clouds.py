@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import BasicTickFormatter
+from bokeh.models import Range1d
 
 from factorscope.experiments.lessons.clouds import STEPS, EfrStudy, Outcome
 from factorscope.scoring.accuracy import wilson_interval
@@ -17,6 +17,7 @@ from factorscope_dashboard.plots.lessons.drawing import (
     ellipse,
     plane,
     readouts,
+    scrubbed,
 )
 from factorscope_dashboard.plots.lessons.film import Film
 from factorscope_dashboard.plots.markup import html_table, percent, setter, tag
@@ -109,14 +110,16 @@ def _cloud(plot: Any, x: str, y: str, source: Any, size: float) -> None:
 
 
 def _draw_passage(sources: Sources, crowded: bool) -> Any:
-    plot = plane("first coordinate", "second coordinate", sources["corners"], 305)
+    plot = plane(
+        "first coordinate", "second coordinate", sources["corners"], 305, min_border_left=60
+    )
     plot.line(*CIRCLE.T, color=GREY, line_width=2, line_dash="dotted")
     _cloud(plot, "x", "y", sources["points"], 6)
     halo = [("#ffffffc0", 4)] * crowded
     for colour, width in [*halo, (PURPLE, 2)]:
         plot.line("x", "y", source=sources["ellipse"], color=colour, line_width=width)
         plot.segment("x0", "y0", "x1", "y1", source=sources["axes"], color=colour, line_width=width)
-    return plot
+    return scrubbed(plot, sources["points"], sources["ellipse"], sources["axes"])
 
 
 def _accuracies(outcomes: Sequence[Outcome]) -> list[list[Any]]:
@@ -142,7 +145,14 @@ def measures_plot(study: EfrStudy, stage: float) -> Plot:
     bins = max(_BINS, int(np.quantile(passage.lengths, 0.995) / width) + 2)
     places = np.rint(passage.lengths / width).astype(int).clip(max=bins)
     counts = np.array([np.bincount(row, minlength=bins + 1)[:bins] for row in places])
-    frames = {"spectrum": {"share": shares}, "lengths": {"share": counts / places.shape[1]}}
+    lengths = counts / places.shape[1]
+    # The axes hold still, until the lengths pile up on the way to (d).
+    tallest = lengths.max(axis=1, keepdims=True).clip(lengths[: 2 * STEPS + 1].max())
+    frames = {
+        "spectrum": {"share": shares},
+        "lengths": {"share": lengths},
+        "tallest": {"y": tallest},
+    }
     film = Film("stage", stage, passage.moments, frames, blend=True)
     jumps = [setter(f"({s})", {"stage": n}, class_="link") for n, s in enumerate(STAGES)]
     rows = [[decider, *map(percent, rates)] for decider, *rates in _accuracies(study.stages)]
@@ -153,7 +163,8 @@ def measures_plot(study: EfrStudy, stage: float) -> Plot:
         film.data(
             spectrum={"axis": np.arange(shares.shape[1]) + 1},
             lengths={"length": np.arange(bins) * width, "width": np.full(bins, width)},
-            tallest={"share": [shares.max()]},
+            tallest={"x": [bins * width]},
+            widest={"y": [shares.max()]},
         ),
         _draw_measures,
         (shares.shape[1],),
@@ -175,7 +186,8 @@ def _draw_measures(sources: Sources, size: int) -> list[Any]:
         color=PURPLE,
         line_color=None,
     )
-    spectrum.scatter(1, "share", source=sources["tallest"], alpha=0)  # holds the axis still
+    spectrum.x_range = Range1d(start=0.3, end=size + 0.7)
+    spectrum.y_range.renderers = [spectrum.vbar(1, 1, "y", source=sources["widest"], alpha=0)]
     if size < 6:
         spectrum.xaxis.ticker = list(range(1, size + 1))
     lengths = new_figure("Length", "Vectors (%)", height=222, title="Lengths")
@@ -183,7 +195,10 @@ def _draw_measures(sources: Sources, size: int) -> list[Any]:
         "length", "width", "share", source=sources["lengths"], color=OLIVE, line_color=None
     )
     lengths.vspan(1, color=GREY, line_width=2, line_dash="dotted")
+    corner = lengths.quad(0, "x", "y", 0, source=sources["tallest"], alpha=0)
+    lengths.x_range.renderers = lengths.y_range.renderers = [corner]
     for plot in (spectrum, lengths):
+        scrubbed(plot, sources["spectrum"], sources["lengths"])
         percent_axis(plot.yaxis)
         plot.y_range.start, plot.xgrid.visible = 0, False
     return [spectrum, lengths]
@@ -225,6 +240,7 @@ def _draw_rivals(sources: Sources) -> list[Any]:
         panels.append(
             plane("first coordinate", "second coordinate", sources[name], 230, title=title)
         )
+        panels[-1].min_border_left = 60  # for ticks that are known only after the layout
         for axis in panels[-1].axis:
             axis.ticker.desired_num_ticks = 3
         _cloud(panels[-1], f"{name}_x", f"{name}_y", sources["points"], 4.5)
@@ -245,10 +261,8 @@ def passes_plot(study: EfrStudy) -> Plot:
 
 
 def _draw_passes(sources: Sources) -> list[Any]:
-    balance = new_figure("Passes", "Largest ÷ smallest", height=220, y_axis_type="log")
-    balance.yaxis.ticker = balance.ygrid.ticker = [m * 10**e for e in range(10) for m in (1, 3)]
-    balance.y_range.start, balance.title.text = 0.9, "Eigenvalues"
-    balance.yaxis.formatter = BasicTickFormatter()
+    balance = new_figure("Passes", "Largest ÷ smallest", height=220, title="Eigenvalues")
+    balance.y_range.start = 0
     accuracy = new_figure("Passes", "On test (%)", height=220, title="Accuracy")
     percent_axis(accuracy.yaxis)
     for plot, column, colour, marker, size in (

@@ -8,7 +8,7 @@ from bokeh.models import Range1d
 from factorscope.scoring.det import DET08, DET10, Costs, probit
 from factorscope_dashboard.plots.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 from factorscope_dashboard.plots.det_curves import det_figure
-from factorscope_dashboard.plots.lessons.drawing import NOTE, readouts
+from factorscope_dashboard.plots.lessons.drawing import NOTE, readouts, scrubbed
 from factorscope_dashboard.plots.lessons.film import Film
 from factorscope_dashboard.plots.markup import html_table, percent, setter
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, new_figure, percent_axis
@@ -38,6 +38,7 @@ def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     data = film.data(
         costs={"threshold": keys, "miss": miss, "false_alarm": false_alarm, "cost": cost},
         here={"top": [1.2 * tallest]},
+        headroom={"top": [1.2 * tallest]},
         best={"threshold": [_within_reach(ladder, best.threshold)], "cost": [best.cost]},
     )
     return Plot(
@@ -59,10 +60,10 @@ def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
 def _draw_scores(sources: Sources, draw_piles: Any, low: float, high: float) -> list[Any]:
     piles, here = draw_piles(sources), sources["here"]
     piles.height, piles.xaxis.axis_label, piles.yaxis.axis_label = 185, "", "Trials (%)"
-    piles.renderers.sort(key=lambda drawn: drawn.data_source is not sources["bins"])  # tails on top
     for text, side, offset in (("← reject", "right", -6), ("accept →", "left", 6)):
         words = {"text": {"value": text}, "text_align": side, "x_offset": offset, **NOTE}
         piles.text("at", "top", source=here, text_baseline="top", **words)
+    piles.y_range.renderers = [piles.vbar(0, 1, "top", source=sources["headroom"], alpha=0)]
     cost = new_figure("Score, and threshold", "Cost", height=165, y_range=(-0.09, 1.45))
     cost.hspan(1, color=GREY, line_dash="dotted")
     cost.text([high], [1], ["without listening"], text_align="right", y_offset=-2, **NOTE)
@@ -74,7 +75,7 @@ def _draw_scores(sources: Sources, draw_piles: Any, low: float, high: float) -> 
     for plot in (piles, cost):
         plot.update(css_classes=["stacked"], min_border_left=58)
         plot.yaxis.ticker.desired_num_ticks = 3
-    return [piles, cost]
+    return [scrubbed(plot, here) for plot in (piles, cost)]
 
 
 def curves_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
@@ -134,7 +135,7 @@ def _draw_curves(sources: Sources, targets: int, nontargets: int) -> list[Any]:
         plot.scatter(x, y, source=sources["equal"], marker="diamond", size=13, color=GREY)
         plot.scatter(x, y, source=sources["best"], **_BEST)
         plot.scatter(x, y, source=sources["here"], size=9, color=RED)
-    return [roc, det]
+    return [scrubbed(plot, sources["here"]) for plot in (roc, det)]
 
 
 def applications_table(ladder: Ladder, costs: Costs) -> Plot:

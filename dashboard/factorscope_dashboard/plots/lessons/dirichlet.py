@@ -6,14 +6,20 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bokeh.models.annotations.labels import Label
 from bokeh.transform import linear_cmap
 
 from factorscope.arrays import Array
-from factorscope.experiments.lessons.dirichlet import contours, expected_entropy, log_density
+from factorscope.experiments.lessons.dirichlet import (
+    HIGHEST_ALPHA,
+    LOWEST_ALPHA,
+    contours,
+    cornered,
+    expected_entropy,
+    log_density,
+)
 from factorscope_dashboard.plots.alpha_curve import alpha_figure
 from factorscope_dashboard.plots.colours import BLUE, GREY, PURPLE, theme_style
-from factorscope_dashboard.plots.lessons.drawing import fading, readouts
+from factorscope_dashboard.plots.lessons.drawing import NOTE, columns, fading, readouts, scrubbed
 from factorscope_dashboard.plots.lessons.film import Film
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure, percent_axis
 from factorscope_dashboard.plots.simplex import CORNERS, DRAWS, simplex_figure, simplex_plot
@@ -22,8 +28,9 @@ if TYPE_CHECKING:
     from factorscope.corpora.transcripts import Transcripts
     from factorscope.experiments.lessons.alpha_effects import AlphaEffects
 
-_RINGS = contours(36)
+_RINGS = contours(30)
 _DECADES = 1  # of density, each way from flat, that the colours span
+_SMOOTH = np.geomspace(LOWEST_ALPHA, HIGHEST_ALPHA, 80)
 _HEIGHT = 235
 _SHADES = fading(BLUE)
 
@@ -44,7 +51,10 @@ def prior_plot(alpha: float, topics: int, stops: Sequence[float] = ()) -> Plot:
         name: [_rounded(count * key) for key in keys]
         for name, count in (("each", 1), ("three", 3), ("all", topics))
     }
-    frames = {"rings": {"log10_density": _ring_densities(tuple(keys))}}
+    frames = {
+        "rings": {"log10_density": _ring_densities(tuple(keys))},
+        "spikes": {"size": 16 * np.sqrt(cornered(keys))[:, None].repeat(3, axis=1)},
+    }
     film, outlines = Film("alpha", alpha, keys, frames, captions), _RINGS @ CORNERS
     # A band runs round its ring, then back round the next one in.
     loops = np.concatenate([outlines, outlines[:, :1]], axis=1)
@@ -59,8 +69,8 @@ def prior_plot(alpha: float, topics: int, stops: Sequence[float] = ()) -> Plot:
     return replace(
         draws,
         title="What α expects, before reading a word",
-        reading="To rule is to hold over 90%. Near α = 0, the density is all in the corners.",
-        data={**draws.data, **film.data(rings=rings)},
+        reading="Discs stand for spikes too thin to paint. To rule is to hold over 90%.",
+        data={**draws.data, **film.data(rings=rings, spikes=columns(CORNERS))},
         draw=_draw_prior,
         shape=(draws.draw,),
         legend=[
@@ -76,10 +86,13 @@ def _draw_prior(sources: Sources, draw_draws: Any) -> list[Any]:
     density, draws = simplex_figure(_HEIGHT), draw_draws(sources)
     shade = linear_cmap("log10_density", _SHADES, -_DECADES, _DECADES)
     density.patches("xs", "ys", source=sources["rings"], fill_color=shade, line_color=None)
+    density.scatter("x", "y", "size", source=sources["spikes"], color=BLUE, line_color=None)
     density.title.text, draws.title.text, draws.height = "Density", f"{DRAWS} draws", _HEIGHT
     for plot in (density, draws):
         plot.title.align = "center"
         plot.x_range.range_padding, plot.min_border_right = 0.3, 0
+        plot.x_range.renderers = plot.y_range.renderers = plot.renderers[:1]  # the triangle
+        scrubbed(plot, sources["rings"], sources["spikes"], sources["draws"])
     return [density, draws]
 
 
@@ -115,13 +128,14 @@ def mixtures_plot(
     ids, rows = [corpus.ids[row] for row in effects.examples], places.repeat(topics - 1)
     here, fitted = mixtures[film.nearest], curve.alphas[spaces[film.nearest]]
     return Plot(
-        f"What {count} documents get, once they are read",
+        f"What {count} documents get, once read",
         "The words pull towards a few topics, and α towards an even blend.",
         film.data(
             documents={"id": ids, "theme": themes, "place": places, "colour": colours},
             cuts={"low": rows - 0.38, "high": rows + 0.38},
         ),
         _draw_mixtures,
+        (count,),
         legend=[
             Key(theme, colour, "square") for theme, colour in zip(themes, colours, strict=True)
         ],
@@ -138,13 +152,15 @@ def mixtures_plot(
     )
 
 
-def _draw_mixtures(sources: Sources) -> Any:
+def _draw_mixtures(sources: Sources, count: int) -> Any:
     label = "Share (%): a slice for each topic, largest first"
-    plot = new_figure(label, "Documents", height=_HEIGHT + 5, x_range=(0, 1))
+    plot = new_figure(
+        label, "Documents", height=_HEIGHT + 5, x_range=(0, 1), y_range=(0.45 - count, 0.55)
+    )
     percent_axis(plot.xaxis)
     plot.grid.visible = False
     plot.yaxis.update(ticker=[], axis_line_color=None)
-    plot.y_range.range_padding = 0.03
+
     style = {"source": sources["documents"], "color": "colour", "line_color": None}
     whole = plot.hbar("place", 0.76, 1, fill_alpha=0.55, **style)
     plot.hbar("place", 0.76, "largest", **style)
@@ -152,7 +168,7 @@ def _draw_mixtures(sources: Sources) -> Any:
     add_hover(
         plot, [whole], [("Document", "@id"), ("Theme", "@theme"), ("Largest", "@largest{0%}")]
     )
-    return plot
+    return scrubbed(plot, sources["documents"], sources["cuts"])
 
 
 def entropy_plot(effects: "AlphaEffects", alpha: float, stops: Sequence[float] = ()) -> Plot:
@@ -170,10 +186,13 @@ def entropy_plot(effects: "AlphaEffects", alpha: float, stops: Sequence[float] =
         },
     )
     return Plot(
-        "How evenly a document spreads over the topics",
+        "How evenly a document spreads",
         "Entropy is 0 bits for a single topic, and gains one each time the number of topics in"
         " use doubles. With a small α, the words insist on more topics than the prior expects.",
-        film.data(spaces={"alpha": curve.alphas, "entropy": curve.entropy, "prior": prior}),
+        film.data(
+            spaces={"alpha": curve.alphas, "entropy": curve.entropy, "prior": prior},
+            prior={"alpha": _SMOOTH, "entropy": expected_entropy(_SMOOTH, topics)},
+        ),
         _draw_entropy,
         (topics,),
         [Key("the documents, on average", BLUE, "circle"), Key("the prior's draws", PURPLE)],
@@ -186,10 +205,10 @@ def _draw_entropy(sources: Sources, topics: int) -> Any:
     most = float(np.log2(topics))
     plot = alpha_figure("Entropy (bits)", height=_HEIGHT, y_range=(0, 1.12 * most))
     plot.hspan(most, color=GREY, line_dash="dotted")
-    note = {"x_units": "screen", "x": 6, "y": most, "y_offset": 2, "text": "all topics equal"}
-    plot.add_layout(Label(**note, text_font_size="12px", text_color=GREY))
-    plot.line("alpha", "prior", source=sources["spaces"], color=PURPLE, line_width=2)
+    plot.text([2 * LOWEST_ALPHA], [most], ["all topics equal"], y_offset=-2, **NOTE)
+    plot.line("alpha", "entropy", source=sources["prior"], color=PURPLE, line_width=2)
     dots = plot.scatter("alpha", "entropy", source=sources["spaces"], size=4.5, color=BLUE)
-    plot.vspan("alpha", source=sources["cursor"], color=GREY, line_width=2, line_dash="dotted")
+    plot.x_range.renderers = list(plot.renderers)
+    plot.vspan("alpha", source=sources["cursor"], color=GREY, line_width=1.5, line_dash="dashed")
     add_hover(plot, [dots], [("α", "@alpha{0.0000}"), ("Entropy", "@entropy{0.00} bits")])
-    return plot
+    return scrubbed(plot, sources["cursor"])

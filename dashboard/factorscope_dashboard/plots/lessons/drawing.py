@@ -16,6 +16,14 @@ CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 NOTE = {"text_font": {"value": FONT}, "text_font_size": "12px", "text_color": GREY}
 
 
+def scrubbed(plot: Any, *sources: ColumnDataSource) -> Any:
+    """Lift what these sources draw onto the overlay, which repaints without the rest."""
+    for drawn in plot.renderers:
+        if drawn.data_source in sources:
+            drawn.level = "overlay"
+    return plot
+
+
 def plane(
     x_label: str, y_label: str, corners: ColumnDataSource, height: int = 250, **options: Any
 ) -> Any:

@@ -14,7 +14,8 @@ for (const [name, reel] of Object.entries(sources)) {
       frame[i] = (1 - weight) * frames[before * size + i] + weight * frames[after * size + i]
     }
   }
-  source.data = data
+  const moved = (column) => data[column].some((value, i) => value != source.data[column][i])
+  if (Object.keys(reel.data).some(moved)) source.data = data
 }
 for (const slot of card.querySelectorAll("[data-live]")) {
   const text = captions[slot.dataset.live][part < 0.5 ? before : after]

@@ -19,7 +19,7 @@ from factorscope_dashboard.plots.lessons.drawing import (
     readouts,
 )
 from factorscope_dashboard.plots.markup import html_table, percent, tag
-from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure
+from factorscope_dashboard.plots.plot import Key, Plot, Sheet, Sources, add_hover, new_figure
 
 SPEAKERS = ("your speaker", "speaker 2", "speaker 3")
 SPEAKER_COLOURS = (BLUE, ORANGE, GREEN)
@@ -98,9 +98,12 @@ def _draw_takes(sources: Sources) -> list[Any]:
 def posterior_plot(found: Inference, speaker: Array) -> Plot:
     exact, best = found.exact, found.grid[found.grid_scores.argmax()]
     count = len(exact.sequences)
-    plane_points = np.dstack(np.meshgrid(LATENT_AXIS, LATENT_AXIS)).reshape(-1, 2)
     densities = {"exact": found.exact_density, "sampled": found.sampled_density}
-    rows = np.column_stack([plane_points, *(density.ravel() for density in densities.values())])
+
+    def sheet() -> Sheet:
+        values = (*np.meshgrid(LATENT_AXIS, LATENT_AXIS), *densities.values())
+        return ["y1", "y2", *densities], np.reshape(values, (4, -1)).T.tolist()
+
     return Plot(
         "Who is speaking? What the frames say of y",
         "Sampling tries a grid of y, and keeps the one sequence of sounds that suits the best"
@@ -127,7 +130,7 @@ def posterior_plot(found: Inference, speaker: Array) -> Plot:
                 "of that sum is its one sequence",
             ),
         ),
-        sheet=lambda: (["y1", "y2", *densities], rows.tolist()),
+        sheet=sheet,
     )
 
 
