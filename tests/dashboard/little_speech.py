@@ -13,7 +13,7 @@ AWKWARD = {"m05": "<img src=x onerror=alert(1)>", "m06": "=1+1", "m07": "<!--<sc
 
 
 def write_recordings(folder, speaker_column="speaker"):
-    """8 men say a phrase 6 times, on channel 2 of stereo files. Gives a zip of the folder."""
+    """8 men say a phrase 6 times, in stereo with channel 1 backwards. Gives a zip of the folder."""
     everything = voice_takes(["male"])
     phrase = everything[0].phrase
     takes = [t for t in everything if t.number <= 8 and t.repetition <= 6 and t.phrase == phrase]
@@ -23,7 +23,7 @@ def write_recordings(folder, speaker_column="speaker"):
         rows.writerow(["path", speaker_column, "phrase", "split"])
         for take in takes:
             samples, rate = take.sound(1.0)
-            both = np.column_stack([0.5 * samples[::-1], samples])
+            both = np.column_stack([samples[::-1], 0.5 * samples])
             soundfile.write(folder / f"{take.id}.wav", both, rate)
             part = "background" if take.number <= 4 else "evaluation"
             rows.writerow(

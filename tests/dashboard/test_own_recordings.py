@@ -38,12 +38,12 @@ def test_upload_choose_listen_and_delete(new_visit, recordings, scratch_cache, m
     expect(visit.card("import-report")).to_contain_text("no speaker column")
     visit.control("Speaker column").select_option(label="Qui")
     expect(visit.wait().card("import-report")).to_contain_text("gone.wav is missing")
-    visit.control("Audio channel").select_option(label="Channel 1")
+    visit.control("Audio channel").select_option(label="Channel 2")
     assert visit.wait().layout_faults() == []
 
     visit.click("Errors", "tab").press("Threshold", "Home")
     visit.page.reload()
-    options = RecordingOptions({"speaker": "Qui"}, audio_channel=1)
+    options = RecordingOptions({"speaker": "Qui"}, audio_channel=2)
     utterances = load_utterances(recordings, options=options, cache=NoCache())
     result = run_speakers(utterances, SpeakerSettings(**SMALL), NoCache())
     shown = visit.wait().data("operating-point", "points")["miss"][0]

@@ -24,8 +24,8 @@ def surface_plot(view: "SamplingView") -> Plot:
     share = 1 / np.exp(terms - best).sum()
     return Plot(
         f"The likelihood on the {len(view.grid)} × {len(view.grid)} grid",
-        "Each square is one term of Eq. 21: how well the whole take fits if its two strongest "
-        "factors have those values. Only the best is kept.",
+        "A square is one term of Eq. 21: the whole take's fit at those values of its two strongest "
+        "factors. Its colour is its log-likelihood, less the best.",
         {
             "surface": {
                 "y1": first.ravel(),
@@ -58,14 +58,13 @@ def _draw_surface(sources: Sources, step: float) -> object:
     ring = {"size": 15, "fill_color": None, "line_color": RED, "line_width": 3}
     plot.scatter("y1", "y2", source=sources["best"], **ring)
     bar = squares.construct_color_bar(
-        title="Log-likelihood, less the best",
         width=10,
         background_fill_color=None,
         major_tick_line_color=None,
+        major_label_text_font=FONT,
+        major_label_text_font_size="12px",
+        major_label_text_color=GREY,
     )
-    for part in ("title", "major_label"):
-        look = {"font": FONT, "font_size": "12px", "font_style": "normal", "color": GREY}
-        bar.update(**{f"{part}_text_{name}": value for name, value in look.items()})
     plot.add_layout(bar, "right")
     tips = [("ỹ", "(@y1{0.00}, @y2{0.00})"), ("Less the best", "@below_best{0.00}")]
     add_hover(plot, [squares], tips)

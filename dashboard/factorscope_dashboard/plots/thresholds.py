@@ -153,7 +153,7 @@ def _draw_histograms(sources: Sources) -> object:
     plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
     for side, colour, left, right in piles:  # an overlay moves without repainting the rest
         tail = plot.quad(left, right, f"{side}_share", 0, source=sources["tails"], level="overlay")
-        tail.glyph.update(fill_color=colour, line_color=None)
+        tail.glyph.update(fill_color=colour, fill_alpha=0.8, line_color=None)
     plot.vspan(
         "threshold", source=sources["cursor"], line_color=GREY, line_width=2, level="overlay"
     )
@@ -182,7 +182,8 @@ def _counts(ladder: Ladder, threshold: float, pickable: bool) -> Markup:
             cell("alarms", alarms, nontargets, " let in"),
         ],
     ]
-    return html_table(["", "Rejected", "Accepted"], rows)
+    corner = tag("span", "At ", tag("span", f"{threshold:.6g}", data_threshold=""))
+    return html_table([corner, "Rejected", "Accepted"], rows, "counts")
 
 
 _FOLLOW_HISTOGRAMS = (
@@ -192,6 +193,7 @@ const {left, right} = sources.bins.data
 const cut = Array.from(left, (edge, i) => Math.min(Math.max(t, edge), right[i]))
 sources.tails.data = {...sources.bins.data, cut}
 sources.cursor.data = {threshold: [t]}
+card.querySelector("[data-threshold]").textContent = +t.toPrecision(6)
 for (const cell of card.querySelectorAll("[data-count]")) {
   const {count: outcome, of: total} = cell.dataset
   const count = {misses, alarms, hits: total - misses, rejections: total - alarms}[outcome]

@@ -54,7 +54,7 @@ def trial_list(
             claimed,
             speaker,
             phrase,
-            f"{score:.4g}",
+            f"{score:#.4g}",
         ]
         for place, (claimed, speaker, phrase, score, *_) in enumerate(
             _sheet(utterances, result, shown)[1], first

@@ -1,12 +1,10 @@
 """The sidebar of the Speakers page, and the requests that its tabs share."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import panel as pn
 
 from factorscope.corpora.speech_corpora import COLUMN_ROLES, MAX_CHANNEL, SPEECH_CORPORA
 from factorscope.experiments.speakers.settings import (
@@ -16,7 +14,7 @@ from factorscope.experiments.speakers.settings import (
     SYSTEMS,
     SpeakerSettings,
 )
-from factorscope_dashboard.cards import Answer
+from factorscope_dashboard.cards import Answer, Card
 from factorscope_dashboard.controls import MORE, Choice, Control, Number, Slider, Toggle
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages.speakers.study import Speech, Study
@@ -75,16 +73,17 @@ class SpeechPage(Page):
         known, value = self._learnt.get(name, (None, None))
         return value if about in (None, known) else None
 
-    def refresh(self) -> None:
-        with self._lock, pn.io.hold():
+    def settled(self, cards: Callable[[], Iterable[Card]]) -> list[Card]:
+        """The cards, made again with new controls for as long as they learn something."""
+        while True:
             self._relearnt = False
-            super().refresh()
-            if self._relearnt:
-                menus = (c for c in self._controls.values() if isinstance(c, Choice))
-                unchecked = {menu.name for menu in menus if not menu.complete}
-                linked = {name: value for name, value in self.moved().items() if name in unchecked}
-                self.notices += [f"{no} The link's value is ignored." for no in self._take(linked)]
-                self.refresh()
+            made = list(cards())
+            if not self._relearnt:
+                return made
+            menus = (c for c in self._controls.values() if isinstance(c, Choice))
+            unchecked = {menu.name for menu in menus if not menu.complete}
+            linked = {name: value for name, value in self.moved().items() if name in unchecked}
+            self.notices += [f"{no} The link's value is ignored." for no in self._take(linked)]
 
     def corpus_controls(self, idle: bool) -> Iterator[Control]:
         self.own: dict[str, Upload | Path] = dict(self.uploads.of("speakers"))

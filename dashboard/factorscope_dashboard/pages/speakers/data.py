@@ -37,6 +37,11 @@ _FORMS = [
 ]
 
 
+def _as_chosen(page: SpeechPage) -> Speech:
+    """With only the settings that a preview reads."""
+    return replace(page.speech, channel=None, gaussianise=None, audio_channel=None)
+
+
 def controls(page: SpeechPage) -> Iterator[Control]:
     yield from downloads.controls(page)
     yield Dropper(
@@ -77,7 +82,7 @@ def controls(page: SpeechPage) -> Iterator[Control]:
         "Which channel of a stereo file holds the speaker. Channels are never mixed.",
         default="",
         options={"": "The loudest", **{str(n): f"Channel {n}" for n in range(1, channels + 1)}},
-        complete=bool(preview),
+        complete=bool(page.learnt("channels", _as_chosen(page))),
         **shared,
     )
 
@@ -105,8 +110,8 @@ def _preview(page: SpeechPage, said: str) -> Iterator[Card]:
     """With its pickers, unless the files fail to open for the reason that is already `said`."""
     if not (own := page.own.get(page["corpus"])):
         return
-    guessed = Speech(own, modified=page.speech.modified)
-    chosen = replace(guessed, columns=page.speech.columns)
+    chosen = _as_chosen(page)
+    guessed = replace(chosen, columns=())
     first, preview = (page.ask(("recordings", each), each.preview) for each in (guessed, chosen))
     if first.done:
         page.learn("preview", own, first.value)

@@ -50,6 +50,9 @@ class SpeakersPage(SpeechPage):
             yield from tab.controls(self)
 
     def cards(self) -> Iterable[Card]:
+        return self.settled(self._tab_cards)
+
+    def _tab_cards(self) -> Iterator[Card]:
         _, cards = _TABS[self["tab"]]
         if self["tab"] == "scores":
             yield from cards(self)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 # What a pin holds. The rest decides the trials, which a paired test needs to be the same.
 PINNED = [n for n in (*SETTINGS, "channel", "gaussianise") if n not in ("group", "enrolment_takes")]
 DRAWN = ",".join(system for system in SYSTEMS if system in ("gmm", "mfa", "tmfa", "refined"))
+_COMING = "Reading the takes and training the background model. The GMM's curve comes first."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,13 +113,14 @@ def systems_cards(page: SpeechPage) -> Iterator[Card]:
     source = page.source(study, catalogue, "system")
     answer = Answer(curves or None, "failed" if error else "done", error) if whole else results
     yield replace(answer, value=curves or None).card(
-        "det", "DET curves", systems_det_plot, source=source
+        "det", "DET curves", systems_det_plot, source=source, coming=_COMING
     )
     yield results.card(
         "systems",
         "Error rates and costs",
         lambda outcomes: systems_table({system: outcomes[system] for system in SYSTEMS}, current),
         source=source,
+        coming="Each system's row fills in once its trials are scored.",
     )
     yield Card("measures-key", measures_key())
     yield Card("systems-key", systems_key())
