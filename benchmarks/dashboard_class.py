@@ -36,6 +36,7 @@ class Visitor:
         [token] = re.findall(r'"token":\s*"([^"]+)"', html)
         request = HTTPRequest(url.replace("http", "ws") + "ws", request_timeout=120)
         self._socket = await websocket_connect(request, subprotocols=["bokeh", token])
+        await self._read()  # the server's acknowledgement
         await self._send("PULL-DOC-REQ", {})
         while "view" not in self._shown:
             await self._read()

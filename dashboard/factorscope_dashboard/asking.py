@@ -81,4 +81,5 @@ class Requests:
             return {"state": "computing", "stage": stage, "done": done, "total": total}
         if self._stopped:
             return {"state": "stopped"}
-        return {"state": "failed" if any(job.error for job in self._jobs.values()) else "done"}
+        error = next((job.error for job in self._jobs.values() if job.error), "")
+        return {"state": "failed" if error else "done", "error": error}

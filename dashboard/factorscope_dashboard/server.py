@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import socket
+import sys
 import webbrowser
 from contextlib import suppress
 from importlib import import_module
@@ -61,6 +62,7 @@ def run(port: int, *, browser: bool, share: bool) -> None:
         (os.environ.get("FACTORSCOPE_PASSWORD") or secrets.token_urlsafe(9)) if share else None
     )
     server = make_server(port, password, "" if share else LOOPBACK)
+    sys.setswitchinterval(0.001)  # so that a job in pure Python holds up the pages for less
     server.start()
     url = f"http://localhost:{server.port}/"
     print(f"factorscope is at {url} (Ctrl-C stops it)", flush=True)

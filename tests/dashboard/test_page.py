@@ -93,7 +93,15 @@ def test_moves_update_the_same_figure_and_the_link_restores_them(visit):
     figure = "root => root.page.cards.get('powers').views[0].model.id"
     before = visit.open("toy").page.locator(".page").evaluate(figure)
     assert plotted(visit.press("Power", "ArrowRight")) == [0, 1, 4]
+    box = visit.card("powers").locator(".figures").bounding_box()
+    visit.page.mouse.move(box["x"] + 100, box["y"] + 50)
+    visit.page.mouse.down()
+    visit.page.mouse.move(box["x"] + 250, box["y"] + 150, steps=4)
+    visit.page.mouse.up()
+    top = "root => root.page.cards.get('powers').views[0].model.y_range.end"
+    zoomed = visit.page.locator(".page").evaluate(top)
     assert plotted(visit.click("Cube")) == [0, 1, 8]
+    assert visit.page.locator(".page").evaluate(top) == zoomed < 4
     assert visit.page.locator(".page").evaluate(figure) == before
     visit.page.reload()
     assert plotted(visit.wait()) == [0, 1, 8]
@@ -144,6 +152,18 @@ def test_a_failure_is_a_sentence_and_the_page_goes_on(visit):
     )
     assert visit.layout_faults() == []
     assert plotted(visit.press("Power", "Home")) == [0, 1, 2]
+
+
+def test_a_fault_while_drawing_is_a_notice_and_the_controls_go_on(visit, monkeypatch):
+    def refuse(*_, **__):
+        raise InputError("No plot today.")
+
+    visit.open("toy")
+    with monkeypatch.context() as patch:
+        patch.setitem(globals(), "powers_plot", refuse)
+        visit.press("Cursor", "End")
+        expect(visit.page.locator(".notices")).to_have_text("No plot today.")
+    assert plotted(visit.press("Power", "ArrowRight")) == [0, 1, 4]
 
 
 def test_text_stays_text_on_the_page_and_in_downloads(visit):

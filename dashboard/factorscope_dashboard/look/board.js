@@ -10,8 +10,9 @@ export function render({model, view, el}) {
   const status = element("div", {className: "status", hidden: true}, stage, progress, halt)
   const bar = element("div", {className: "bar"}, tabs, status)
   const notices = element("div", {className: "notices", role: "alert"})
+  const failure = element("p", {className: "error", role: "alert"})
   const grid = element("div", {className: "cards"})
-  const columns = element("div", {className: "columns"}, side, element("main", {}, bar, notices, grid))
+  const columns = element("div", {className: "columns"}, side, element("main", {}, bar, notices, failure, grid))
   const root = element("div", {className: "page"}, columns)
   const controls = new Map(), cards = new Map()
   let frame = {controls: []}, shown = [], sent = JSON.parse(model.view).heard, holding = null
@@ -85,13 +86,16 @@ export function render({model, view, el}) {
     })
   }
 
-  function showStatus({state, stage: name, done, total}) {
+  function showStatus({state, stage: name, done, total, error}) {
     const busy = state == "computing"
     assign(status, "hidden", state == "done")
     assign(progress, "hidden", !busy)
     assign(halt, "textContent", {computing: "Cancel", stopped: "Resume"}[state] ?? "Try again")
     const doing = total > 1 ? `${name}: ${done} of ${total}` : name || "Computing"
     assign(stage, "textContent", busy ? doing : state == "stopped" ? "Cancelled" : "Failed")
+    // A failure that no card in view explains.
+    const unexplained = error && !grid.textContent.includes(error)
+    assign(failure, "textContent", unexplained ? error : "")
     if (total > 1) progress.value = done / total
     else progress.removeAttribute("value")
     halt.onclick = () => page.send(busy ? "cancel" : "resume")
@@ -103,10 +107,11 @@ export function render({model, view, el}) {
   async function update() {
     due = false
     const reframed = last.frame != model.frame
+    const focused = root.getRootNode().activeElement
     if (reframed) showFrame()
     if (reframed || last.view != model.view) showView(described = JSON.parse(model.view))
-    const now = JSON.parse(model.status)
-    showStatus(now)
+    if (focused?.id && !focused.isConnected) root.getRootNode().getElementById(focused.id)?.focus()
+    showStatus(JSON.parse(model.status))
     Object.assign(last, {frame: model.frame, view: model.view})
     await Promise.all(shown.map((card) => card.mounted))
     root.dataset.state = described.heard < sent ? "asking" : JSON.parse(model.status).state

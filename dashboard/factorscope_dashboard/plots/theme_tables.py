@@ -1,6 +1,7 @@
 """Accuracies as tables: the first paper's Table 1, the systems, and two settings compared."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from factorscope.experiments.themes.results import SystemResult
 
 Cell = tuple[int, int]  # Gaussians, size
+Scores = tuple[float, ...]
 Grid = tuple[Sequence[int], Sequence[int]]
 PAPERS_GRID = TABLE_GAUSSIANS, TABLE_SIZES
 
@@ -31,18 +33,18 @@ SYSTEM_LABELS = {system: _LABELS.get(system, system.replace("_", " ")) for syste
 SCORE_HEADER = ["dev", "dev_low", "dev_high", "test", "test_low", "test_high"]
 
 
-def scores(result: "SystemResult") -> list[float]:
+def scores(result: "SystemResult") -> Scores:
     """In the order of SCORE_HEADER."""
     numbers = []
     for correct in (result.correct("dev"), result.correct("test")):
         accuracy = float(correct.mean())
         numbers += [accuracy, *map(float, wilson_interval(accuracy, len(correct)))]
-    return numbers
+    return tuple(numbers)
 
 
-def _with_interval(accuracy: float, low: float, high: float, strong: bool = True) -> Markup:
-    number = tag("b" if strong else "span", percent(accuracy))
-    return number + " " + tag("small", f"{percent(low)}–{percent(high)}")
+def _with_interval(rates: Scores, element: str = "b") -> Markup:
+    accuracy, low, high = map(percent, rates)
+    return tag(element, accuracy) + " " + tag("small", f"{low}–{high}")
 
 
 def _grid(cells: Mapping[Cell, object], grid: Grid = PAPERS_GRID) -> Markup:
@@ -51,20 +53,22 @@ def _grid(cells: Mapping[Cell, object], grid: Grid = PAPERS_GRID) -> Markup:
     return html_table(["Size", *counts], rows, "cells")
 
 
+@lru_cache(maxsize=256)  # a slider's move redraws the table, and changes two cells
+def _button(cell: Cell, numbers: Scores, best: bool, current: bool) -> Markup:
+    dev, dev_low, dev_high, test, low, high = map(percent, numbers)
+    return setter(
+        tag("b", test, " ★" * best) + tag("small", f"dev {dev}"),
+        {"gaussians": cell[0], "size": cell[1]},
+        title=f"95% intervals: test {low} to {high}, dev {dev_low} to {dev_high}",
+        aria_pressed=str(current).lower(),
+    )
+
+
 def table_plot(
     table: Mapping[Cell, "SystemResult"], current: Cell | None = None, grid: Grid = PAPERS_GRID
 ) -> Plot:
     best = max(table, key=lambda cell: table[cell].merit())
     numbers = {cell: scores(result) for cell, result in sorted(table.items())}
-
-    def button(cell: Cell) -> Markup:
-        dev, dev_low, dev_high, test, low, high = map(percent, numbers[cell])
-        return setter(
-            tag("b", test, " ★" * (cell == best)) + tag("small", f"dev {dev}"),
-            {"gaussians": cell[0], "size": cell[1]},
-            title=f"95% intervals: test {low} to {high}, dev {dev_low} to {dev_high}",
-            aria_pressed=str(cell == current).lower(),
-        )
 
     def sheet() -> Sheet:
         header = ["gaussians", "size", "gaussians_used", "size_used", *SCORE_HEADER]
@@ -76,7 +80,7 @@ def table_plot(
         "c-vector accuracy (%)",
         "Test accuracy; the star is dev's choice."
         + (f" This corpus supports a size of {max(cut)} at most." if cut else ""),
-        html=_grid({cell: button(cell) for cell in table}, grid),
+        html=_grid({c: _button(c, numbers[c], c == best, c == current) for c in table}, grid),
         hint="A cell moves the sliders.",
         sheet=sheet,
     )
@@ -105,22 +109,22 @@ def used_settings(result: "SystemResult") -> str:
     return ", ".join(words[name].format(v) for name, v in result.used.items() if name in words)
 
 
+@lru_cache(maxsize=256)
+def _system_row(system: str, used: str, numbers: Scores, floor: float) -> tuple[Markup, ...]:
+    about = tag("small", SYSTEMS[system], f" ({used})" if used else "")
+    test, low, high = ((rate - floor) / (1 - floor) for rate in numbers[3:])
+    return (
+        tag("b", SYSTEM_LABELS[system]) + " " + about,
+        bar(low, high, system_colour(system), test),
+        _with_interval(numbers[3:]),
+        _with_interval(numbers[:3], "span"),
+    )
+
+
 def systems_plot(results: Mapping[str, "SystemResult"]) -> Plot:
     numbers = {system: scores(results[system]) for system in SYSTEMS if system in results}
     floor = min(int(10 * min(row[4] for row in numbers.values())) / 10, 0.9)
-    rows = []
-    for system, row in numbers.items():
-        used = used_settings(results[system])
-        about = tag("small", SYSTEMS[system], f" ({used})" if used else "")
-        test, low, high = ((rate - floor) / (1 - floor) for rate in row[3:])
-        rows.append(
-            [
-                tag("b", SYSTEM_LABELS[system]) + " " + about,
-                bar(low, high, system_colour(system), test),
-                _with_interval(*row[3:]),
-                _with_interval(*row[:3], strong=False),
-            ]
-        )
+    rows = [_system_row(s, used_settings(results[s]), row, floor) for s, row in numbers.items()]
     scale = tag("span", tag("span", f"{floor:.0%}"), tag("span", "100%"), class_="scale")
     return Plot(
         "The systems side by side",
@@ -136,7 +140,7 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
     numbers = [scores(result) for result in results]
     roles = list(zip(["Pinned", "Current"], names, numbers, strict=True))
     rows = [
-        [tag("b", role) + " " + tag("small", name), _with_interval(*row[3:])]
+        [tag("b", role) + " " + tag("small", name), _with_interval(row[3:])]
         for role, name, row in roles
     ]
     verdict, test_columns = "Their test documents differ, so no paired test is possible.", {}

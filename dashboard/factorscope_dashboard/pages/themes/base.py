@@ -160,12 +160,12 @@ class ThemePage(Page):
         study = self.study
         return self.ask(("cell", study), study.cell, after=self.ask_curve())
 
-    def source(self, *more: str, study: Study | None = None) -> str:
-        """The line under a figure: its corpus and sweep, then `more`."""
+    def source(self, *more: str, study: Study | None = None, name: str = "") -> str:
+        """The line under a figure: its corpus (or `name`) and sweep, then `more`."""
         study = study or self.study
         corpus, settings = self.ask_corpus(study).value, study.settings
         parts = [
-            corpus.name if corpus else "",
+            name or (corpus.name if corpus else ""),
             f"{settings.spaces} spaces of {settings.topics} topics",
         ]
         parts += [

@@ -79,11 +79,13 @@ class DataTab(Tab):
         )
         if file := page.own.get(page["corpus"]):
             yield from self._file_controls(file)
+        study, system = page.study, page["system"]
         yield Button(
             "model",
-            f"Model ({SYSTEM_LABELS[page['system']]})",
-            "The sidebar's system, for `factorscope predict` or ThemeModel.load.",
+            f"Model ({SYSTEM_LABELS[system]})",
+            "The sidebar's system, for factorscope predict or ThemeModel.load.",
             action=self._download_model,
+            disabled=not page.recall(("result", study.of(system), system)),
             place="downloads",
         )
         for suffix, kind in ((".csv", "CSV"), (".npz", "npz")):
@@ -92,6 +94,7 @@ class DataTab(Tab):
                 f"c-vectors as {kind}",
                 "Every document's c-vector before EFR, with its id, split and theme.",
                 action=partial(self._download_cvectors, suffix),
+                disabled=not page.recall(("result", study, "cvector")),
                 place="downloads",
             )
 

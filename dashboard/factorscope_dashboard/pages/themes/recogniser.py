@@ -13,7 +13,7 @@ from factorscope_dashboard.pages.themes.tab import Tab
 from factorscope_dashboard.plots.markup import setter
 from factorscope_dashboard.plots.word_errors import ErrorPoint, word_error_plot
 
-RATES = (0.5, 0.0, 0.2, 0.7, 0.35)  # coarse to fine
+RATES = (0.0, 0.5, 0.2, 0.7, 0.35)  # coarse to fine
 
 
 def error_studies(study: Study) -> dict[Study, bool]:
@@ -57,11 +57,14 @@ class RecogniserTab(Tab):
                 kind="figure",
             )
             return
-        yield self._ask_points().card(
+        points = self._ask_points()
+        cleanest = min((points.value or {}).values(), key=lambda point: point.wer, default=None)
+        cell = f"{page['gaussians']} Gaussians, size {page['size']}"
+        yield points.card(
             "word-errors",
             title,
             lambda points: word_error_plot(list(points.values())),
-            source=page.source(f"{page['gaussians']} Gaussians, size {page['size']}"),
+            source=page.source(cell, name=cleanest.corpus if cleanest else ""),
             span=FULL,
         )
 

@@ -53,7 +53,8 @@ class Tab:
         corpus, words = self.page.ask_corpus().value, self.page.ask_words()
 
         def plot(value: Any) -> Any:
-            return transcripts_plot(title, corpus, *rows(value), words.value.discriminative)
+            numbers, remarks = rows(value)
+            return transcripts_plot(title, corpus, numbers, remarks, words.value.discriminative)
 
         options = {"kind": "drawer", "on_close": lambda: self.pick(None, None), **options}
         name = f"{self.page['tab']}-transcripts"
