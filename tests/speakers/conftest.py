@@ -28,3 +28,8 @@ def make_corpus(speakers=6, phrases=2, takes=5, channel=0.2, seed=0):
 @pytest.fixture(scope="session")
 def corpus():
     return make_corpus()
+
+
+@pytest.fixture(scope="session")
+def three_phrases():
+    return make_corpus(phrases=3)

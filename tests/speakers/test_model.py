@@ -58,6 +58,21 @@ def test_refined_recognises_the_phrase_it_enrols(corpus):
         assert [background for background, _ in enrolled.speaker[:2]] == [1 + phrase] * 2
 
 
+def test_a_phrase_that_the_background_lacks_is_noticed_and_calibrated_apart(three_phrases):
+    corpus = three_phrases.select(~(three_phrases.background & (three_phrases.phrases == "p2")))
+    model, result = train_speaker_model(corpus, [SMALL]), run_speakers(corpus, SMALL)
+    for number, rows in enumerate(result.enrolment):
+        model = model.enrol(str(number), [corpus.take(row) for row in rows])
+    heard = [each.phrase for each in model.speakers.values()]
+    assert set(heard[:6]) <= {"p0", None} and set(heard[6:12]) <= {"p1", None}
+    assert heard[:12].count(None) <= 2
+    assert heard[12:] == [None] * 6
+    impostors = ~result.is_target & (result.models >= 12)
+    claims = zip(result.models[impostors], result.tests[impostors], strict=True)
+    llrs = np.concatenate([model.verify(str(number), [corpus.take(row)]) for number, row in claims])
+    assert llrs.max() < 3 < model.calibration.llr(result.scores[impostors]).min()
+
+
 def test_takes_that_the_model_cannot_use_are_refused(corpus):
     model = train_speaker_model(corpus, [SMALL])
     with pytest.raises(InputError, match="features and no audio"):

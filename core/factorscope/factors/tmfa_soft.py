@@ -36,7 +36,10 @@ class SoftFrames:
     def __init__(self, utterances: Sequences, variances: Array) -> None:
         self.utterances, self._batches = utterances, []
         order, halves = np.argsort(utterances.lengths), (-0.5 / variances).astype(np.float32)
-        for run in runs(np.r_[0, np.cumsum(utterances.lengths[order])], _TILE // len(variances)):
+        lengths, tile = utterances.lengths[order], _TILE // len(variances)
+        # A batch also ends where the length doubles, which bounds the padding.
+        starts = np.r_[0, np.cumsum(lengths)] + tile * np.log2(np.append(lengths, 1)).astype(int)
+        for run in runs(starts, tile):
             part = utterances[order[run]]
             real = np.arange(part.lengths[-1]) < part.lengths[:, None]
             inputs = np.zeros((len(part), variances.shape[1] + 1, real.shape[1]), np.float32)

@@ -62,8 +62,13 @@ def enrol(
                 takes.append(loaded.frames(recording, audio_channel))
             except InputError as error:
                 print(f"Left out: {error}", file=sys.stderr)
-        loaded.enrol(name, takes).save(model)
-    print(f"Enrolled {name} in {model.name}. Takes used: {len(takes)}.")
+        loaded = loaded.enrol(name, takes)
+        loaded.save(model)
+    heard = loaded.speakers[name]
+    saying = (
+        f", saying {heard.phrase!r}" if heard.phrase else ", with a new phrase" * heard.new_phrase
+    )
+    print(f"Enrolled {name} in {model.name}{saying}. Takes used: {len(takes)}.")
     if len(takes) != (usual := loaded.settings.enrolment_takes):
         print(f"The likelihood ratios are calibrated for {usual} takes.", file=sys.stderr)
 

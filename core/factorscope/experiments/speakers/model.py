@@ -3,6 +3,7 @@
 The fields of the storable classes here are part of the saved model format.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,12 +16,22 @@ from factorscope.corpora.front_end import FrontEnd, recording_features
 from factorscope.corpora.tables import listed
 from factorscope.corpora.utterances import Utterances
 from factorscope.errors import InputError
-from factorscope.experiments.speakers.protocol import dev_protocols, group_rows
+from factorscope.experiments.speakers.phrase_book import PhraseBook, fit_phrase_book
+from factorscope.experiments.speakers.protocol import (
+    dev_protocols,
+    group_rows,
+    with_unheard_phrases,
+)
+from factorscope.experiments.speakers.refined import MAX_PHRASES
 from factorscope.experiments.speakers.settings import SpeakerSettings
-from factorscope.experiments.speakers.training import Background, phrase_rows, train_verifiers
-from factorscope.experiments.speakers.trials import run_dev
+from factorscope.experiments.speakers.training import (
+    Background,
+    phrase_rows,
+    takes_of,
+    train_verifiers,
+)
+from factorscope.experiments.speakers.trials import SpeakerResult, run_dev, run_protocols
 from factorscope.experiments.speakers.verifiers import Verifier
-from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.sequences import Sequences
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache
@@ -35,8 +46,9 @@ Recording = Path | str | Array  # an audio file, or its (frames, features)
 @storable("enrolled-speaker")
 @dataclass(frozen=True)
 class Enrolled:
-    verifier: int  # its place in `SpeakerModel.verifiers`
-    speaker: Any  # what that verifier's `enrol` gave
+    speaker: Any  # what the verifier's `enrol` gave
+    phrase: str | None  # the background's phrase that the takes were heard to say
+    new_phrase: bool  # they were heard to say none of them
 
 
 @storable("speaker-model")
@@ -47,9 +59,11 @@ class SpeakerModel:
     settings: SpeakerSettings
     front_end: FrontEnd | None  # None if the corpus came as features
     features: int
-    verifiers: list[Verifier]  # one, or one for each of `phrases`
-    phrases: dict[str, DiagonalGMM]  # of a phrase-dependent system: the UBMs that tell them apart
+    verifier: Verifier  # for any phrase that is not in `by_phrase`
+    by_phrase: dict[str, Verifier]  # of a phrase-dependent system
+    phrase_book: PhraseBook | None  # None if the background has one phrase
     calibration: AffineCalibration
+    new_phrase_calibration: AffineCalibration
     dev_eer: float
     speakers: dict[str, Enrolled] = field(default_factory=dict)
 
@@ -92,10 +106,13 @@ class SpeakerModel:
             raise InputError("Enrolment needs a name and at least one usable recording.")
         takes = Sequences.of([self.frames(recording) for recording in recordings])
         with parallel():
-            fits = [ubm.log_likelihood(takes.frames).sum() for ubm in self.phrases.values()]
-            chosen = int(np.argmax(fits or [0]))
-            (speaker,) = self.verifiers[chosen].enrol(takes, np.zeros(len(takes), int))
-        return replace(self, speakers={**self.speakers, name: Enrolled(chosen, speaker)})
+            phrase = self.phrase_book.recognise(takes.frames) if self.phrase_book else None
+            (speaker,) = self._verifier(phrase).enrol(takes, np.zeros(len(takes), int))
+        enrolled = Enrolled(speaker, phrase, self.phrase_book is not None and phrase is None)
+        return replace(self, speakers={**self.speakers, name: enrolled})
+
+    def _verifier(self, phrase: str | None) -> Verifier:
+        return self.by_phrase.get(phrase or "", self.verifier)
 
     def scores(self, name: str, recordings: Sequence[Recording]) -> Array:
         """The system's own scores for the claim that `name` speaks in each recording."""
@@ -104,49 +121,62 @@ class SpeakerModel:
         if not tests:
             return np.empty(0)
         with parallel():
-            scores = self.verifiers[claimed.verifier].score([claimed.speaker], Sequences.of(tests))
+            scores = self._verifier(claimed.phrase).score([claimed.speaker], Sequences.of(tests))
         return scores.ravel()
 
     def verify(self, name: str, recordings: Sequence[Recording]) -> Array:
         """Calibrated natural log-likelihood ratios: above 0, `name` is likelier than a stranger."""
-        return self.calibration.llr(self.scores(name, recordings))
+        new = self.require_speaker(name).new_phrase
+        calibration = self.new_phrase_calibration if new else self.calibration
+        return calibration.llr(self.scores(name, recordings))
 
 
 def train_speaker_model(
     utterances: Utterances, candidates: Sequence[SpeakerSettings], cache: StageCache | None = None
 ) -> SpeakerModel:
-    """The candidate that is best on held-out background speakers, calibrated on their trials.
-
-    Only impostors of the claimed speaker's gender count, as the others are too easy to reject.
-    """
+    """The candidate that is best on held-out background speakers, calibrated on their trials."""
     stages = cache or StageCache()
-
-    def dev_scores(settings: SpeakerSettings) -> tuple[Array, Array]:
-        dev = run_dev(utterances, settings, stages)
-        alike = utterances.groups[dev.enrolment[dev.models, 0]] == utterances.groups[dev.tests]
-        hard = alike & ~dev.is_target
-        return dev.scores[dev.is_target], dev.scores[hard if hard.any() else ~dev.is_target]
-
-    scores = {settings.essential(): dev_scores(settings) for settings in candidates}
+    scores = {
+        settings.essential(): _sides(utterances, run_dev(utterances, settings, stages))
+        for settings in candidates
+    }
     curves = {settings: det_curve(*sides) for settings, sides in scores.items()}
     best = min(curves, key=lambda settings: (curves[settings].eer, curves[settings].min_cllr))
+    shared = replace(best, phrase_dependent=False)
 
     rows = np.flatnonzero(group_rows(utterances, best.group) & utterances.background)
-    said = np.unique(utterances.phrases[rows]).tolist() if best.phrase_dependent else []
-    own = {p: takes for p in said if (takes := phrase_rows(utterances, rows, p)) is not None}
+    said = Counter(utterances.phrases[rows].tolist()).most_common(MAX_PHRASES)
+    own = {p: takes for p, _ in said if (takes := phrase_rows(utterances, rows, p)) is not None}
+    folds = dev_protocols(utterances, best.group, best.enrolment_takes, seed=best.seed)
+    book, for_new = None, scores[best]
+    by_phrase: dict[str, Verifier] = {}
     with parallel():
-        verifiers, _ = train_verifiers(utterances, rows, list(own) or [""], best, stages)
+        verifier = Background(utterances, rows, shared, stages).verifier()
+        if len(own) > 1 and (unheard := with_unheard_phrases(utterances, folds)):
+            book = fit_phrase_book({p: takes_of(utterances, own[p]).frames for p in own}, best.seed)
+            for_new = _sides(utterances, run_protocols(utterances, unheard, shared, stages))
+            if best.phrase_dependent:
+                by_phrase, _ = train_verifiers(utterances, rows, list(own), best, stages)
     return SpeakerModel(
         corpus=utterances.name,
         synthetic=utterances.synthetic,
         settings=best,
         front_end=utterances.front_end,
         features=utterances.frames.shape[1],
-        verifiers=list(verifiers.values()),
-        phrases={p: Background(utterances, takes, best, stages).ubm for p, takes in own.items()},
+        verifier=verifier,
+        by_phrase=by_phrase,
+        phrase_book=book,
         calibration=fit_affine(*scores[best]),
+        new_phrase_calibration=fit_affine(*for_new),
         dev_eer=curves[best].eer,
     )
+
+
+def _sides(utterances: Utterances, dev: SpeakerResult) -> tuple[Array, Array]:
+    """Target and non-target scores. Impostors of the other gender are too easy to count."""
+    alike = utterances.groups[dev.enrolment[dev.models, 0]] == utterances.groups[dev.tests]
+    hard = alike & ~dev.is_target
+    return dev.scores[dev.is_target], dev.scores[hard if hard.any() else ~dev.is_target]
 
 
 def check_saveable(utterances: Utterances, settings: SpeakerSettings) -> None:

@@ -83,6 +83,18 @@ def dev_protocols(
     return protocols
 
 
+def with_unheard_phrases(utterances: Utterances, folds: list[Protocol]) -> list[Protocol]:
+    """Each fold tests a share of its phrases alone, and trains without them."""
+    protocols = []
+    for number, fold in enumerate(folds):
+        step = max(len(folds), 2)
+        tested = fold.phrases[number % len(fold.phrases) :: step]
+        heard = ~np.isin(utterances.phrases[fold.background], [each.phrase for each in tested])
+        if len(set(utterances.speakers[fold.background[heard]])) >= MIN_SPEAKERS:
+            protocols.append(Protocol(fold.background[heard], tested, []))
+    return protocols
+
+
 def default_groups(utterances: Utterances, takes: int = 3) -> tuple[list[str], list[str]]:
     """The groups to run, and notes. Genders go apart, if all are known and one can be tested."""
     present = set(utterances.groups)
