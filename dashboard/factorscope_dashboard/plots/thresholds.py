@@ -33,7 +33,7 @@ OUTCOMES = {
 }
 
 # The start of a `follow` script: the threshold `t`, its row `at` in "rungs", and its errors.
-RUNG = """
+_RUNG = """
 const rungs = sources.rungs.data, at = rungs.threshold.indexOf(settings.threshold)
 if (at < 0) return
 const t = settings.threshold, misses = rungs.misses[at], alarms = rungs.false_alarms[at]
@@ -187,7 +187,7 @@ def _counts(ladder: Ladder, threshold: float, pickable: bool) -> Markup:
 
 
 _FOLLOW_HISTOGRAMS = (
-    RUNG
+    _RUNG
     + """
 const {left, right} = sources.bins.data
 const cut = Array.from(left, (edge, i) => Math.min(Math.max(t, edge), right[i]))
@@ -250,7 +250,7 @@ def _draw_operating(sources: Sources, *shape: Any) -> object:
 
 
 _FOLLOW_POINT = (
-    RUNG
+    _RUNG
     + """
 sources.cursor.data = {...sources.cursor.data, x: [rungs.x[at]], y: [rungs.y[at]]}
 for (const cell of card.querySelectorAll("[data-cost]")) {

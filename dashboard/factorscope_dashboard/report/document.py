@@ -109,7 +109,7 @@ def _plot_card(
     content = Markup(str(plot.html).replace("<button", "<button disabled"))
     return _card(
         card,
-        tag("header", tag("h2", plot.title), _csv_link(card.name, plot)),
+        tag("header", tag("h2", plot.title), _csv_link(card, plot)),
         own,
         tag("div", plot.legend_html(), class_="legend"),
         tag("div", *(tag("div", host) for host in hosts), class_="figures"),
@@ -121,11 +121,12 @@ def _plot_card(
     )
 
 
-def _csv_link(name: str, plot: Plot) -> Markup | None:
+def _csv_link(card: Card, plot: Plot) -> Markup | None:
     if not (plot.sheet or plot.data):
         return None
     write_csv(text := io.StringIO(newline=""), *plot.rows())
     content = base64.b64encode(text.getvalue().encode("utf-8-sig")).decode()
+    name = card.name + "-synthetic" * ("(synthetic)" in card.source)
     return tag("a", "CSV", href=f"data:text/csv;base64,{content}", download=f"{name}.csv")
 
 
