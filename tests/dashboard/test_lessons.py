@@ -76,7 +76,9 @@ def test_det(visit):
         cost = (0.2 * miss + 0.9 * alarm) / 0.2
         assert points(visit, "curves", "here")[0] == pytest.approx(stats.norm.ppf([alarm, miss]))
         assert visit.data("scores", "here")["cost"] == pytest.approx([cost])
-        assert visit.data("scores", "cursor")["threshold"] == [threshold]
+        assert visit.data("scores", "cursor")["threshold"] == pytest.approx([threshold])
+        tails = visit.data("scores", "tails")
+        assert tails["cut"] == pytest.approx(np.clip(threshold, tails["left"], tails["right"]))
         shown = [float(text.rstrip("%")) for text in readouts(visit, "curves")]
         assert shown == pytest.approx([100 * alarm, 100 * miss, cost], abs=0.006)
 
@@ -214,10 +216,12 @@ def test_dirichlet(visit, core):
         draws = [[float(row[f"topic_{name}"]) for name in "abc"] for row in visit.csv("simplex")]
         return np.max(draws, axis=1), visit.data("mixtures", "documents")["largest"]
 
+    visit.press("α per topic", "End")
     visit.card("accuracy").locator(".figures > div").click()
-    visit.page.wait_for_url(lambda url: "alpha=" in url and f"alpha={alpha:g}&" not in url)
-    assert 0.3 < visit.settings()["alpha"] < 3  # the middle of its axis
+    expect(visit.card("simplex").locator("[data-live=each]")).not_to_have_text("20")
+    assert 0.3 < visit.wait().settings()["alpha"] < 3  # the middle of its axis
 
+    visit.page.evaluate("scrollTo(0, 0)")
     attempt(visit, "α = 0.002")
     draws, documents = largest_shares()
     assert np.mean(draws > 0.9) > 0.97 and documents.max() < 0.8

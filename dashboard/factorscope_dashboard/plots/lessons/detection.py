@@ -31,12 +31,18 @@ def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     """The two histograms, over the cost of every threshold."""
     piles, (keys, miss, false_alarm) = histogram_plot(ladder, threshold), _rates(ladder, threshold)
     cost, best = costs.of(miss, false_alarm), ladder.det.min_cost(*costs)
-    film = Film(
-        "threshold", threshold, keys, {"here": {"at": keys[:, None], "cost": cost[:, None]}}
-    )
-    tallest = max(piles.data["bins"][f"{side}_share"].max() for side in ("target", "nontarget"))
+    bins, at = piles.data["bins"], keys[:, None]
+    frames = {
+        "here": {"at": at, "cost": cost[:, None]},
+        "cursor": {"threshold": at},
+        "tails": {"cut": at.clip(bins["left"], bins["right"])},
+    }
+    film = Film("threshold", threshold, keys, frames)
+    tallest = max(bins[f"{side}_share"].max() for side in ("target", "nontarget"))
     data = film.data(
         costs={"threshold": keys, "miss": miss, "false_alarm": false_alarm, "cost": cost},
+        bins=bins,
+        tails=bins,
         here={"top": [1.2 * tallest]},
         headroom={"top": [1.2 * tallest]},
         best={"threshold": [_within_reach(ladder, best.threshold)], "cost": [best.cost]},
@@ -44,7 +50,7 @@ def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     return Plot(
         "The scores, and what each threshold costs",
         "",
-        {**data, **piles.data},
+        data,
         _draw_scores,
         (piles.draw, float(ladder.stops[0]), float(ladder.stops[-1])),
         [
@@ -53,7 +59,7 @@ def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
             Key("true speakers", BLUE, "band"),
             Key("misses", BLUE, "square"),
         ],
-        follow=f"{{{film.follow}}}\n{piles.follow}",
+        follow=film.follow,
     )
 
 
