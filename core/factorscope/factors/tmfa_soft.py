@@ -53,9 +53,11 @@ class SoftFrames:
     ) -> tuple[Array, Array]:
         """γ (U, C, T), and (U,) log p(X̄ | y) of Eq. 20."""
         checkpoint()
-        y = factors[batch.rows]
-        lines = np.tensordot(np.insert(y, 0, 1, axis=1).astype(np.float32), model.slopes, 1)
-        lines[:, :, -1] -= 0.5 * np.tensordot(y[:, :, None] * y[:, None], model.grams.T, 2)
+        y, lines = factors[batch.rows], model.slopes[0]
+        if y.any():  # at zero, all the utterances share one mixture
+            lines = np.tensordot(np.insert(y, 0, 1, axis=1).astype(np.float32), model.slopes, 1)
+            outer = (y[:, :, None] * y[:, None]).reshape(len(y), -1)
+            lines[:, :, -1] -= 0.5 * outer @ model.grams.reshape(len(model.weights), -1).T
         terms = np.empty_like(batch.quadratic)
         np.matmul(lines, batch.inputs, out=terms.swapaxes(0, 1))
         terms += batch.quadratic

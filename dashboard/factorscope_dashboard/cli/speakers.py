@@ -180,7 +180,8 @@ def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
         for metric, scale in [("eer", 100), ("det08", 1), ("det10", 1)]:
             values = [getattr(result.det, metric), *(result.intervals or {}).get(metric, ())]
             first, *interval = (f"{scale * value:.2f}" for value in values)
-            cells.append(f"{first} ({'–'.join(interval)})" if interval else first)
+            shown = interval and (metric == "eer" or not quoted)  # to fit 80 columns
+            cells.append(f"{first} ({'–'.join(interval)})" if shown else first)
         if paper := quoted.get((settings.system, settings.gaussians, settings.phrase_dependent)):
             cells.append(f"{100 * paper.eer:.2f}")
         return cells
