@@ -124,7 +124,7 @@ class DetLesson(Page):
         costs = Costs(*(self[name] for name in Costs._fields))
         view = ladder, costs, self["threshold"]
         source = (
-            f"Synthetic: {self['trials']:,} scores each from N(0, 1) and"
+            f"Toy (synthetic) · {self['trials']:,} each of N(0, 1) and"
             f" N({self['separation']:g}, {self['spread']:g}²) · P(target) {costs.p_target:g}"
             f" · prices {costs.c_miss:g} : {costs.c_fa:g}"
         )

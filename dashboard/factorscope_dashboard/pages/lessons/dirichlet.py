@@ -99,7 +99,7 @@ class DirichletLesson(CorpusLesson):
 
         yield OPENING.card(self)
         prior = prior_plot(alpha, study.settings.topics, ALPHAS)
-        yield Card("simplex", prior, source="Synthetic: the prior itself, with 3 topics")
+        yield Card("simplex", prior, source="The prior itself (synthetic) · 3 topics")
         yield found.card(
             "mixtures",
             "What the documents get",

@@ -132,7 +132,7 @@ class EfrLesson(CorpusLesson):
         if self["cloud"] == "toy":
             found = Answer(_toy(passes, **{name: self[name] for name in _SHAPE}), "done")
             shape = (f"{about[0].lower()} {self[name]:g}" for name, about in _SHAPE.items())
-            themes, source = list(TOY_THEMES), " · ".join(["Synthetic", *shape])
+            themes, source = list(TOY_THEMES), " · ".join(["Toy (synthetic)", *shape])
         else:
             cell, study, corpus = self.ask_cell(), self.study, self.ask_corpus().value
             found = self.ask(("efr", study, passes), partial(_real, study, passes), after=cell)

@@ -105,7 +105,7 @@ class TiedLesson(Page):
         model, heard = toy_model(self["strength"], self["noise"]), self["frames"]
         takes = toy_takes(model, (self["y1"], self["y2"]), self["seed"])
         source = (
-            f"Synthetic · y = ({self['y1']:g}, {self['y2']:g}) · W × {self['strength']:g}"
+            f"Toy (synthetic) · y = ({self['y1']:g}, {self['y2']:g}) · W × {self['strength']:g}"
             f" · noise {self['noise']:g} · seed {self['seed']} · {heard} heard"
         )
         found = self.ask(("tied", source), partial(infer, model, takes.tied[0, :heard]))
