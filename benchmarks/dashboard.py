@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.dashboard_rig import CHROMIUM, Server, chromium, opened, seconds_until, serving
 from benchmarks.measure import Table, empty_cache, print_tables
 
-MOVES, LOADS = 40, 5
+MOVES, LOADS = 30, 3
 THEMES = "?page=themes"
 _CVECTOR_SHOWN = "board()?.page.cards.get('alpha')?.sources.cvector?.data.test.length"
 _SCRUBS = {

@@ -36,11 +36,17 @@ window.timed = async (move, settled) => {
   views.forEach((view) => view.repainted.connect(note))
   const start = performance.now()
   move()
-  while (!settled(painted)) await sleep(1)
+  const until = async (holds) => {
+    while (!holds()) {
+      if (performance.now() - start > 120000) throw new Error(`Never true: ${holds}`)
+      await sleep(1)
+    }
+  }
+  await until(() => settled(painted))
   const answered = performance.now()
   await sleep(50)
   const unpainted = (view) => view._invalidate_all || view._invalidated_painters.size
-  while (views.some(unpainted)) await sleep(5)
+  await until(() => !views.some(unpainted))
   views.forEach((view) => view.repainted.disconnect(note))
   return Math.max(answered, painted) - start
 }

@@ -15,7 +15,7 @@ import param
 from bokeh.models import ColumnDataSource
 from markupsafe import escape
 from panel.custom import JSComponent
-from panel.io import push_notebook
+from panel.io import push_notebook, state
 
 from factorscope_dashboard.cards import Card
 from factorscope_dashboard.plots.plot import Columns, Plot
@@ -51,6 +51,8 @@ class Board(JSComponent):
         self.heard = 0  # the number of the browser's last message
 
     def present(self, frame: dict[str, Any], view: dict[str, Any], cards: Sequence[Card]) -> None:
+        if self._unseen:
+            return
         described = [self._describe(card) for card in cards]
         models = [m for d in self._drawings.values() for m in (*d.figures, *d.sources.values())]
         if models != self.tags:
@@ -63,6 +65,8 @@ class Board(JSComponent):
 
     def write(self, **parts: dict[str, Any]) -> None:
         """Straight to Bokeh's model: Panel drops the changes made while a browser is loading."""
+        if self._unseen:
+            return
         texts = {name: json.dumps(part) for name, part in parts.items()}
         with param.discard_events(self):
             self.param.update(texts)
@@ -71,11 +75,21 @@ class Board(JSComponent):
         push_notebook(self)
 
     @property
+    def _unseen(self) -> bool:
+        """A notebook loses what is sent before its output is drawn, so changes wait for a hello."""
+        views = (state._views.get(ref) for ref in self._models)
+        return not self.heard and any(view and view[3] for view in views)  # view[3]: its comm
+
+    @property
     def _linked_properties(self) -> tuple[str, ...]:
         return ()  # the browser answers by messages alone
 
     def plot_of(self, name: str) -> Plot:
         return self._drawings[name].plot
+
+    def file_stem(self, name: str) -> str:
+        """A CSV has no caption, so its name says if the data is synthetic."""
+        return name + "-synthetic" * ("synthetic" in self._drawings[name].source)
 
     def send(self, **message: Any) -> None:
         self._send_msg(message)

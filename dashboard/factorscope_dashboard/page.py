@@ -267,7 +267,9 @@ class Page(pn.viewable.Viewer):
                 self._take_upload(board, control, message)
             case "csv" if card:
                 write_csv(text := io.StringIO(newline=""), *board.plot_of(card.name).rows())
-                self._send_file(f"{card.name}.csv", text.getvalue().encode("utf-8-sig"))
+                self._send_file(
+                    f"{board.file_stem(card.name)}.csv", text.getvalue().encode("utf-8-sig")
+                )
             case "pick" | "tap" | "select" | "close" as event if card:
                 if handler := getattr(card, f"on_{event}"):
                     handler(*message["with"])

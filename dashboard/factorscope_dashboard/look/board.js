@@ -148,4 +148,5 @@ export function render({model, view, el}) {
   showTheme()
   el.append(root)
   update()
+  if (!document.documentElement.dataset.theme) page.send("hello")  // only in a notebook
 }

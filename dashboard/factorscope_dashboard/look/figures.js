@@ -9,6 +9,10 @@ async function mountFigure(model, host) {
   const view = await Bokeh.require("core/build_views").build_view(model, {parent: null})
   rememberStyles(view, host)
   paintEveryFrame(view)
+  // Bokeh lets glyphs on the overlay spill over the axes.
+  for (const part of view.renderer_views.values()) {
+    if (part.model.type == "GlyphRenderer") Object.defineProperty(part, "needs_clip", {value: true})
+  }
   view.build(host)
   host.ondblclick = () => view.reset()
   return view
