@@ -66,7 +66,9 @@ def mallet(job: Job) -> Fit:
 
         def run(command: str) -> list[tuple[float, str]]:
             arguments = [str(peer_program("mallet")), *command.split()]
-            with subprocess.Popen(arguments, cwd=folder, stderr=subprocess.PIPE, text=True) as java:
+            with subprocess.Popen(
+                arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            ) as java:
                 log = [(time.perf_counter(), line) for line in java.stderr or []]
             if java.returncode:
                 raise RuntimeError("".join(line for _, line in log))

@@ -59,7 +59,8 @@ def progress_bar(*, log: bool = False) -> Iterator[None]:
     if _listener.get():
         yield
         return
-    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+    notebook = "ipykernel" in sys.modules
+    if not (notebook or (sys.stderr and sys.stderr.isatty())):
         announce = cache(lambda stage: print(f"{stage}...", file=sys.stderr))
         with listening((lambda stage, done, total: announce(stage)) if log else None):
             yield
@@ -67,7 +68,8 @@ def progress_bar(*, log: bool = False) -> Iterator[None]:
     from tqdm import tqdm
 
     layout = "{desc} |{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
-    with tqdm(total=1, bar_format=layout, leave=False, delay=1, miniters=0) as bar:
+    stream = sys.stdout if notebook else sys.stderr  # a notebook paints standard error red
+    with tqdm(total=1, file=stream, bar_format=layout, leave=False, delay=1, miniters=0) as bar:
 
         def show(stage: str, done: int, total: int) -> None:
             bar.set_description_str(stage, refresh=False)
