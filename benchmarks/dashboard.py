@@ -16,6 +16,7 @@ _CVECTOR_SHOWN = "board()?.page.cards.get('alpha')?.sources.cvector?.data.test.l
 _SCRUBS = {
     "α, on the accuracy curve": (THEMES, "alpha"),
     "α, on the simplex and top words": (f"{THEMES}&tab=topics", "alpha"),
+    "α, in the Dirichlet lesson": ("?page=dirichlet", "alpha"),
     "The EFR animation": ("?page=efr", "stage"),
     "The DET threshold": ("?page=det", "threshold"),
 }

@@ -1,9 +1,8 @@
 """tomotopy and MALLET, each fitting one space on one core. α is per topic and is held fixed."""
 
-import re
+import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
@@ -60,49 +59,36 @@ def tomotopy(job: Job) -> Fit:
 
 
 def mallet(job: Job) -> Fit:
-    """Only sampling is timed: not Java's start, its warming up, or reading and writing files."""
+    """The best of four rounds, so that Java's start and its warming up are not counted."""
+    home = Path(str(peer_program("mallet"))).resolve().parents[1]
+    classes = os.pathsep.join([str(home / "class"), str(home / "lib" / "mallet-deps.jar")])
+    vocabulary, rounds = job.training.counts.shape[1], 4 if job.inferred else 1
+    settings = (
+        vocabulary,
+        job.topics,
+        job.seed,
+        job.sweeps,
+        INFERENCE_SWEEPS,
+        rounds,
+        job.alpha,
+        BETA,
+    )
+    timer = Path(__file__).with_name("MalletTimer.java")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-
-        def run(command: str) -> list[tuple[float, str]]:
-            arguments = [str(peer_program("mallet")), *command.split()]
-            with subprocess.Popen(
-                arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-            ) as java:
-                log = [(time.perf_counter(), line) for line in java.stderr or []]
-            if java.returncode:
-                raise RuntimeError("".join(line for _, line in log))
-            return log
-
-        def import_file(tokens: Tokens, options: str) -> None:
-            lines = (f"{n} x {' '.join(words)}\n" for n, words in enumerate(_documents(tokens)))
-            (folder / "text").write_text("".join(lines))
-            run(f"import-file --input text --keep-sequence --token-regex [0-9]+ {options}")
-
-        import_file(job.training, "--output training")
-        log = run(
-            f"train-topics --input training --num-topics {job.topics} --beta {BETA} "
-            f"--alpha {job.alpha * job.topics} --num-iterations {job.sweeps} --optimize-interval 0 "
-            f"--random-seed {job.seed} --show-topics-interval 0 --word-topic-counts-file counts "
-            "--inferencer-filename inferencer"
-        )
-        # It logs every tenth sweep. The later half is its quickest, as topics have become sparse.
-        tenths = [when for when, line in log if re.match(r"<\d+>", line)]
-        training = float(np.median(np.diff(tenths)[len(tenths) // 2 - 1 :])) / 10 * job.sweeps
-        counts = np.zeros((job.topics, job.training.counts.shape[1]))
+        for part, tokens in {"training": job.training, "inferred": job.inferred}.items():
+            documents = _documents(tokens) if tokens else []
+            (folder / part).write_text("".join(" ".join(words) + "\n" for words in documents))
+        command = [peer_program("java"), "-cp", classes, timer, *settings]
+        done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr[-2000:])
+        counts = np.zeros((job.topics, vocabulary))
         for line in (folder / "counts").read_text().splitlines():
             _, word, *pairs = line.split()
             for topic, count in (pair.split(":") for pair in pairs):
                 counts[int(topic), int(word)] = int(count)
-        if job.inferred is None:
-            return Fit(counts, training, np.nan)
-        import_file(job.inferred, "--output new --use-pipe-from training")
-        infer = "infer-topics --inferencer inferencer --input new --output-doc-topics mixtures"
-        short, long = (
-            best_time(lambda n=n: run(f"{infer} --num-iterations {n * INFERENCE_SWEEPS}"), 1)
-            for n in (1, 11)
-        )
-        return Fit(counts, training, (long - short) / 10)
+    return Fit(counts, *map(float, done.stdout.split()[-2:]))
 
 
 PEERS = {

@@ -1,27 +1,23 @@
-"""The first paper from end to end: against the peers' stages summed, and at ten times its size."""
+"""The first paper from end to end, against the peers' stages summed."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
+from threadpoolctl import threadpool_limits
 
 from benchmarks import factor_peers
 from benchmarks.lda import peer_seconds
 from benchmarks.lda_peers import PEERS
-from benchmarks.measure import Table, best_time, empty_cache, print_tables, time_command
+from benchmarks.measure import CORES, Table, best_time, empty_cache, print_tables, time_command
 from factorscope import ThemeExperiment, load_transcripts
-from factorscope.corpora.tables import write_csv
-from factorscope.corpora.transcripts import SPLITS
-from factorscope.corpora.transit import generate_transit
 from factorscope.experiments.themes.cvectors import T_ITERATIONS, UBM_ITERATIONS
 from factorscope.experiments.themes.settings import TABLE_GAUSSIANS, TABLE_SIZES
 
 PAPER = ("--systems", "cvector,single_space")
-ONE_CELL = ("--systems", "cvector", "--gaussians", "64", "--size", "100")
 
 
 def _peer_stages(name: str) -> dict[str, float]:
@@ -34,9 +30,11 @@ def _peer_stages(name: str) -> dict[str, float]:
         sweep.views.mixtures[:, 0] @ sweep.views.basis[0],
     )
     decision = make_pipeline(PCA(49, whiten=True), Normalizer(), LinearDiscriminantAnalysis())
-    classifier = best_time(
-        lambda: decision.fit(views[sweep.train], labels[sweep.train]).predict(views)
-    )
+    with threadpool_limits(1):  # quickest on one thread; credited with a space on every core
+        classifier = (
+            best_time(lambda: decision.fit(views[sweep.train], labels[sweep.train]).predict(views))
+            / CORES
+        )
     stages = {
         "LDA training": training * spaces,
         "LDA inference": inference * spaces,
@@ -71,43 +69,10 @@ def _whole_paper_row(name: str) -> dict[str, str]:
     return {"Corpus": name, **cells, "Speed-up": f"{sum(stages.values()) / ours:.1f}×"}
 
 
-def _timed(*arguments: str, compiled: bool = True) -> tuple[float, float]:
-    with empty_cache(compiled=compiled) as env:
-        return time_command("themes", *arguments, env=env)
-
-
-def _scaled(dialogues: int) -> tuple[float, float]:
-    corpus = generate_transit(dialogues)
-    with empty_cache() as env:
-        path = Path(env["FACTORSCOPE_CACHE"]) / "calls.csv"
-        with path.open("w", encoding="utf-8", newline="") as file:
-            themes, splits = np.array(corpus.themes)[corpus.labels], np.array(SPLITS)[corpus.split]
-            write_csv(
-                file, ["text", "theme", "split"], zip(corpus.texts, themes, splits, strict=True)
-            )
-        return time_command("themes", str(path), "--wer", "0.5", env=env)
-
-
 def run() -> Iterator[Table]:
     rows = [_whole_paper_row(name) for name in ("multidogo", "earnings21")]
     yield Table(
         "The whole first paper: seconds", list(rows[0]), [list(row.values()) for row in rows]
-    )
-    runs = {
-        "500 spaces and the default c-vector, first compilation included": _timed(
-            *ONE_CELL, compiled=False
-        ),
-        "The same, compiled": _timed(*ONE_CELL),
-        "Table 1 and all systems, 1,514 calls": (small := _scaled(1514)),
-        "The same, 15,140 calls": (large := _scaled(15_140)),
-    }
-    cells = [
-        [what, f"{seconds:.0f}", f"{gigabytes:.1f}"] for what, (seconds, gigabytes) in runs.items()
-    ]
-    yield Table(
-        "`factorscope themes` on transit (synthetic), empty cache",
-        ["Run", "Seconds", "Peak GB"],
-        [*cells, ["Growth", *(f"{ratio:.1f}×" for ratio in np.divide(large, small))]],
     )
 
 
