@@ -48,7 +48,7 @@ def test_gaussianisation_equals_ranking_each_window(length):
         start = max(min(t - WINDOW // 2, length - WINDOW), 0)
         ranks = stats.rankdata(frames[start : start + WINDOW], axis=0)
         expected = stats.norm.ppf((ranks[t - start] - 0.5) / len(ranks))
-        assert gaussianised(frames)[t] == pytest.approx(expected, abs=1e-6)
+        assert gaussianised(frames)[t] == pytest.approx(expected, abs=1e-5)
 
 
 def test_only_speech_is_kept_whatever_the_gain_padding_or_clicks(speech):

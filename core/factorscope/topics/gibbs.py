@@ -52,7 +52,8 @@ class Chains(NamedTuple):
 # Nothing here allocates, so numba's reference counting is off; it would run once per token.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _kernel = njit(nogil=True, cache=True, **_OPTIONS)
-_inlined = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+_HELPER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+_inlined = njit(**_HELPER, **_OPTIONS)
 
 
 def row_width(topics: int) -> int:
