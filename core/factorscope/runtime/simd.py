@@ -28,14 +28,14 @@ Lanes = Any  # how a kernel's annotations name a vector
 class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(name=f"Vector({dtype})")  # type: ignore[no-untyped-call]
+        super().__init__(name=f"Vector({dtype})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
+        super().__init__(manager, vector, ir.VectorType(element, LANES))  # type: ignore[no-untyped-call]
 
 
 def aligned_zeros(size: int, dtype: Any) -> Array:
