@@ -301,27 +301,24 @@ class Page(pn.viewable.Viewer):
 
 def _scheduler() -> Callable[[Callable[[], None]], object]:
     """How another thread gets a call made where this session or notebook expects it."""
-    document = pn.state.curdoc
+    document: Any = pn.state.curdoc
+    if document and document.session_context:
+        # Asked of the server, since Bokeh 3.10 builds a session on a thread that has no loop.
+        server_loop = document.session_context.server_context.application_context.io_loop
+
+        def with_document(call: Callable[[], None]) -> None:
+            with set_curdoc(document):
+                call()
+
+        def on_loop(call: Callable[[], None]) -> None:
+            if document.session_context:
+                document.add_next_tick_callback(partial(with_document, call))
+
+        return partial(server_loop.add_callback, on_loop)
     try:
-        loop = asyncio.get_running_loop()
+        return asyncio.get_running_loop().call_soon_threadsafe
     except RuntimeError:
         return lambda call: Timer(0, call).start()
-
-    def with_document(call: Callable[[], None]) -> None:
-        with set_curdoc(document):
-            call()
-
-    def on_loop(call: Callable[[], None]) -> None:
-        if document is None:
-            call()
-        elif document.session_context:
-            document.add_next_tick_callback(partial(with_document, call))
-
-    def schedule(call: Callable[[], None]) -> None:
-        with suppress(RuntimeError):  # the server has stopped
-            loop.call_soon_threadsafe(on_loop, call)
-
-    return schedule
 
 
 class Figures(Page):
