@@ -95,7 +95,7 @@ def test_serve_listens_on_loopback_from_any_folder_and_stops_on_ctrl_c(launch):
     with urlopen(f"http://127.0.0.1:{sockets[0].port}/") as answer:
         assert "<title>Start · factorscope" in answer.read().decode()
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 0
+    assert process.wait(timeout=60) == 0
 
 
 def test_another_machine_is_refused_by_default(visit, from_elsewhere):

@@ -101,12 +101,7 @@ def test_bad_input_gets_one_sentence(arguments, cause):
 
 def test_ctrl_c_stops_a_sweep_that_would_take_hours(calls_csv):
     arguments = [COMMAND, "themes", calls_csv, "--iterations", "100000"]
-    with subprocess.Popen(
-        arguments,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    ) as process:
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert any("Topic spaces" in line for line in process.stderr)
             process.send_signal(signal.SIGINT)
