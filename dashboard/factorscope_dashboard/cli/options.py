@@ -18,6 +18,11 @@ Scheduler = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 
+def column(help: str) -> object:
+    """An option that names a column of the user's table."""
+    return typer.Option(metavar="COLUMN", help=help)
+
+
 def whole_numbers(option: str, text: str) -> list[int]:
     """The distinct values of a list such as "32,64"."""
     try:

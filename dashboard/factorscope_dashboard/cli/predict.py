@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from factorscope_dashboard.cli.options import Jobs, require_writable, working
+from factorscope_dashboard.cli.options import Jobs, column, require_writable, working
 
 app = typer.Typer()
 
@@ -18,8 +18,8 @@ app = typer.Typer()
 def predict(
     model: Annotated[Path, typer.Argument(help="A model from `factorscope themes --save`.")],
     file: Annotated[Path, typer.Argument(help="Transcripts, in any form that `themes` reads.")],
-    text: Annotated[str | None, typer.Option(metavar="COLUMN", help="The transcripts.")] = None,
-    id: Annotated[str | None, typer.Option(metavar="COLUMN", help="Ids to pass on.")] = None,
+    text: Annotated[str | None, column("The transcripts.")] = None,
+    id: Annotated[str | None, column("Ids to pass on.")] = None,
     output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
     jobs: Jobs = -1,
 ) -> None:

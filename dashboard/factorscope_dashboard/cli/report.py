@@ -14,6 +14,7 @@ from factorscope_dashboard.cli.options import (
     Jobs,
     Scheduler,
     Seed,
+    column,
     require_writable,
     whole_numbers,
     working,
@@ -23,10 +24,6 @@ if TYPE_CHECKING:
     from factorscope_dashboard.report.document import Report
 
 app = typer.Typer()
-
-
-def _column(help: str) -> object:
-    return typer.Option(metavar="COLUMN", help=help)
 
 
 @app.command()
@@ -43,14 +40,14 @@ def report(
     gaussians: Annotated[
         str | None, typer.Option(help="Themes: UBM sizes, such as 32,64. Speakers: one size.")
     ] = None,
-    split: Annotated[str | None, _column("The column of the split.")] = None,
+    split: Annotated[str | None, column("The column of the split.")] = None,
     group: Annotated[
         str | None,
         typer.Option(help="Themes: the column of groups. Speakers: male, female, or all to pool."),
     ] = None,
-    text: Annotated[str | None, _column("Themes: the column of transcripts.")] = None,
-    label: Annotated[str | None, _column("Themes: the column of themes.")] = None,
-    id: Annotated[str | None, _column("Themes: the column of ids, which join turns.")] = None,
+    text: Annotated[str | None, column("Themes: the column of transcripts.")] = None,
+    label: Annotated[str | None, column("Themes: the column of themes.")] = None,
+    id: Annotated[str | None, column("Themes: the column of ids, which join turns.")] = None,
     labels: Annotated[Path | None, typer.Option(help="Themes: those of a Kaldi text file.")] = None,
     language: Annotated[str | None, typer.Option(help="Themes: the stop list.")] = None,
     wer: Annotated[float | None, typer.Option(help="Themes: simulated word error rate.")] = None,
@@ -58,10 +55,10 @@ def report(
     topics: Annotated[int | None, typer.Option(help="Themes: topics in each space.")] = None,
     iterations: Annotated[int | None, typer.Option(help="Themes: Gibbs sweeps.")] = None,
     size: Annotated[str | None, typer.Option(help="Themes: c-vector sizes.")] = None,
-    path: Annotated[str | None, _column("Speakers: the column of files.")] = None,
-    speaker: Annotated[str | None, _column("Speakers: the column of speakers.")] = None,
-    phrase: Annotated[str | None, _column("Speakers: the column of phrases.")] = None,
-    gender: Annotated[str | None, _column("Speakers: the column of genders.")] = None,
+    path: Annotated[str | None, column("Speakers: the column of files.")] = None,
+    speaker: Annotated[str | None, column("Speakers: the column of speakers.")] = None,
+    phrase: Annotated[str | None, column("Speakers: the column of phrases.")] = None,
+    gender: Annotated[str | None, column("Speakers: the column of genders.")] = None,
     audio_channel: AudioChannel = None,
     channel: Annotated[float | None, typer.Option(help="Speakers: channel variation.")] = None,
     gaussianise: Annotated[bool | None, typer.Option(help="Speakers: warp the features.")] = None,

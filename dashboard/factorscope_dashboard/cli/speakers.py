@@ -17,6 +17,7 @@ from factorscope_dashboard.cli.options import (
     Json,
     Scheduler,
     Seed,
+    column,
     print_table,
     require_writable,
     whole_numbers,
@@ -33,7 +34,7 @@ _USUAL = SpeakerSettings()
 
 
 def _column(what: str) -> object:
-    return typer.Option(metavar="COLUMN", help=f"A manifest's column of {what}, if unusual.")
+    return column(f"A manifest's column of {what}, if unusual.")
 
 
 @app.command()

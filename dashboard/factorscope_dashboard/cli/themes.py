@@ -20,6 +20,7 @@ from factorscope_dashboard.cli.options import (
     Json,
     Scheduler,
     Seed,
+    column,
     print_table,
     require_writable,
     whole_numbers,
@@ -34,7 +35,7 @@ app = typer.Typer()
 
 
 def _column(what: str) -> object:
-    return typer.Option(metavar="COLUMN", help=f"The column of {what}, if its name is unusual.")
+    return column(f"The column of {what}, if its name is unusual.")
 
 
 @app.command()

@@ -174,7 +174,3 @@ class AlphaSweep:
         if full.any():
             scores[full] = coherence(top_words[full], self.words.counts[self.train])
         return scores
-
-    def release(self) -> None:
-        """Give back the memory of the mixtures. They return from the cache when needed."""
-        self._swept = None
