@@ -17,7 +17,7 @@ function makeCard(name, page) {
   let drawn = "", script = "", follower = null, now = {}
 
   png.onclick = async () => save(`${name}.png`, await cardImage(el, card.views, page.theme(), page.css()))
-  el.onkeydown = (event) => event.key == "Escape" && now.kind == "drawer" && tell("close")
+  el.addEventListener("keydown", (event) => event.key == "Escape" && now.kind == "drawer" && tell("close"))
   content.onclick = (event) => {
     const button = event.target.closest("button")
     const {set, pick, copy} = button?.dataset ?? {}
