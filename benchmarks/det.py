@@ -10,7 +10,7 @@ from sklearn import metrics
 
 from benchmarks.measure import Table, best_time, print_tables, time_command
 from factorscope.arrays import Array
-from factorscope.corpora.score_files import kaldi_text
+from factorscope.corpora.scores.score_files import kaldi_text
 from factorscope.scoring.det import DET08, DET10, det_curve
 from factorscope.scoring.det_intervals import Trials, det_intervals
 

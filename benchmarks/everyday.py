@@ -13,7 +13,7 @@ from benchmarks.measure import (
     time_python,
 )
 from factorscope import ThemeExperiment, ThemeModel, load_transcripts
-from factorscope.corpora.tables import write_csv
+from factorscope.corpora.files.tables import write_csv
 from factorscope.experiments.themes.heads import Backend, view_coordinates
 from factorscope.runtime.workers import thread_map
 

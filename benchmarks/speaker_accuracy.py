@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.measure import Table, print_tables
 from benchmarks.speaker_peers import scikit_learn_eer
 from factorscope.arrays import Array
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.corpora.utterance_sources import load_utterances
-from factorscope.corpora.utterances import Utterances
 from factorscope.experiments.speakers.protocol import evaluation_protocol
 from factorscope.experiments.speakers.refined import IVECTOR_WEIGHT, Recipe
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings

@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 from benchmarks.measure import bob_python
 from factorscope.arrays import Array
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.experiments.speakers.protocol import Protocol
 from factorscope.experiments.speakers.training import takes_of
 from factorscope.factors.gmm import DiagonalGMM

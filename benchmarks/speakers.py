@@ -17,9 +17,9 @@ from benchmarks.measure import (
     time_command,
     time_python,
 )
-from factorscope.corpora.download import is_local
+from factorscope.corpora.files.download import is_local
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.corpora.utterance_sources import load_utterances
-from factorscope.corpora.utterances import Utterances
 from factorscope.experiments.speakers.protocol import evaluation_protocol
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
 from factorscope.experiments.speakers.training import Background, takes_of

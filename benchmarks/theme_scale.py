@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Table, empty_cache, print_tables, time_command
-from factorscope.corpora.tables import write_csv
-from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.files.tables import write_csv
+from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.corpora.transit import generate_transit
 
 ONE_CELL = ("--systems", "cvector", "--gaussians", "64", "--size", "100")

@@ -10,13 +10,13 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.measure import Table, best_time
-from factorscope.corpora.download import is_local
+from factorscope.corpora.files.download import is_local
+from factorscope.corpora.files.tables import read_table, write_csv
 from factorscope.corpora.recogniser import with_recognition_errors
-from factorscope.corpora.tables import read_table, write_csv
-from factorscope.corpora.tokens import tokenize
+from factorscope.corpora.text.tokens import tokenize
+from factorscope.corpora.text.word_errors import word_error_rate
 from factorscope.corpora.transcript_sources import load_transcripts
 from factorscope.corpora.transit import generate_transit
-from factorscope.corpora.word_errors import word_error_rate
 from factorscope.runtime.cache import NoCache
 
 

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 import panel as pn
 from panel.io.state import set_curdoc
 
-from factorscope.corpora.tables import write_csv
+from factorscope.corpora.files.tables import write_csv
 from factorscope.errors import InputError
 from factorscope_dashboard.asking import Requests
 from factorscope_dashboard.board import Board

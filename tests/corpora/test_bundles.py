@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from factorscope.corpora.bundles import bundle_files, opened_bundle, path_inside
+from factorscope.corpora.files.bundles import bundle_files, opened_bundle, path_inside
 from factorscope.errors import InputError
 
 

@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from typer.testing import CliRunner
 
-from factorscope.corpora import download
+from factorscope.corpora.files import download
 from factorscope.errors import InputError
 from factorscope.runtime.cache import StageCache
 from factorscope_dashboard.cli.storage import app

@@ -5,10 +5,10 @@ import pytest
 import soundfile
 from scipy import stats
 
-from factorscope.corpora.audio import Sound, UnusableRecording, read_sound
-from factorscope.corpora.front_end import FrontEnd, recording_features, with_derivatives
-from factorscope.corpora.gaussianisation import WINDOW, gaussianised
-from factorscope.corpora.voices import voice_takes
+from factorscope.corpora.speech.audio import Sound, UnusableRecording, read_sound
+from factorscope.corpora.speech.front_end import FrontEnd, recording_features, with_derivatives
+from factorscope.corpora.speech.gaussianisation import WINDOW, gaussianised
+from factorscope.corpora.speech.voices import voice_takes
 from factorscope.errors import InputError
 
 NARROW = FrontEnd(rate=8000)

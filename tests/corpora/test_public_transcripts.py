@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from factorscope.corpora.earnings21 import aligned_cuts
+from factorscope.corpora.text.earnings21 import aligned_cuts
 from factorscope.corpora.transcript_sources import corpus_name, load_transcripts
 from factorscope.errors import InputError
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import soundfile
 
-from factorscope.corpora import recording_corpus
-from factorscope.corpora.front_end import recording_features
-from factorscope.corpora.recording_files import preview
+from factorscope.corpora.speech import recording_corpus
+from factorscope.corpora.speech.front_end import recording_features
+from factorscope.corpora.speech.recording_files import preview
+from factorscope.corpora.speech.voices import Take
 from factorscope.corpora.speech_corpora import RecordingOptions
 from factorscope.corpora.utterance_sources import load_utterances, utterance_wav
-from factorscope.corpora.voices import Take
 from factorscope.errors import InputError
 
 SPEAKERS = {"007": "f", "NA": "f", "bob": "m", "zoé": "m"}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from factorscope.corpora import score_columns
-from factorscope.corpora.score_files import read_scores, write_scores
+from factorscope.corpora.scores import score_columns
+from factorscope.corpora.scores.score_files import read_scores, write_scores
 from factorscope.errors import InputError
 from factorscope.scoring.det import det_curve
 from factorscope_dashboard.cli.det import app

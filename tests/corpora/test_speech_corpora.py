@@ -5,10 +5,10 @@ import pytest
 import soundfile
 from scipy.signal import welch
 
-from factorscope.corpora.audio import Sound
-from factorscope.corpora.channel import RANK, with_channel
+from factorscope.corpora.speech.audio import Sound
+from factorscope.corpora.speech.channel import RANK, with_channel
+from factorscope.corpora.speech.voices import Take, make_voices, voice_takes
 from factorscope.corpora.utterance_sources import load_utterances, utterance_wav
-from factorscope.corpora.voices import Take, make_voices, voice_takes
 from factorscope.errors import InputError
 from factorscope.runtime.workers import parallel
 from factorscope.scoring.det import det_curve

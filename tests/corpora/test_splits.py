@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from factorscope.corpora.splits import linked_units, stratified_split
+from factorscope.corpora.text.splits import linked_units, stratified_split
 
 SHARES = (0.6, 0.2, 0.2)
 

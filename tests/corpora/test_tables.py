@@ -6,8 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from factorscope.corpora import tables
-from factorscope.corpora.tables import read_table, write_csv
+from factorscope.corpora.files import tables
+from factorscope.corpora.files.tables import read_table, write_csv
 from factorscope.errors import InputError
 
 HEADER = ["Texte", "Thème"]

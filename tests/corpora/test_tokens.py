@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from factorscope.corpora.tokens import detect_language, stop_words, token_spans, tokenize
+from factorscope.corpora.text.tokens import detect_language, stop_words, token_spans, tokenize
 from factorscope.errors import InputError
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from factorscope.corpora import tables, transcript_files, transcript_import
-from factorscope.corpora.transcript_files import preview, stream_transcripts
+from factorscope.corpora.files import tables
+from factorscope.corpora.text import transcript_files, transcript_import
+from factorscope.corpora.text.transcript_files import preview, stream_transcripts
 from factorscope.corpora.transcript_sources import load_transcripts
 from factorscope.errors import InputError
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from factorscope.corpora.recogniser import recognise, with_recognition_errors
-from factorscope.corpora.sound_alikes import sound_alikes
-from factorscope.corpora.tokens import tokenize
+from factorscope.corpora.text.sound_alikes import sound_alikes
+from factorscope.corpora.text.tokens import tokenize
+from factorscope.corpora.text.word_errors import align_words, word_error_rate
 from factorscope.corpora.transcript_sources import load_transcripts
 from factorscope.corpora.transit import generate_transit
-from factorscope.corpora.word_errors import align_words, word_error_rate
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from factorscope.corpora.voices import voice_takes
+from factorscope.corpora.speech.voices import voice_takes
 
 AWKWARD = {"m05": "<img src=x onerror=alert(1)>", "m06": "=1+1", "m07": "<!--<script></script>"}
 

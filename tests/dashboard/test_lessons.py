@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from scipy import ndimage, stats
 
 from factorscope import EFR, ThemeExperiment, ThemeSettings, det_curve, load_transcripts
-from factorscope.corpora.word_errors import align_words
+from factorscope.corpora.text.word_errors import align_words
 from factorscope.errors import InputError
 from factorscope.experiments.lessons import call_trace, clouds, detection, dirichlet, tied
 from factorscope.experiments.lessons.alpha_effects import WideSweep

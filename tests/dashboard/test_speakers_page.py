@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from factorscope import SpeakerModel, SpeakerSettings, load_utterances, run_speakers
-from factorscope.corpora.score_files import read_scores
+from factorscope.corpora.scores.score_files import read_scores
 from factorscope.corpora.utterance_sources import utterance_wav
 from factorscope.experiments.speakers import published
 from factorscope.experiments.speakers.export import corpus_ivectors

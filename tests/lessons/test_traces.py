@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import norm
 
 from factorscope import ThemeExperiment, ThemeSettings, load_transcripts
-from factorscope.corpora.tokens import tokenize
-from factorscope.corpora.word_errors import word_error_rate
+from factorscope.corpora.text.tokens import tokenize
+from factorscope.corpora.text.word_errors import word_error_rate
 from factorscope.experiments.lessons.alpha_effects import WideSweep
 from factorscope.experiments.lessons.call_trace import call_vector, call_views, examples_by_errors
 from factorscope.runtime.cache import StageCache

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from factorscope.corpora.utterances import Utterances, stack_takes
+from factorscope.corpora.speech.utterances import Utterances, stack_takes
 
 
 def make_corpus(speakers=6, phrases=2, takes=5, channel=0.2, seed=0):

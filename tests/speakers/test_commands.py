@@ -11,8 +11,8 @@ import pytest
 from typer.testing import CliRunner
 
 from factorscope import InputError, det_curve
-from factorscope.corpora.score_files import read_scores
-from factorscope.corpora.voices import Take
+from factorscope.corpora.scores.score_files import read_scores
+from factorscope.corpora.speech.voices import Take
 from factorscope.experiments.speakers.model import SpeakerModel
 from factorscope_dashboard.cli import app
 from factorscope_data.voices import PHRASES

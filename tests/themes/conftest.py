@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from factorscope import ThemeExperiment, ThemeSettings
+from factorscope.corpora.files.tables import write_csv
 from factorscope.corpora.recogniser import with_recognition_errors
-from factorscope.corpora.tables import write_csv
-from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.corpora.transit import generate_transit
 
 

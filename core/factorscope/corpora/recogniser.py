@@ -15,11 +15,11 @@ from itertools import count, pairwise
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.sound_alikes import sound_alikes
-from factorscope.corpora.tokens import TAG
+from factorscope.corpora.text.sound_alikes import sound_alikes
+from factorscope.corpora.text.tokens import TAG
+from factorscope.corpora.text.transcripts import Transcripts
+from factorscope.corpora.text.word_errors import fold_word, word_error_rate, word_spans
 from factorscope.corpora.transcript_sources import MAX_WER
-from factorscope.corpora.transcripts import Transcripts
-from factorscope.corpora.word_errors import fold_word, word_error_rate, word_spans
 from factorscope.errors import InputError, require_range
 from factorscope.runtime.progress import checkpoint
 

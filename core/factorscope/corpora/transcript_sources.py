@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from factorscope.errors import InputError, require_range
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.runtime.cache import StageCache
 
 MAX_WER = 0.9
@@ -67,7 +67,7 @@ def load_transcripts(
     `text`, `label`, `group`, `id` and `split` name a table's columns: None looks for the usual
     names, and "" uses no column. `seed` decides only the split of a file that has none.
     """
-    from factorscope.corpora.tokens import stop_words
+    from factorscope.corpora.text.tokens import stop_words
 
     if wer is not None:
         require_range("The word error rate", wer, 0, MAX_WER)
@@ -84,7 +84,7 @@ def load_transcripts(
         wer = TRANSCRIPT_CORPORA[name].default_wer if wer is None else wer
         corpus = replace(corpus, language=language or corpus.language)
     elif str(source) and Path(source).exists():
-        from factorscope.corpora.transcript_import import import_transcripts
+        from factorscope.corpora.text.transcript_import import import_transcripts
 
         columns = {"text": text, "label": label, "group": group, "id": id, "split": split}
         labels_path = Path(labels_file) if labels_file else None
@@ -107,10 +107,10 @@ def _named_corpus(name: str, cache: "StageCache | None") -> "Transcripts":
 
         return generate_transit()
     if name == "multidogo":
-        from factorscope.corpora.multidogo import load_multidogo
+        from factorscope.corpora.text.multidogo import load_multidogo
 
         return load_multidogo()
-    from factorscope.corpora.earnings21 import load_earnings21
+    from factorscope.corpora.text.earnings21 import load_earnings21
     from factorscope.runtime.cache import StageCache
 
     text = next((text for text in ("manual", "google") if text in name), "kaldi")

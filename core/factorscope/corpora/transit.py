@@ -9,8 +9,8 @@ import re
 
 import numpy as np
 
-from factorscope.corpora.transcripts import Transcripts, number_themes
-from factorscope.corpora.transit_grammar import Draw, Script
+from factorscope.corpora.text.transcripts import Transcripts, number_themes
+from factorscope.corpora.text.transit_grammar import Draw, Script
 from factorscope.errors import require_range
 
 PAPER_SPLIT = (740, 447, 327)

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora import recording_corpus
-from factorscope.corpora.audio import UnusableRecording, read_sound
-from factorscope.corpora.channel import with_channel
-from factorscope.corpora.front_end import FRAMES_PER_SECOND
-from factorscope.corpora.recording_files import listed_recordings
+from factorscope.corpora.speech import recording_corpus
+from factorscope.corpora.speech.audio import UnusableRecording, read_sound
+from factorscope.corpora.speech.channel import with_channel
+from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
+from factorscope.corpora.speech.recording_files import listed_recordings
+from factorscope.corpora.speech.utterances import Utterances, joined, stack_takes
 from factorscope.corpora.speech_corpora import (
     MAX_CHANNEL,
     SPEECH_CORPORA,
     RecordingOptions,
     speech_corpus_name,
 )
-from factorscope.corpora.utterances import Utterances, joined, stack_takes
 from factorscope.errors import InputError, require_range
 from factorscope.runtime.cache import StageCache, stage_key
 from factorscope.runtime.workers import thread_map
@@ -80,7 +80,7 @@ def utterance_wav(
     if name and not SPEECH_CORPORA[name].has_audio:
         return None
     if name:
-        from factorscope.corpora.voices import voice_takes
+        from factorscope.corpora.speech.voices import voice_takes
 
         for take in voice_takes():
             if take.id == utterance_id:
@@ -111,7 +111,7 @@ def _remembered(cache: StageCache, read: Callable[[], Utterances], *inputs: obje
 
 def _voices(gender: str, channel: float, cache: StageCache) -> Utterances:
     def synthesise() -> Utterances:
-        from factorscope.corpora.voices import make_voices, voice_takes
+        from factorscope.corpora.speech.voices import make_voices, voice_takes
 
         return make_voices(voice_takes([gender]), channel)
 
@@ -119,8 +119,8 @@ def _voices(gender: str, channel: float, cache: StageCache) -> Utterances:
 
 
 def _arabic_digits(cache: StageCache) -> Utterances:
-    from factorscope.corpora.arabic_digits import FILES, NAME, read_arabic_digits
-    from factorscope.corpora.download import corpus_files
+    from factorscope.corpora.files.download import corpus_files
+    from factorscope.corpora.speech.arabic_digits import FILES, NAME, read_arabic_digits
 
     folder = corpus_files(NAME)
     digests = [recording_corpus.file_digest(folder / name) for name in FILES]
@@ -153,7 +153,7 @@ def _normalised(corpus: Utterances, gaussianise: bool | None) -> Utterances:
         return replace(corpus, notes=[*corpus.notes, note])
     if gaussianise is False:
         return replace(corpus, notes=[*corpus.notes, "Features are not Gaussianised."])
-    from factorscope.corpora.gaussianisation import gaussianised
+    from factorscope.corpora.speech.gaussianisation import gaussianised
 
     def warp(block: slice) -> list[Array]:
         return [gaussianised(corpus.take(row)) for row in range(block.start, block.stop)]

@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple, TextIO
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.tables import write_csv
+from factorscope.corpora.files.tables import write_csv
 from factorscope.runtime.archive import replacing, replacing_text
 
 

@@ -36,7 +36,7 @@ def det(
     as_json: Json = False,
 ) -> None:
     """Give the EER, minimum costs and Cllr of any system's scores."""
-    from factorscope.corpora.score_files import read_scores
+    from factorscope.corpora.scores.score_files import read_scores
     from factorscope.scoring.det import det_curve
     from factorscope.scoring.det_intervals import Intervals, Trials, det_intervals
 

@@ -88,7 +88,7 @@ def verify(
     jobs: Jobs = -1,
 ) -> None:
     """Judge who speaks: CSV with a calibrated log-likelihood ratio, a row per recording."""
-    from factorscope.corpora.tables import write_csv
+    from factorscope.corpora.files.tables import write_csv
     from factorscope.experiments.speakers.claims import Claim, judge_claims, read_claims
     from factorscope.runtime.archive import replacing_text
 

@@ -24,8 +24,8 @@ def predict(
     jobs: Jobs = -1,
 ) -> None:
     """Label transcripts: CSV with id, theme and probability, a row per input row."""
-    from factorscope.corpora.tables import write_csv
-    from factorscope.corpora.transcript_files import stream_transcripts
+    from factorscope.corpora.files.tables import write_csv
+    from factorscope.corpora.text.transcript_files import stream_transcripts
     from factorscope.experiments.themes.model import BATCH, ThemeModel
     from factorscope.runtime.archive import replacing_text
     from factorscope.runtime.progress import report

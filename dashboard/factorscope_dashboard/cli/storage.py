@@ -17,7 +17,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download public corpora (by default all), to work offline later."""
-    from factorscope.corpora.download import corpus_files
+    from factorscope.corpora.files.download import corpus_files
     from factorscope.runtime.progress import progress_bar
 
     # A variant such as earnings21:google has its family's files.
@@ -35,7 +35,7 @@ def cache(
     ] = False,
 ) -> None:
     """Show the cache's folder and size, or clear it."""
-    from factorscope.corpora.download import clear_downloads, downloads_size
+    from factorscope.corpora.files.download import clear_downloads, downloads_size
     from factorscope.runtime.cache import StageCache, cache_folder
 
     stages = StageCache()

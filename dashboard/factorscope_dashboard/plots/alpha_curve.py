@@ -11,7 +11,7 @@ from factorscope_dashboard.plots.markup import percent, tag
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure, percent_axis
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult
 
 # AlphaCurve.nearest, for `follow` scripts. It needs `alphas`, and gives `at`.

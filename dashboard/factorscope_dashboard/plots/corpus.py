@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from factorscope.corpora.transcripts import SPLITS, Transcripts
+from factorscope.corpora.text.transcripts import SPLITS, Transcripts
 from factorscope_dashboard.plots.markup import html_table, tag
 from factorscope_dashboard.plots.plot import Plot
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcript_files import Preview
+    from factorscope.corpora.text.transcript_files import Preview
 
 _COLUMNS, _CHARACTERS = 12, 200  # of a preview
 

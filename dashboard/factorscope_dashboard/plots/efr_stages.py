@@ -11,7 +11,7 @@ from factorscope_dashboard.plots.colours import RED, theme_style
 from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.scoring.radial import RadialPass
 
 STAGES = {"a": "original", "b": "rotated", "c": "scaled", "d": "length-normalised"}

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
-from factorscope.corpora.front_end import FRAMES_PER_SECOND
+from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
 from factorscope_dashboard.plots.markup import html_table, tag
 from factorscope_dashboard.plots.plot import Plot
 from factorscope_dashboard.plots.speaker_tables import GROUP_NAMES
 
 if TYPE_CHECKING:
-    from factorscope.corpora.recording_files import RecordingsPreview
-    from factorscope.corpora.utterances import Utterances
+    from factorscope.corpora.speech.recording_files import RecordingsPreview
+    from factorscope.corpora.speech.utterances import Utterances
 
 SHOWN_COLUMNS = 8
 

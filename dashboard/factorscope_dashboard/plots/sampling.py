@@ -6,7 +6,7 @@ import numpy as np
 from bokeh.models import LinearColorMapper
 from bokeh.palettes import Viridis256
 
-from factorscope.corpora.front_end import FRAMES_PER_SECOND
+from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
 from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, RED
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.plot import FONT, Key, Plot, Sources, add_hover, new_figure

@@ -11,7 +11,7 @@ from factorscope_dashboard.plots.markup import html_table, setter, tag
 from factorscope_dashboard.plots.plot import Plot, Sheet
 
 if TYPE_CHECKING:
-    from factorscope.corpora.utterances import Utterances
+    from factorscope.corpora.speech.utterances import Utterances
     from factorscope.experiments.speakers.trials import SpeakerResult
 
 PAGE_TRIALS = 8

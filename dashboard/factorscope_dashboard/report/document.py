@@ -12,7 +12,7 @@ from bokeh.embed import components
 from bokeh.resources import Resources
 from markupsafe import Markup
 
-from factorscope.corpora.tables import write_csv
+from factorscope.corpora.files.tables import write_csv
 from factorscope_dashboard.cards import Card
 from factorscope_dashboard.controls import Slider
 from factorscope_dashboard.plots.markup import tag

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.protocol import default_groups
 from factorscope.experiments.speakers.sampling_view import sampling_view

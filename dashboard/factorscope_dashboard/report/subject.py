@@ -2,11 +2,12 @@
 
 from pathlib import Path, PurePosixPath
 
-from factorscope.corpora import recording_files, transcript_files
-from factorscope.corpora.audio import AUDIO_SUFFIXES
-from factorscope.corpora.bundles import bundle_files, checked_zip, is_bundle
+from factorscope.corpora.files.bundles import bundle_files, checked_zip, is_bundle
+from factorscope.corpora.files.tables import TABLE_SUFFIXES
+from factorscope.corpora.speech import recording_files
+from factorscope.corpora.speech.audio import AUDIO_SUFFIXES
 from factorscope.corpora.speech_corpora import SPEECH_CORPORA
-from factorscope.corpora.tables import TABLE_SUFFIXES
+from factorscope.corpora.text import transcript_files
 from factorscope.corpora.transcript_sources import TRANSCRIPT_CORPORA, corpus_name
 from factorscope.errors import InputError
 

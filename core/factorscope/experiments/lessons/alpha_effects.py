@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.transcripts import Transcripts
+from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.experiments.lessons.dirichlet import HIGHEST_ALPHA
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.results import AlphaCurve

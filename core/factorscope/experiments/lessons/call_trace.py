@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.tokens import tokenize
-from factorscope.corpora.transcripts import Transcripts
-from factorscope.corpora.word_errors import word_error_rate
+from factorscope.corpora.text.tokens import tokenize
+from factorscope.corpora.text.transcripts import Transcripts
+from factorscope.corpora.text.word_errors import word_error_rate
 from factorscope.scoring.radial import apply_radial
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.transcripts import Transcripts
+from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.scoring.linear import class_means_and_within, fit_mahalanobis, wccn
 from factorscope.scoring.radial import RadialPass, apply_radial, fit_radial, unit_length
 

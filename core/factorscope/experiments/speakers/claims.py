@@ -5,8 +5,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from factorscope.corpora.recording_forms import USUAL_COLUMNS
-from factorscope.corpora.tables import read_table
+from factorscope.corpora.files.tables import read_table
+from factorscope.corpora.speech.recording_forms import USUAL_COLUMNS
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.model import SpeakerModel
 from factorscope.runtime.progress import report

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.score_files import kaldi_text, kaldi_words
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.scores.score_files import kaldi_text, kaldi_words
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.experiments.speakers.protocol import evaluation_protocol, group_rows
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.training import Background, takes_of

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.front_end import FrontEnd, recording_features
-from factorscope.corpora.tables import listed
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.files.tables import listed
+from factorscope.corpora.speech.front_end import FrontEnd, recording_features
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.phrase_book import PhraseBook, fit_phrase_book
 from factorscope.experiments.speakers.protocol import (

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
 
 MIN_SPEAKERS = 2  # in the background, and among those who say one phrase for evaluation

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.experiments.speakers.protocol import evaluation_protocol
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.training import Background, phrase_rows, takes_of

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.experiments.speakers.protocol import MIN_SPEAKERS
 from factorscope.experiments.speakers.refined import (
     IVECTOR_WEIGHT,

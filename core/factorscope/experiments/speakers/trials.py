@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 from factorscope.experiments.speakers.protocol import (
     PhraseTrials,
     Protocol,

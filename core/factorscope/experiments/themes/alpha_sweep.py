@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.transcripts import SPLITS, Transcripts
+from factorscope.corpora.text.transcripts import SPLITS, Transcripts
 from factorscope.experiments.themes.front import (
     CorpusWords,
     count_words,

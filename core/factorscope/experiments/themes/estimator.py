@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.tokens import detect_language
+from factorscope.corpora.text.tokens import detect_language
 from factorscope.errors import InputError
 from factorscope.experiments.themes.cvectors import fit_cvectors, view_statistics
 from factorscope.experiments.themes.front import count_words, fit_front, sweep_plan, tokenize_all

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.transcripts import Transcripts
+from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.errors import InputError
 from factorscope.experiments.themes import baselines, refined
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.experiments.themes.experiment import ThemeExperiment
 from factorscope.experiments.vector_files import LabelledVectors
 

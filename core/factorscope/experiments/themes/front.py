@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.tokens import stop_words, tokenize
+from factorscope.corpora.text.tokens import stop_words, tokenize
 from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.archive import storable

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.runtime.archive import storable
 from factorscope.scoring.accuracy import wilson_interval
 from factorscope.scoring.det import DetCurve, det_curve

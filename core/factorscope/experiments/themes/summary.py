@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.experiments.themes.experiment import ThemeExperiment
 from factorscope.experiments.themes.results import AlphaCurve, SystemResult
 from factorscope.experiments.themes.settings import (

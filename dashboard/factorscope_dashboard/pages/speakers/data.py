@@ -15,7 +15,7 @@ from factorscope_dashboard.plots.recordings import forms_list, import_report, pr
 from factorscope_dashboard.uploads import MAX_UPLOAD_BYTES, Upload
 
 if TYPE_CHECKING:
-    from factorscope.corpora.recording_files import RecordingsPreview
+    from factorscope.corpora.speech.recording_files import RecordingsPreview
 
 _COLUMNS = {
     "path": ("File column", "The column that names each recording, from the manifest's folder."),

@@ -25,7 +25,7 @@ from factorscope_dashboard.plots.thresholds import (
 from factorscope_dashboard.plots.trial_list import opened_trial, trial_list, trial_takes
 
 if TYPE_CHECKING:
-    from factorscope.corpora.utterances import Utterances
+    from factorscope.corpora.speech.utterances import Utterances
     from factorscope.experiments.speakers.trials import SpeakerResult
 
 FARTHEST = 1e30

@@ -46,8 +46,8 @@ def _roles(files: list[Path]) -> tuple[Path, Path | None, Path | None]:
 
 
 def _read(upload: Upload) -> Scored:
-    from factorscope.corpora.bundles import bundle_files, is_bundle, opened_bundle
-    from factorscope.corpora.score_files import read_scores
+    from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle
+    from factorscope.corpora.scores.score_files import read_scores
 
     # The lock is a place in the queue for the cores.
     with ExitStack() as stack, paths_hidden(), upload.cache.lock("scores"):

@@ -20,8 +20,8 @@ from factorscope_dashboard.memory import bytes_in
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
 if TYPE_CHECKING:
-    from factorscope.corpora.recording_files import RecordingsPreview
-    from factorscope.corpora.utterances import Utterances
+    from factorscope.corpora.speech.recording_files import RecordingsPreview
+    from factorscope.corpora.speech.utterances import Utterances
     from factorscope.experiments.speakers.trials import SpeakerResult
 
 PLAYED_FRAMES = 2**19  # samples of one take sent to the browser: half a minute at 16 kHz
@@ -77,14 +77,14 @@ class Speech:
         return utterances
 
     def preview(self) -> "RecordingsPreview":
-        from factorscope.corpora.recording_files import preview
+        from factorscope.corpora.speech.recording_files import preview
 
         with paths_hidden():
             return preview(Path(self.source), self.options)
 
     def sounds(self, takes: Sequence[str]) -> dict[str, bytes]:
         """WAV files by take."""
-        from factorscope.corpora.bundles import is_bundle, opened_bundle
+        from factorscope.corpora.files.bundles import is_bundle, opened_bundle
         from factorscope.corpora.utterance_sources import utterance_wav
 
         source, options = self.source, self.options

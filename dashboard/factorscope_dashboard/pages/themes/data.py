@@ -32,7 +32,7 @@ _GUESS, _NONE = "auto", "none"
 
 
 def _preview(file: Upload | Path) -> Any:
-    from factorscope.corpora.transcript_files import preview
+    from factorscope.corpora.text.transcript_files import preview
 
     with paths_hidden():
         return preview(file.path if isinstance(file, Upload) else file, rows=6)
@@ -99,7 +99,7 @@ class DataTab(Tab):
             )
 
     def _file_controls(self, file: Upload | Path) -> Iterator[Control]:
-        from factorscope.corpora.tokens import languages
+        from factorscope.corpora.text.tokens import languages
 
         preview = self.page.recall(("preview", file))
         where: dict[str, Any] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from factorscope.corpora.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import SPLITS
 from factorscope_dashboard.cards import FULL, Card, prose
 from factorscope_dashboard.controls import Choice, Control
 from factorscope_dashboard.pages.themes.study import Cell

@@ -18,7 +18,7 @@ from factorscope_dashboard.plots.efr_stages import first_two
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.themes.experiment import ThemeExperiment
     from factorscope.experiments.themes.model import ThemeModel
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult

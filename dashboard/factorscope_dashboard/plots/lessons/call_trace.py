@@ -8,7 +8,7 @@ import numpy as np
 from bokeh.models import LinearColorMapper
 from markupsafe import Markup
 
-from factorscope.corpora.word_errors import align_words
+from factorscope.corpora.text.word_errors import align_words
 from factorscope.experiments.lessons.call_trace import CallVector, CallViews
 from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, PALETTE, RED, theme_style
 from factorscope_dashboard.plots.lessons.drawing import fading, readouts, scrubbed
@@ -18,7 +18,7 @@ from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_
 from factorscope_dashboard.plots.transcripts import LONGEST
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.corpora.text.transcripts import Transcripts
 
 _DEVIATIONS = 4  # at which a cell has its full colour
 _ERRORS = {"substitution": "misheard", "deletion": "dropped", "insertion": "added"}

@@ -25,7 +25,7 @@ from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_
 from factorscope_dashboard.plots.simplex import CORNERS, DRAWS, simplex_figure, simplex_plot
 
 if TYPE_CHECKING:
-    from factorscope.corpora.transcripts import Transcripts
+    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.lessons.alpha_effects import AlphaEffects
 
 _RINGS = contours(30)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from factorscope.corpora.download import corpus_files
-from factorscope.corpora.transcripts import SPLITS, Transcripts, number_themes
+from factorscope.corpora.files.download import corpus_files
+from factorscope.corpora.text.transcripts import SPLITS, Transcripts, number_themes
 from factorscope_data.public_corpora import PUBLIC_CORPORA
 
 _FINANCE = "data/paper_splits/splits_annotated_at_turn_level/finance"

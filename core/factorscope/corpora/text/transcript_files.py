@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from factorscope.corpora.tables import Table, name_key
-from factorscope.corpora.transcript_forms import (
+from factorscope.corpora.files.tables import Table, name_key
+from factorscope.corpora.text.transcript_forms import (
     CONVERSATION_NAMES,
     ROW_ID_NAMES,
     USUAL_NAMES,

@@ -5,10 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 
-from factorscope.corpora.audio import AUDIO_SUFFIXES
-from factorscope.corpora.recording_list import GENDERS, SPLITS, Recording, RecordingList, locate
-from factorscope.corpora.tables import Table, name_key, read_table
-from factorscope.corpora.text_files import kaldi_entries
+from factorscope.corpora.files.tables import Table, name_key, read_table
+from factorscope.corpora.files.text_files import kaldi_entries
+from factorscope.corpora.speech.audio import AUDIO_SUFFIXES
+from factorscope.corpora.speech.recording_list import (
+    GENDERS,
+    SPLITS,
+    Recording,
+    RecordingList,
+    locate,
+)
 from factorscope.errors import InputError
 
 USUAL_COLUMNS = {

@@ -10,18 +10,18 @@ from typing import TypeVar
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora import recording_list as lists
-from factorscope.corpora.audio import (
+from factorscope.corpora.files.tables import merge_spellings, name_key
+from factorscope.corpora.speech import recording_list as lists
+from factorscope.corpora.speech.audio import (
     MAX_SECONDS,
     SoundInfo,
     UnusableRecording,
     read_sound,
     sound_info,
 )
-from factorscope.corpora.front_end import NARROW_RATE, WIDE_RATE, FrontEnd
-from factorscope.corpora.recording_list import Recording, RecordingList
-from factorscope.corpora.tables import merge_spellings, name_key
-from factorscope.corpora.utterances import Utterances, stack_takes
+from factorscope.corpora.speech.front_end import NARROW_RATE, WIDE_RATE, FrontEnd
+from factorscope.corpora.speech.recording_list import Recording, RecordingList
+from factorscope.corpora.speech.utterances import Utterances, stack_takes
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint, report
 from factorscope.runtime.workers import thread_map

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.audio import Sound
-from factorscope.corpora.front_end import FrontEnd
-from factorscope.corpora.utterances import Utterances, stack_takes
-from factorscope.corpora.voices_synthesis import RATE, Voice, draw_voice, speak
+from factorscope.corpora.speech.audio import Sound
+from factorscope.corpora.speech.front_end import FrontEnd
+from factorscope.corpora.speech.utterances import Utterances, stack_takes
+from factorscope.corpora.speech.voices_synthesis import RATE, Voice, draw_voice, speak
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import thread_map
 from factorscope_data.voices import PHRASES

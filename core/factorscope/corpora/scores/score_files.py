@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from factorscope.arrays import Array
-from factorscope.corpora.score_columns import Columns, open_scores, read_columns
-from factorscope.corpora.text_files import kaldi_entries
+from factorscope.corpora.files.text_files import kaldi_entries
+from factorscope.corpora.scores.score_columns import Columns, open_scores, read_columns
 from factorscope.errors import InputError
 from factorscope.runtime.archive import replacing
 from factorscope.runtime.workers import thread_map

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.front_end import FrontEnd
+from factorscope.corpora.speech.front_end import FrontEnd
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import stage_key
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.audio import Sound, UnusableRecording, read_sound
+from factorscope.corpora.speech.audio import Sound, UnusableRecording, read_sound
 from factorscope.errors import InputError
 from factorscope.runtime.archive import storable
 
@@ -53,7 +53,7 @@ class FrontEnd:
         statics[:, 0] -= statics[speech, 0].mean()
         frames = with_derivatives(statics)[speech]
         if self.gaussianise:
-            from factorscope.corpora.gaussianisation import gaussianised
+            from factorscope.corpora.speech.gaussianisation import gaussianised
 
             return gaussianised(frames)
         return frames

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from factorscope.corpora.bundles import bundle_files, is_bundle, opened_bundle
-from factorscope.corpora.table_formats import Row
-from factorscope.corpora.tables import (
+from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle
+from factorscope.corpora.files.table_formats import Row
+from factorscope.corpora.files.tables import (
     MAX_FILE_BYTES,
     TABLE_SUFFIXES,
     Table,
@@ -15,7 +15,7 @@ from factorscope.corpora.tables import (
     read_table,
     require_size,
 )
-from factorscope.corpora.text_files import kaldi_rows, text_lines
+from factorscope.corpora.files.text_files import kaldi_rows, text_lines
 from factorscope.errors import InputError
 
 CONVERSATION_NAMES = (

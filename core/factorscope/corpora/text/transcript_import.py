@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.splits import linked_units, stratified_split
-from factorscope.corpora.tables import listed, merge_spellings, name_key
-from factorscope.corpora.tokens import detect_language, stop_words, tokenize
-from factorscope.corpora.transcript_files import Columns, Document, read_documents
-from factorscope.corpora.transcript_forms import SPLIT_SPELLINGS
-from factorscope.corpora.transcripts import SPLITS, Transcripts, number_themes
+from factorscope.corpora.files.tables import listed, merge_spellings, name_key
+from factorscope.corpora.text.splits import linked_units, stratified_split
+from factorscope.corpora.text.tokens import detect_language, stop_words, tokenize
+from factorscope.corpora.text.transcript_files import Columns, Document, read_documents
+from factorscope.corpora.text.transcript_forms import SPLIT_SPELLINGS
+from factorscope.corpora.text.transcripts import SPLITS, Transcripts, number_themes
 from factorscope.errors import InputError
 from factorscope.runtime.progress import report
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from factorscope.corpora.bundles import checked_zip
-from factorscope.corpora.text_files import encoding_of, text_lines
+from factorscope.corpora.files.bundles import checked_zip
+from factorscope.corpora.files.text_files import encoding_of, text_lines
 from factorscope.errors import InputError
 
 Row = tuple[int, list[str]]  # the line or row number that the user sees, and the cells

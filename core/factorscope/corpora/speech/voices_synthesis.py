@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from factorscope.arrays import Array
-from factorscope.corpora import voices_kernel as kernel
-from factorscope.corpora.audio import Sound
+from factorscope.corpora.speech import voices_kernel as kernel
+from factorscope.corpora.speech.audio import Sound
 from factorscope_data.voices import PHRASES, SEGMENTS
 
 RATE = 8000

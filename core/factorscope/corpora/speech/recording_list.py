@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from factorscope.corpora.bundles import path_inside
-from factorscope.corpora.tables import listed, name_key
+from factorscope.corpora.files.bundles import path_inside
+from factorscope.corpora.files.tables import listed, name_key
 from factorscope.errors import InputError
 
 MAX_RECORDINGS = 200_000

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscope.arrays import Array
-from factorscope.corpora.tables import TABLE_SUFFIXES, listed, name_key, read_table
-from factorscope.corpora.text_files import encoding_of, text_lines
+from factorscope.corpora.files.tables import TABLE_SUFFIXES, listed, name_key, read_table
+from factorscope.corpora.files.text_files import encoding_of, text_lines
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint, report
 from factorscope.runtime.workers import thread_map

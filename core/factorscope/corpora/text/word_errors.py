@@ -9,7 +9,7 @@ from typing import Literal
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from factorscope.corpora.tokens import TAG, without_tags
+from factorscope.corpora.text.tokens import TAG, without_tags
 
 # A word here is what stands between spaces, as recognisers are scored: "don't" is one.
 _TAG_OR_SPOKEN = regex.compile(rf"{TAG}|(\w+(?:[^\w\s<\[]+\w+)*)")

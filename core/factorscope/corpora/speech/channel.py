@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from factorscope.corpora.utterances import Utterances
+from factorscope.corpora.speech.utterances import Utterances
 
 RANK = 4
 

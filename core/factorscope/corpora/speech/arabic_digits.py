@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.front_end import with_derivatives
-from factorscope.corpora.utterances import Utterances, stack_takes
+from factorscope.corpora.speech.front_end import with_derivatives
+from factorscope.corpora.speech.utterances import Utterances, stack_takes
 from factorscope.errors import InputError
 from factorscope.runtime.workers import thread_map
 from factorscope_data.public_corpora import PUBLIC_CORPORA

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from factorscope.corpora.download import corpus_files
-from factorscope.corpora.splits import stratified_split
-from factorscope.corpora.transcripts import Transcripts, number_themes
-from factorscope.corpora.word_errors import word_error_rate
+from factorscope.corpora.files.download import corpus_files
+from factorscope.corpora.text.splits import stratified_split
+from factorscope.corpora.text.transcripts import Transcripts, number_themes
+from factorscope.corpora.text.word_errors import word_error_rate
 from factorscope.runtime.cache import StageCache, stage_key
 from factorscope.runtime.progress import report
 from factorscope_data.public_corpora import PUBLIC_CORPORA

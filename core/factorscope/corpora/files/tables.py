@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import mode
 from typing import TextIO
 
-from factorscope.corpora import table_formats as formats
-from factorscope.corpora.table_formats import Row
-from factorscope.corpora.text_files import encoding_of, text_lines
+from factorscope.corpora.files import table_formats as formats
+from factorscope.corpora.files.table_formats import Row
+from factorscope.corpora.files.text_files import encoding_of, text_lines
 from factorscope.errors import InputError
 
 MAX_FILE_BYTES = 2**30

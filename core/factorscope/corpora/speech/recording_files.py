@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from factorscope.corpora import recording_forms as forms
-from factorscope.corpora.audio import AUDIO_SUFFIXES, UnusableRecording, sound_info
-from factorscope.corpora.bundles import bundle_files, is_bundle, opened_bundle, path_inside
-from factorscope.corpora.recording_list import RecordingList
+from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle, path_inside
+from factorscope.corpora.files.tables import TABLE_SUFFIXES, listed
+from factorscope.corpora.speech import recording_forms as forms
+from factorscope.corpora.speech.audio import AUDIO_SUFFIXES, UnusableRecording, sound_info
+from factorscope.corpora.speech.recording_list import RecordingList
 from factorscope.corpora.speech_corpora import RecordingOptions
-from factorscope.corpora.tables import TABLE_SUFFIXES, listed
 from factorscope.errors import InputError
 
 _PREVIEW_ROWS = 8

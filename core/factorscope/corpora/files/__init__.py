@@ -1,0 +1,1 @@
+"""What any reader needs: tables, text files, zips and downloads."""

@@ -1,0 +1,1 @@
+"""Transcripts: their forms, tokens and splits, and the public corpora."""
