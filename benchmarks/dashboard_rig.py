@@ -147,8 +147,8 @@ def _serve_minimal() -> None:
 
 def _serve_dashboard() -> None:
     from factorscope.runtime.cache import StageCache
-    from factorscope_dashboard.jobs import Jobs
-    from factorscope_dashboard.server import run
+    from factorscope_dashboard.serving.jobs import Jobs
+    from factorscope_dashboard.serving.server import run
 
     def log(owner: type, method: str, kind: str) -> None:
         real = getattr(owner, method)

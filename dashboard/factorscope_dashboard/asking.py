@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from factorscope_dashboard.cards import Answer
-from factorscope_dashboard.jobs import JOBS, Job, Watcher, Work
+from factorscope_dashboard.serving.jobs import JOBS, Job, Watcher, Work
 
 
 class Requests:

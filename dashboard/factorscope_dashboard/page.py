@@ -21,8 +21,8 @@ from factorscope_dashboard.asking import Requests
 from factorscope_dashboard.board import Board
 from factorscope_dashboard.cards import FULL, Answer, Card
 from factorscope_dashboard.controls import HIDDEN, Button, Choice, Control, Dropper, Slider
-from factorscope_dashboard.jobs import Work, sentence_for
 from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.serving.jobs import Work, sentence_for
 from factorscope_dashboard.uploads import Transfer, Uploads
 
 PROGRESS_SECONDS = 0.2  # between news of unfinished work

@@ -7,9 +7,9 @@ import panel as pn
 from bokeh.core.templates import get_env
 from markupsafe import Markup
 
-from factorscope_dashboard.access import COOKIE, from_this_machine, visitor_of
 from factorscope_dashboard.board import look
 from factorscope_dashboard.pages import PAGES
+from factorscope_dashboard.serving.access import COOKIE, from_this_machine, visitor_of
 
 
 def open_page(*, shared: bool = False) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 
 from factorscope.errors import InputError
 from factorscope.runtime.cache import StageCache, cache_folder
-from factorscope_dashboard.jobs import JOBS, QueueingCache
+from factorscope_dashboard.serving.jobs import JOBS, QueueingCache
 
 MAX_UPLOAD_BYTES = 2**30
 MAX_VISITOR_BYTES = 2 * 2**30

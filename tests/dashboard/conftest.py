@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from factorscope_dashboard.server import make_server
+from factorscope_dashboard.serving.server import make_server
 
 PATIENCE_MS = 120_000  # covers first compilation on a busy machine
 expect.set_options(timeout=45_000)

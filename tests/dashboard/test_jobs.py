@@ -8,10 +8,11 @@ from threading import Event
 import pytest
 
 from factorscope.runtime.progress import Cancelled, checkpoint
-from factorscope_dashboard import asking, jobs
+from factorscope_dashboard import asking
 from factorscope_dashboard.asking import Requests
-from factorscope_dashboard.jobs import Jobs, QueueingCache
-from factorscope_dashboard.memory import Memory
+from factorscope_dashboard.serving import jobs
+from factorscope_dashboard.serving.jobs import Jobs, QueueingCache
+from factorscope_dashboard.serving.memory import Memory
 
 PATIENCE = 60
 

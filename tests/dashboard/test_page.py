@@ -14,12 +14,12 @@ from factorscope.runtime.progress import report
 from factorscope_dashboard import uploads
 from factorscope_dashboard.cards import Card, presets, prose
 from factorscope_dashboard.controls import Dropper, Slider, Toggle
-from factorscope_dashboard.jobs import publish
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.colours import BLUE
 from factorscope_dashboard.plots.markup import equation, html_table
 from factorscope_dashboard.plots.plot import Key, Plot, new_figure
+from factorscope_dashboard.serving.jobs import publish
 
 AWKWARD = ["=1+1", "<img src=x onerror=alert(1)>", "<unk>"]
 GATES = defaultdict(Event)

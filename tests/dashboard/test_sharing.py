@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from tornado import httpserver
 
 from factorscope.errors import InputError
-from factorscope_dashboard.access import from_this_machine, visitor_of
+from factorscope_dashboard.serving.access import from_this_machine, visitor_of
 from factorscope_dashboard.uploads import MAX_UPLOAD_BYTES, Uploads
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"

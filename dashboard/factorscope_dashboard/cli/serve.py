@@ -20,6 +20,6 @@ def serve(
     ] = False,
 ) -> None:
     """Open the dashboard."""
-    from factorscope_dashboard.server import run
+    from factorscope_dashboard.serving.server import run
 
     run(port, browser=browser, share=share)

@@ -9,13 +9,13 @@ import numpy as np
 from factorscope.experiments.lessons.dirichlet import HIGHEST_ALPHA, LOWEST_ALPHA
 from factorscope_dashboard.cards import Card
 from factorscope_dashboard.controls import Control, Slider
-from factorscope_dashboard.jobs import publish
 from factorscope_dashboard.pages.lessons.corpus_lesson import CorpusLesson
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.plots.alpha_curve import alpha_plot
 from factorscope_dashboard.plots.lessons.dirichlet import entropy_plot, mixtures_plot, prior_plot
 from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.serving.jobs import publish
 
 if TYPE_CHECKING:
     from factorscope.experiments.lessons.alpha_effects import AlphaEffects

@@ -15,8 +15,8 @@ from factorscope.corpora.speech_corpora import SPEECH_CORPORA, RecordingOptions
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.progress import report
-from factorscope_dashboard.jobs import JOBS, QueueingCache
-from factorscope_dashboard.memory import bytes_in
+from factorscope_dashboard.serving.jobs import JOBS, QueueingCache
+from factorscope_dashboard.serving.memory import bytes_in
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from factorscope.corpora.transcript_sources import load_transcripts
 from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.cache import StageCache
-from factorscope_dashboard.jobs import JOBS, QueueingCache, publish
-from factorscope_dashboard.memory import bytes_in
 from factorscope_dashboard.plots.efr_stages import first_two
+from factorscope_dashboard.serving.jobs import JOBS, QueueingCache, publish
+from factorscope_dashboard.serving.memory import bytes_in
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
 if TYPE_CHECKING:

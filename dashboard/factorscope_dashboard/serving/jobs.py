@@ -17,7 +17,7 @@ from typing import Any
 from factorscope.errors import InputError
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.progress import Cancelled, cancellable, checkpoint, listening
-from factorscope_dashboard.memory import Memory, bytes_in
+from factorscope_dashboard.serving.memory import Memory, bytes_in
 
 Work = Callable[[], Any]
 Watcher = Callable[[bool], None]  # true for a result, false for mere progress

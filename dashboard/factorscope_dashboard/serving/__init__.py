@@ -1,0 +1,1 @@
+"""The server, who may use it, and the jobs that its visitors share."""
