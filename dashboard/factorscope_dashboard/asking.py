@@ -9,8 +9,8 @@ from factorscope_dashboard.serving.jobs import JOBS, Job, Watcher, Work
 
 
 class Requests:
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
+    def __init__(self, watcher: Watcher, visitor: str = "") -> None:
+        self._watcher, self._visitor = watcher, visitor
         self._jobs: dict[Hashable, Job] = {}
         self._stopped: set[Hashable] = set()
         self._asked: dict[Hashable, tuple[Any, bool]] = {}  # key -> the job as it was then
@@ -27,7 +27,7 @@ class Requests:
             for key in self._jobs.keys() - self._asked.keys():
                 JOBS.leave(self._jobs.pop(key), self._watcher)
             self._stopped &= self._asked.keys()
-            JOBS.wish(self._watcher, {} if held or self._stopped else self._wishes)
+            JOBS.prefetch(self._watcher, {} if held or self._stopped else self._wishes)
 
     def ask(self, key: Hashable, work: Work, long: bool, after: Answer | None) -> Answer:
         job = self.find(key)
@@ -35,7 +35,9 @@ class Requests:
             return after.pending()
         if job is None and self._held:
             return Answer()
-        job = self._jobs[key] = job or JOBS.watch(key, work, self._watcher, long=long)
+        job = self._jobs[key] = job or JOBS.watch(
+            key, work, self._watcher, long=long, visitor=self._visitor
+        )
         done, value = job.done, job.value  # in this order, since its thread goes on
         self._asked[key] = value, done
         if done:

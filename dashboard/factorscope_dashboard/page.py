@@ -41,7 +41,7 @@ class Page(pn.viewable.Viewer):
         self.address: str | None = None  # the page's name in the URL, if the URL is ours to write
         self._values: dict[str, Any] = {}
         self._controls: dict[str, Control] = {}
-        self._requests = Requests(self._hear_news)
+        self._requests = Requests(self._hear_news, visitor)
         self._boards: list[Board] = []
         self._cards: dict[str, Card] = {}
         self._downloads: dict[Hashable, tuple[str, Work]] = {}

@@ -1,4 +1,4 @@
-"""The job machinery, without a browser."""
+"""The job machinery, without a browser or a page."""
 
 import uuid
 from functools import partial
@@ -8,11 +8,9 @@ from threading import Event
 import pytest
 
 from factorscope.runtime.progress import Cancelled, checkpoint
-from factorscope_dashboard import asking
-from factorscope_dashboard.asking import Requests
-from factorscope_dashboard.serving import jobs
-from factorscope_dashboard.serving.jobs import Jobs, QueueingCache
+from factorscope_dashboard.serving.jobs import LONG_JOBS, SHORT_JOBS, WAITING, Jobs, QueueingCache
 from factorscope_dashboard.serving.memory import Memory
+from factorscope_dashboard.serving.slots import Slots
 
 PATIENCE = 60
 
@@ -41,108 +39,120 @@ class Stage:
         return self.key
 
 
-class Visitor:
-    def __init__(self):
+class Tab:
+    """A page that watches one stage."""
+
+    def __init__(self, jobs, stage, **options):
         self.news = Queue()
-        self.requests = Requests(lambda result: self.news.put(result))
+        self.job = jobs.watch(stage.key, stage, self.news.put, **options)
 
-    def want(self, *stages, long=False, held=False, wishes=()):
-        with self.requests.round(held=held):
-            for stage in wishes:
-                self.requests.wish(stage.key, stage)
-            return [self.requests.ask(stage.key, stage, long, None) for stage in stages]
-
-    def get(self, stage, **options):
-        while (answer := self.want(stage, **options)[0]).state == "computing":
+    def result(self):
+        while not self.job.done:
             self.news.get(timeout=PATIENCE)
-        return answer
+        return self.job.error or self.job.value
+
+    def wait_until_queued(self):
+        while self.job.progress[0] != WAITING:
+            self.news.get(timeout=PATIENCE)
+        return self
 
 
-@pytest.fixture(autouse=True)
-def fresh_jobs(monkeypatch):
-    monkeypatch.setattr(asking, "JOBS", made := Jobs())
-    yield made
+@pytest.fixture
+def jobs():
+    yield (made := Jobs())
     made.forget("")
 
 
-def test_thirty_visitors_share_one_computation():
-    stage, visitors = Stage(), [Visitor() for _ in range(30)]
-    for visitor in visitors:
-        visitor.want(stage)
+def test_thirty_visitors_share_one_computation(jobs):
+    stage = Stage()
+    tabs = [Tab(jobs, stage, visitor=str(number)) for number in range(30)]
     stage.released.set()
-    assert {visitor.get(stage).value for visitor in visitors} == {stage.key}
+    assert {tab.result() for tab in tabs} == {stage.key}
     assert stage.runs == 1
 
 
-def test_the_newest_request_stops_the_one_before():
-    old, new, visitor = Stage(), Stage(released=True), Visitor()
-    visitor.want(old)
-    assert old.started.wait(PATIENCE)
-    assert visitor.get(new).value == new.key
-    assert old.cancelled.wait(PATIENCE)
-
-
-def test_a_drag_computes_only_where_it_ends():
-    stages, visitor = [Stage(released=True) for _ in range(10)], Visitor()
-    for stage in stages:
-        visitor.want(stage, held=True)
-    assert visitor.get(stages[-1]).done
-    assert [stage.runs for stage in stages] == [0] * 9 + [1]
-
-
-def test_one_visitor_cannot_cancel_anothers_work():
-    stage, leaver, stayer = Stage(), Visitor(), Visitor()
-    leaver.want(stage), stayer.want(stage)
+def test_a_job_stops_when_its_last_watcher_leaves(jobs):
+    stage = Stage()
+    first, last = Tab(jobs, stage), Tab(jobs, stage)
     assert stage.started.wait(PATIENCE)
-    leaver.requests.cancel()
-    assert leaver.want(stage)[0].state == "stopped"
-    stage.released.set()
-    assert stayer.get(stage).done
-    assert stage.runs == 1
+    jobs.leave(first.job, first.news.put)
+    assert not last.job.stop.is_set()
+    jobs.leave(last.job, last.news.put)
+    assert stage.cancelled.wait(PATIENCE)
 
 
 @pytest.mark.parametrize("long", [True, False])
-def test_what_is_on_disk_does_not_wait_for_a_full_lane(long):
+def test_what_is_on_disk_does_not_wait_for_a_slot(jobs, long):
     (cached := Stage(released=True))()
-    busy = [Stage() for _ in range(jobs.LONG_JOBS if long else jobs.SHORT_JOBS)]
-    Visitor().want(*busy, long=long)
-    assert all(stage.started.wait(PATIENCE) for stage in busy)
-    queued, waiter = Stage(released=True), Visitor()
-    waiter.want(queued, long=long)
-    waiter.news.get(timeout=PATIENCE)
-    assert waiter.requests.status()["stage"] == "Waiting for other visitors' work"
-    assert Visitor().get(cached, long=long).done
-    assert Visitor().get(Stage(released=True), long=not long).done
+    busy = [Stage() for _ in range(LONG_JOBS if long else SHORT_JOBS)]
+    for stage in busy:
+        Tab(jobs, stage, long=long)
+        assert stage.started.wait(PATIENCE)
+    queued, other_kind = Stage(released=True), Stage(released=True)
+    waiter = Tab(jobs, queued, long=long).wait_until_queued()
+    assert Tab(jobs, cached, long=long).result() == cached.key
+    assert Tab(jobs, other_kind, long=not long).result() == other_kind.key
     assert queued.runs == 0
     busy[0].released.set()
-    assert waiter.get(queued).done
+    assert waiter.result() == queued.key
 
 
-def test_idle_time_goes_to_neighbours_until_real_work_comes():
-    first, second = Stage(released=True), Stage()
-    Visitor().want(wishes=[first, second])
+@pytest.mark.parametrize("long", [True, False])
+def test_on_a_shared_server_many_tabs_leave_a_slot_for_others(jobs, long):
+    jobs.share()
+    for _ in range((LONG_JOBS if long else SHORT_JOBS) - 1):
+        Tab(jobs, stage := Stage(), long=long, visitor="greedy")
+        assert stage.started.wait(PATIENCE)
+    queued, quick = Stage(released=True), Stage(released=True)
+    Tab(jobs, queued, long=long, visitor="greedy").wait_until_queued()
+    assert Tab(jobs, quick, long=long, visitor="other").result() == quick.key
+    assert queued.runs == 0
+    # Nor does another visitor wait for it because the greedy one asked first.
+    assert Tab(jobs, queued, long=long, visitor="other").result() == queued.key
+
+
+def test_slots_go_to_visitors_in_turn():
+    slots, waiting, served = Slots(1), ["a1", "a2", "a3", "b1", "b2", "c1"], []
+    while waiting:
+        [job] = [job for job in waiting if slots.acquire(job, partial(list, job[0]), timeout=0)]
+        served.append(job)
+        waiting.remove(job)
+        slots.release(job)
+    assert served == ["a1", "b1", "c1", "a2", "b2", "a3"]
+
+
+def test_idle_time_goes_to_prefetching_until_real_work_comes(jobs):
+    first, second, real = Stage(released=True), Stage(), Stage(released=True)
+    jobs.prefetch(print, {first.key: first, second.key: second})
     assert second.started.wait(PATIENCE)
-    assert Visitor().want(first)[0].done
-    assert Visitor().get(Stage(released=True)).done
+    assert jobs.recall(first.key).value == first.key
+    assert Tab(jobs, real).result() == real.key
     assert second.cancelled.wait(PATIENCE)
 
 
-def test_a_crash_is_a_sentence_and_is_not_remembered(caplog):
-    work, visitor = partial(open, "/a/private/path"), Visitor()
-    work.key = "crash"
-    assert visitor.get(work).error == (
+def test_a_crash_is_a_sentence_and_is_not_remembered(jobs, caplog):
+    work, mended = partial(open, "/a/private/path"), Stage(released=True)
+    work.key = mended.key
+    assert Tab(jobs, work).result() == (
         "This computation failed (FileNotFoundError): see the server's log."
     )
     assert "/a/private/path" in caplog.text
-    mended = Stage(released=True)
-    mended.key = "crash"
-    visitor.requests.resume()
-    assert visitor.get(mended).done
+    assert Tab(jobs, mended).result() == mended.key
+
+
+def test_a_broken_page_does_not_keep_the_result_from_others(jobs):
+    stage = Stage()
+    jobs.watch(stage.key, stage, lambda result: 1 / 0)
+    tab = Tab(jobs, stage)
+    stage.released.set()
+    assert tab.news.get(timeout=PATIENCE)
+    assert tab.result() == stage.key
 
 
 def test_memory_drops_the_least_recently_used():
     memory = Memory(10)
     memory.keep("a", 1, 4), memory.keep("b", 2, 4), memory.get("a"), memory.keep("c", 3, 4)
     assert [memory.get(key) for key in "abc"] == [1, None, 3]
+    assert memory.keep("c", 5, 4) == 3
     memory.keep("d", 4, 99)
     assert [memory.get(key) for key in "acd"] == [None, None, 4]

@@ -7,27 +7,29 @@ never waits behind what is not.
 
 import logging
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass, field
-from threading import Event, Lock, RLock, Semaphore, Thread
+from threading import Event, Lock, RLock, Thread
 from typing import Any
 
 from factorscope.errors import InputError
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.progress import Cancelled, cancellable, checkpoint, listening
 from factorscope_dashboard.serving.memory import Memory, bytes_in
+from factorscope_dashboard.serving.slots import Slots
 
 Work = Callable[[], Any]
 Watcher = Callable[[bool], None]  # true for a result, false for mere progress
 
 RESULT_BYTES, WORKSPACE_BYTES = 256 * 2**20, 512 * 2**20
-LONG_JOBS, SHORT_JOBS = 2, 3  # that compute at a time; the lanes are apart
+LONG_JOBS, SHORT_JOBS = 2, 3  # that compute at a time, each kind in its own queue
 SETTLE_SECONDS = 0.12  # lets a repeating key move on before anything is computed
+WAITING = "Waiting for other work to end"
 
 log = logging.getLogger("factorscope")
-_take_turn: ContextVar[Callable[[], None] | None] = ContextVar("take_turn", default=None)
+_take_slot: ContextVar[Callable[[], None] | None] = ContextVar("take_slot", default=None)
 _publish: ContextVar[Callable[[Any], None]] = ContextVar("publish", default=lambda value: None)
 
 
@@ -45,7 +47,7 @@ def sentence_for(error: Exception) -> str:
 
 
 class QueueingCache(StageCache):
-    """The stage cache for jobs. A turn is taken before any lock, so the two cannot deadlock."""
+    """The stage cache for jobs. A slot is taken before any lock, so the two cannot deadlock."""
 
     def compartment(self, name: str) -> StageCache:
         part = copy(self)
@@ -54,8 +56,8 @@ class QueueingCache(StageCache):
 
     @contextmanager
     def lock(self, key: str) -> Iterator[None]:
-        if take_turn := _take_turn.get():
-            take_turn()
+        if take_slot := _take_slot.get():
+            take_slot()
         with super().lock(key):
             yield
 
@@ -68,8 +70,12 @@ class Job:
     done: bool = False
     error: str = ""
     progress: tuple[str, int, int] = ("", 0, 0)
-    watchers: set[Watcher] = field(default_factory=set)
+    watchers: dict[Watcher, str] = field(default_factory=dict)  # with the visitor of each
     stop: Event = field(default_factory=Event)
+
+    def visitors(self) -> list[str]:
+        """Whose turn it may use. A prefetch is nobody's."""
+        return list(self.watchers.values()) or [""]
 
 
 class Jobs:
@@ -78,42 +84,51 @@ class Jobs:
         self._lock = RLock()
         self._running: dict[Hashable, Job] = {}
         self._finished = Memory(RESULT_BYTES)
-        self._wishes: dict[Watcher, dict[Hashable, Work]] = {}
-        self._lanes = {True: Semaphore(LONG_JOBS), False: Semaphore(SHORT_JOBS)}
+        self._prefetches: dict[Watcher, dict[Hashable, Work]] = {}
+        self._slots = {True: Slots(LONG_JOBS), False: Slots(SHORT_JOBS)}
+        self.shared = False
+
+    def share(self) -> None:
+        """From now on jobs are held to `limits`, and no visitor gets every slot."""
+        self.shared = True
+        for slots in self._slots.values():
+            slots.per_visitor = slots.total - 1
 
     def recall(self, key: Hashable) -> Job | None:
         job: Job | None = self._finished.get(key)
         return job
 
-    def watch(self, key: Hashable, work: Work, watcher: Watcher, *, long: bool = False) -> Job:
+    def watch(
+        self, key: Hashable, work: Work, watcher: Watcher, *, long: bool = False, visitor: str = ""
+    ) -> Job:
         """Recall, join or start a job. `watcher` is called from its threads at any news."""
         with self._lock:
             if job := self.recall(key):
                 return job
             job = self._running.get(key) or self._start(Job(key, long), work)
-            job.watchers.add(watcher)
+            job.watchers[watcher] = visitor
             return job
 
     def leave(self, job: Job, watcher: Watcher) -> None:
         with self._lock:
-            job.watchers.discard(watcher)
+            job.watchers.pop(watcher, None)
             if not job.watchers:
                 self._stop(job)
 
-    def wish(self, watcher: Watcher, works: dict[Hashable, Work]) -> None:
+    def prefetch(self, watcher: Watcher, works: dict[Hashable, Work]) -> None:
         """Replace what `watcher` would like computed while nothing else runs."""
         with self._lock:
-            self._wishes.pop(watcher, None)
+            self._prefetches.pop(watcher, None)
             if works:
-                self._wishes[watcher] = dict(works)
-            self._use_idle_time()
+                self._prefetches[watcher] = dict(works)
+            self._prefetch_if_idle()
 
     def forget(self, name: str) -> None:
         """Stop and drop all whose key mentions `name`, such as a deleted upload's."""
         with self._lock:
             self._finished.forget(name)
             self.workspace.forget(name)
-            for works in self._wishes.values():
+            for works in self._prefetches.values():
                 for key in [key for key in works if name in repr(key)]:
                     del works[key]
             for job in list(self._running.values()):
@@ -131,8 +146,8 @@ class Jobs:
         if self._running.get(job.key) is job:
             del self._running[job.key]
 
-    def _use_idle_time(self) -> None:
-        for works in reversed(self._wishes.values()):
+    def _prefetch_if_idle(self) -> None:
+        for works in reversed(self._prefetches.values()):
             while works and not self._running:
                 key = next(iter(works))
                 work = works.pop(key)
@@ -142,14 +157,14 @@ class Jobs:
     def _run(self, job: Job, work: Work) -> None:
         def listen(stage: str, done: int, total: int) -> None:
             job.progress = stage, done, total
-            self._tell(job, result=False)
+            self._notify(job, result=False)
 
         def show(partial_result: Any) -> None:
             job.value = partial_result
-            self._tell(job)
+            self._notify(job)
 
         try:
-            with cancellable(job.stop), listening(listen), self._turn_on_demand(job):
+            with cancellable(job.stop), listening(listen), self._slot_on_demand(job):
                 _publish.set(show)
                 job.value = work()
         except Cancelled:
@@ -165,39 +180,47 @@ class Jobs:
             self._stop(job)
             if job.done and not job.error:
                 self._finished.keep(job.key, job, size)
-            self._use_idle_time()
-        self._tell(job)
+            self._prefetch_if_idle()
+        self._notify(job)
         job.watchers.clear()
 
-    def _tell(self, job: Job, *, result: bool = True) -> None:
+    def _notify(self, job: Job, *, result: bool = True) -> None:
         with self._lock:
             watchers = list(job.watchers)
         for watcher in watchers:
-            watcher(result)
+            try:
+                watcher(result)
+            except Exception:  # one broken page must not stop the job, or the others' news
+                log.exception("A page failed to take a job's news")
 
     @contextmanager
-    def _turn_on_demand(self, job: Job) -> Iterator[None]:
-        lane, asking, taken = self._lanes[job.long], Lock(), Event()
+    def _slot_on_demand(self, job: Job) -> Iterator[None]:
+        slots, asking, taken = self._slots[job.long], Lock(), Event()
 
         def take() -> None:
-            with asking:  # a job's worker threads share its turn
+            with asking:  # a job's worker threads share its slot
                 if taken.is_set():
                     return
                 job.stop.wait(0 if job.long else SETTLE_SECONDS)
                 checkpoint()
-                self._stop_idle_work(but=job)
-                while not lane.acquire(timeout=0.1):
+                self._stop_prefetching(but=job)
+                while not slots.acquire(job, job.visitors, timeout=0.1):
                     checkpoint()
-                    job.progress = "Waiting for other visitors' work", 0, 0
-                    self._tell(job, result=False)
-                turn.callback(lane.release)
+                    if job.progress[0] != WAITING:
+                        job.progress = WAITING, 0, 0
+                        self._notify(job, result=False)
+                if job.progress[0] == WAITING:
+                    job.progress = "", 0, 0
+                    self._notify(job, result=False)
                 taken.set()
 
-        with ExitStack() as turn:
-            _take_turn.set(take)
+        _take_slot.set(take)
+        try:
             yield
+        finally:
+            slots.release(job)
 
-    def _stop_idle_work(self, but: Job) -> None:
+    def _stop_prefetching(self, but: Job) -> None:
         with self._lock:
             for job in list(self._running.values()):
                 if job is not but and not job.watchers:

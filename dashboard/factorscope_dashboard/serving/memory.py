@@ -1,33 +1,28 @@
 """What the server keeps in memory between requests, up to a bound."""
 
-from collections import OrderedDict
 from collections.abc import Hashable
+from operator import itemgetter
 from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache
 
 
 class Memory:
     """The least recently used go first. The newest stays, whatever its size."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._max_bytes = max_bytes
-        self._items: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._items: LRUCache[Hashable, tuple[Any, float]] = LRUCache(max_bytes, itemgetter(1))
         self._lock = Lock()
 
     def get(self, key: Hashable) -> Any:
         with self._lock:
-            if item := self._items.get(key):
-                self._items.move_to_end(key)
-            return item[0] if item else None
+            return self._items.get(key, (None, 0))[0]
 
     def keep(self, key: Hashable, value: Any, size: int) -> Any:
         """Gives the value that is now kept, which is the earlier one if there was one."""
         with self._lock:
-            kept = self._items.setdefault(key, (value, size))[0]
-            excess = sum(size for _, size in self._items.values()) - self._max_bytes
-            while excess > 0 and len(self._items) > 1:
-                excess -= self._items.popitem(last=False)[1][1]
-            return kept
+            return self._items.setdefault(key, (value, min(size, self._items.maxsize)))[0]
 
     def forget(self, name: str) -> None:
         """Drop all whose key mentions `name`."""
