@@ -259,7 +259,7 @@ def test_a_known_model_is_recovered():
 def test_estimator_verifies_and_reports_the_sizes_it_could_use():
     speakers = speak(toy(3, 4, 3, 1), 6, 5, 40)
     utterances, owners = packed(speakers[:4])
-    fitted = TMFA(3, speaker_rank=25, channel_rank=1).fit(list(utterances), owners)
+    fitted = TMFA(3, speaker_rank=25, channel_rank=1, n_iter=5).fit(list(utterances), owners)
     assert (fitted.speaker_rank_, fitted.transform(speakers[0]).shape) == (3, (5, 4))
     ratios = fitted.verify(speakers[4][:3], speakers[4][3:] + speakers[5])
     assert ratios[:2].min() > max(0, ratios[2:].max())

@@ -128,7 +128,7 @@ def test_too_few_speakers_or_takes_say_how_many_are_needed(corpus):
         run(corpus.select(corpus.background | (corpus.speakers == "m06")))
     with pytest.raises(InputError, match=r"with 6 takes .* most takes of one phrase is 5"):
         run(corpus, enrolment_takes=5)
-    with pytest.raises(InputError, match="at least 4 of them, and there are 3"):
+    with pytest.raises(InputError, match="at least 4 male speakers, and there are 3"):
         dev_protocols(corpus.select(corpus.speakers > "m02"), "male", 3)
 
 

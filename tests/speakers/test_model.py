@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from factorscope import InputError, det_curve
+from factorscope import MFA, TMFA, InputError, TotalVariability, det_curve
 from factorscope.experiments.speakers.model import SpeakerModel, train_speaker_model
+from factorscope.experiments.speakers.protocol import why_no_model
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
+from factorscope.experiments.speakers.training import Background
 from factorscope.experiments.speakers.trials import run_dev, run_speakers
 from factorscope.runtime.cache import NoCache, StageCache, stage_key
 
@@ -48,6 +50,39 @@ def test_dev_chooses_and_calibrates_with_no_evaluation_speaker(corpus):
     llrs = model.calibration.llr(result.scores)
     curve = det_curve(llrs[result.is_target], llrs[~result.is_target])
     assert curve.cllr < curve.min_cllr + 0.2
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_four_speakers_give_a_model(corpus, system):
+    four = corpus.select(np.isin(corpus.speakers, ["m00", "m01", "m06", "m07"]))
+    assert why_no_model(replace(four, frames=four.frames[:0]), SMALL) == ""
+    model = train_speaker_model(four, [replace(SMALL, system=system)])
+    own, other = (
+        [corpus.take(row) for row in np.flatnonzero(corpus.speakers == name)[:5]]
+        for name in ("m08", "m09")
+    )
+    llrs = model.enrol("a", own[:3]).verify("a", own[3:] + other[3:])
+    assert llrs[:2].min() > llrs[2:].max()
+
+
+def test_a_corpus_that_can_give_no_model_says_why_beforehand(corpus):
+    three = corpus.select(np.isin(corpus.speakers, ["m00", "m01", "m06"]))
+    assert "at least 4 male speakers, and there are 3" in why_no_model(three, SMALL)
+    assert "6 takes of the same phrase" in why_no_model(corpus, replace(SMALL, enrolment_takes=5))
+    with pytest.raises(InputError, match="at least 4 male speakers"):
+        train_speaker_model(three, [SMALL])
+
+
+def test_default_estimators_fit_what_the_experiment_fits(corpus):
+    rows = np.flatnonzero(corpus.background)
+    background = Background(corpus, rows, SpeakerSettings("mfa"), NoCache())
+    takes = list(background.takes)
+    for estimated, expected in [
+        (TMFA().fit(takes, background.speakers).model_, background.tied()),
+        (MFA().fit(background.takes.frames).model_, background.verifier().mixture),
+        (TotalVariability().fit(takes).subspace_, background.subspace),
+    ]:
+        assert_allclose(estimated.loadings, expected.loadings, atol=1e-5)
 
 
 def test_refined_recognises_the_phrase_it_enrols(corpus):

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from factorscope.arrays import Array, spans
 from factorscope.errors import require_range
+from factorscope.factors import defaults
 from factorscope.factors.gmm import BLOCK, fit_gmm, normalise
 from factorscope.factors.mfa_model import MAX_ITERATIONS, MAX_RANK, fit_mfa
 from factorscope.runtime.seeds import as_seed
@@ -23,9 +24,9 @@ class MFA(DensityMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_gaussians: int = 64,
-        rank: int = 25,
-        n_iter: int = 5,
+        n_gaussians: int = defaults.GAUSSIANS,
+        rank: int = defaults.SPEAKER_RANK,
+        n_iter: int = defaults.MFA_ITERATIONS,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from factorscope.arrays import Array, spans
+from factorscope.factors import defaults
 from factorscope.factors.gmm import BLOCK, TASK, VARIANCE_FLOOR, DiagonalGMM, normalise
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
@@ -154,7 +155,9 @@ def variance_floor(ubm: DiagonalGMM) -> Array:
     return floor
 
 
-def fit_mfa(ubm: DiagonalGMM, frames: Array, rank: int, *, iterations: int = 5) -> FactorMixture:
+def fit_mfa(
+    ubm: DiagonalGMM, frames: Array, rank: int, *, iterations: int = defaults.MFA_ITERATIONS
+) -> FactorMixture:
     """EM from the UBM's components. The rank is cut to one less than the number of features."""
     floor = variance_floor(ubm)
     with parallel():

@@ -11,6 +11,7 @@ import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.errors import require_range
+from factorscope.factors import defaults
 from factorscope.factors.posteriors import solve_posteriors
 from factorscope.factors.statistics import Statistics
 from factorscope.runtime.archive import storable
@@ -111,7 +112,11 @@ def em_step(subspace: Subspace, statistics: Statistics) -> tuple[Subspace, float
 
 
 def fit_subspace(
-    statistics: Statistics, size: int, *, iterations: int = 5, seed: int = 0
+    statistics: Statistics,
+    size: int,
+    *,
+    iterations: int = defaults.SUBSPACE_ITERATIONS,
+    seed: int = 0,
 ) -> Subspace:
     """EM from a random T. The size is cut to what the utterances and the supervector can span."""
     require_range("The vector size", size, 1, MAX_SIZE)

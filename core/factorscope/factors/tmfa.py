@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from factorscope.arrays import Array
 from factorscope.errors import require_range
+from factorscope.factors import defaults
 from factorscope.factors.gmm import fit_gmm
 from factorscope.factors.mfa_model import MAX_ITERATIONS, MAX_RANK
 from factorscope.factors.sequences import Sequences
@@ -31,10 +32,10 @@ class TMFA(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_gaussians: int = 64,
-        speaker_rank: int = 25,
-        channel_rank: int = 5,
-        n_iter: int = 5,
+        n_gaussians: int = defaults.GAUSSIANS,
+        speaker_rank: int = defaults.SPEAKER_RANK,
+        channel_rank: int = defaults.CHANNEL_RANK,
+        n_iter: int = defaults.TMFA_ITERATIONS,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:

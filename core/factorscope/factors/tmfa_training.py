@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from factorscope.arrays import Array
+from factorscope.factors import defaults
 from factorscope.factors.adaptation import RELEVANCE
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.mfa_model import variance_floor
@@ -181,7 +182,7 @@ def fit_tmfa(
     speaker_rank: int,
     channel_rank: int,
     *,
-    iterations: int = 5,
+    iterations: int = defaults.TMFA_ITERATIONS,
     sampling: bool = True,
     seed: int = 0,
 ) -> TiedMixture:

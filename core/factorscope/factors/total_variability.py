@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from factorscope.arrays import Array
+from factorscope.factors import defaults
 from factorscope.factors.gmm import fit_gmm
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import fit_subspace
@@ -25,9 +26,9 @@ class TotalVariability(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_gaussians: int = 64,
-        size: int = 100,
-        n_iter: int = 5,
+        n_gaussians: int = defaults.GAUSSIANS,
+        size: int = defaults.IVECTOR_SIZE,
+        n_iter: int = defaults.SUBSPACE_ITERATIONS,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:

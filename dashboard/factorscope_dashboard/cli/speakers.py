@@ -123,8 +123,8 @@ def speakers(
 
     from factorscope.corpora.utterance_sources import load_utterances
     from factorscope.experiments.speakers.export import export_results, results_json
-    from factorscope.experiments.speakers.model import check_saveable, train_speaker_model
-    from factorscope.experiments.speakers.protocol import default_groups
+    from factorscope.experiments.speakers.model import train_speaker_model
+    from factorscope.experiments.speakers.protocol import default_groups, model_background
     from factorscope.experiments.speakers.trials import run_speakers
 
     named = zip(COLUMN_ROLES, (path, speaker, phrase, gender, split), strict=True)
@@ -139,8 +139,8 @@ def speakers(
         )
     groups, notes = ([asked.group], []) if group else default_groups(utterances, enrolment_takes)
     _say([*utterances.notes, *notes])
-    if save:
-        check_saveable(utterances, asked)
+    if save and not utterances.background[model_background(utterances, asked)].all():
+        _say(["The background is too small to calibrate on, so every speaker trains the model."])
     if export:
         export.mkdir(parents=True, exist_ok=True)
     with working(jobs, scheduler):

@@ -20,6 +20,7 @@ from factorscope.experiments.speakers.phrase_book import PhraseBook, fit_phrase_
 from factorscope.experiments.speakers.protocol import (
     dev_protocols,
     group_rows,
+    model_background,
     with_unheard_phrases,
 )
 from factorscope.experiments.speakers.refined import MAX_PHRASES
@@ -136,6 +137,7 @@ def train_speaker_model(
 ) -> SpeakerModel:
     """The candidate that is best on held-out background speakers, calibrated on their trials."""
     stages = cache or StageCache()
+    utterances = replace(utterances, background=model_background(utterances, candidates[0]))
     scores = {
         settings.essential(): _sides(utterances, run_dev(utterances, settings, stages))
         for settings in candidates
@@ -177,8 +179,3 @@ def _sides(utterances: Utterances, dev: SpeakerResult) -> tuple[Array, Array]:
     alike = utterances.groups[dev.enrolment[dev.models, 0]] == utterances.groups[dev.tests]
     hard = alike & ~dev.is_target
     return dev.scores[dev.is_target], dev.scores[hard if hard.any() else ~dev.is_target]
-
-
-def check_saveable(utterances: Utterances, settings: SpeakerSettings) -> None:
-    """Refuse, before any training, a background that is too small to hold speakers out of."""
-    dev_protocols(utterances, settings.group, settings.enrolment_takes, seed=settings.seed)

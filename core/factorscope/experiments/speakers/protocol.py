@@ -5,13 +5,14 @@ against every model of the same phrase.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
+from factorscope.experiments.speakers.settings import SpeakerSettings
 
 MIN_SPEAKERS = 2  # in the background, and among those who say one phrase for evaluation
 MAX_TRIALS = 50_000_000
@@ -63,8 +64,8 @@ def dev_protocols(
     )
     if len(firsts) < 2 * MIN_SPEAKERS:
         raise InputError(
-            f"Calibration holds out background speakers, so it needs at least {2 * MIN_SPEAKERS} "
-            f"of them, and there {_are(len(firsts))}."
+            f"A model is calibrated on held-out speakers, so it needs at least {2 * MIN_SPEAKERS} "
+            f"{'' if group == 'all' else f'{group} '}speakers, and there {_are(len(firsts))}."
         )
     # Dealt out gender by gender, so that every fold has its share of each.
     shuffled = np.random.default_rng(seed).permutation(len(firsts))
@@ -75,12 +76,37 @@ def dev_protocols(
     for held_out in fold_of == np.arange(folds)[:, None]:
         try:
             rows = background[~held_out], background[held_out]
-            protocols.append(_protocol(utterances, *rows, takes, "held-out background"))
+            protocols.append(_protocol(utterances, *rows, takes, "held-out"))
         except InputError as error:  # a fold may lack takes that the others have
             failure = error
     if failure and not protocols:
         raise failure
     return protocols
+
+
+def model_background(utterances: Utterances, settings: SpeakerSettings) -> Array:
+    """(utterances,) bool: what trains a saved model. Everyone does, if the background is too small.
+
+    It reads no frames, and raises an `InputError` that says why if the corpus can give no model.
+    """
+    members = group_rows(utterances, settings.group)
+    choices = settings.group, settings.enrolment_takes
+    try:
+        dev_protocols(utterances, *choices, seed=settings.seed)
+    except InputError:
+        dev_protocols(replace(utterances, background=members), *choices, seed=settings.seed)
+        return members
+    background: Array = members & utterances.background
+    return background
+
+
+def why_no_model(utterances: Utterances, settings: SpeakerSettings) -> str:
+    """A sentence, or "" if the corpus can give a saved model. It trains nothing."""
+    try:
+        model_background(utterances, settings)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def with_unheard_phrases(utterances: Utterances, folds: list[Protocol]) -> list[Protocol]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral
 
 from factorscope.errors import InputError, require_range
+from factorscope.factors import defaults
 from factorscope.runtime.seeds import MAX_SEED
 
 SYSTEMS = {
@@ -48,15 +49,15 @@ class SpeakerSettings:
 
     system: str = "tmfa"
     group: str = "all"  # "all" pools the genders
-    gaussians: int = 64
+    gaussians: int = defaults.GAUSSIANS
     phrase_dependent: bool = False  # one background model per phrase
-    speaker_rank: int = 25  # also the MFA's only rank
-    channel_rank: int = 5
-    ivector_size: int = 100
+    speaker_rank: int = defaults.SPEAKER_RANK
+    channel_rank: int = defaults.CHANNEL_RANK
+    ivector_size: int = defaults.IVECTOR_SIZE
     ivector_scoring: str = "plda"
     enrolment_takes: int = 3
     seed: int = 0
-    tmfa_iterations: int = 1  # more fit a small background closer, and new speakers worse
+    tmfa_iterations: int = defaults.TMFA_ITERATIONS
 
     def __post_init__(self) -> None:
         for name, value, choices in [
