@@ -14,7 +14,7 @@ from benchmarks.measure import (
 )
 from factorscope import ThemeExperiment, ThemeModel, load_transcripts
 from factorscope.corpora.files.tables import write_csv
-from factorscope.experiments.themes.heads import Backend, view_coordinates
+from factorscope.experiments.themes.backend import Backend, view_coordinates
 from factorscope.runtime.workers import thread_map
 
 TINY = (

@@ -21,7 +21,7 @@ from factorscope.corpora.utterance_sources import load_utterances
 from factorscope.experiments.speakers.protocol import evaluation_protocol
 from factorscope.experiments.speakers.refined import IVECTOR_WEIGHT, Recipe
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
-from factorscope.experiments.speakers.training import VERSION, Background
+from factorscope.experiments.speakers.training import Background
 from factorscope.experiments.speakers.trials import run_speakers, score_phrases
 from factorscope.runtime.cache import StageCache, stage_key
 from factorscope.runtime.workers import parallel
@@ -76,7 +76,9 @@ class Case:
                 )
             return np.concatenate(matrices, axis=None)
 
-        key = stage_key("stream-scores", VERSION, self.utterances.key, recipe, speaker_rank)
+        key = stage_key(
+            "stream-scores", Background.__module__, self.utterances.key, recipe, speaker_rank
+        )
         each = stages.remember(key, lambda: [scores(seed) for seed in SEEDS])
         return [self.trials("gmm")[0]._replace(scores=values) for values in each]
 

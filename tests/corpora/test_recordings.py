@@ -254,7 +254,7 @@ def test_an_upload_cannot_point_outside_its_folder(folder, route):
 def test_the_cache_follows_content(folder, sounds, monkeypatch):
     before = load_utterances(folder)
     with monkeypatch.context() as patch:
-        patch.setattr(recording_corpus, "read_sound", None)
+        patch.setattr("factorscope.runtime.cache.StageCache.put", None)
         assert load_utterances(folder).key == before.key
     soundfile.write(folder / ROWS[0][0], sounds[0].samples[::-1], 8000)
     after = load_utterances(folder)

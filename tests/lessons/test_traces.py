@@ -10,7 +10,6 @@ from factorscope.corpora.text.word_errors import word_error_rate
 from factorscope.experiments.lessons.alpha_effects import WideSweep
 from factorscope.experiments.lessons.call_trace import call_vector, call_views, examples_by_errors
 from factorscope.runtime.cache import StageCache
-from factorscope.topics.engines import SweepPlan
 
 SMALL = ThemeSettings(spaces=5, topics=10, iterations=10, gaussians=4, size=12, view_words=40)
 
@@ -22,16 +21,12 @@ def experiment(tmp_path_factory):
 
 
 def test_the_wide_sweep_fits_only_the_spaces_past_the_experiments(experiment, monkeypatch):
-    curve, fitted, fit = experiment.sweep.curve(), [], SweepPlan.fit_block
-
-    def spy(plan, tokens, block):
-        fitted.extend(plan.alphas[block])
-        return fit(plan, tokens, block)
-
-    monkeypatch.setattr(SweepPlan, "fit_block", spy)
+    curve, stored, put = experiment.sweep.curve(), [], StageCache.put
+    monkeypatch.setattr(StageCache, "put", lambda *a: stored.append(a[2]) or put(*a))
     updates = []
     effects = WideSweep(experiment.corpus, SMALL, experiment.cache).effects(updates.append)
 
+    fitted = [alpha for block in stored[:-1] for alpha in block.curve.alphas]
     assert min(fitted) > curve.alphas[-1] and max(fitted) == pytest.approx(20)
     assert [len(update.mixtures) for update in updates] == [5, 21]
     np.testing.assert_array_equal(effects.curve.test[:5], curve.test)

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from factorscope.runtime import archive
-from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.cache import StageCache, content_key
 
 
 @pytest.fixture
@@ -26,12 +26,12 @@ def test_a_tree_comes_back_as_it_was(cache):
     np.testing.assert_array_equal(matrix.toarray(), np.eye(2))
 
 
-def test_keys_see_every_element_the_shape_and_the_version():
+def test_keys_see_every_element_the_shape_and_the_settings():
     large = np.zeros(300_000)
     changed = large.copy()
     changed[123_457] = 1
     inputs = [(1, large), (1, changed), (1, large.reshape(3, -1)), (2, large)]
-    assert len({stage_key("stage", *arguments) for arguments in inputs}) == 4
+    assert len({content_key("stage", *arguments) for arguments in inputs}) == 4
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from factorscope.experiments.speakers.protocol import why_no_model
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
 from factorscope.experiments.speakers.training import Background
 from factorscope.experiments.speakers.trials import run_dev, run_speakers
-from factorscope.runtime.cache import NoCache, StageCache, stage_key
+from factorscope.runtime.cache import NoCache, StageCache, content_key
 
 SMALL = SpeakerSettings("gmm", "male", 8, speaker_rank=3, channel_rank=1, ivector_size=12)
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "speakers-format-1"
@@ -44,7 +44,7 @@ def test_dev_chooses_and_calibrates_with_no_evaluation_speaker(corpus):
     dev = [run_dev(corpus, settings, StageCache()).det.eer for settings in candidates]
     assert model.dev_eer == min(dev) < max(dev)
     alone = train_speaker_model(corpus.select(corpus.background), candidates, NoCache())
-    assert stage_key("model", 1, alone) == stage_key("model", 1, model)
+    assert content_key("model", alone) == content_key("model", model)
 
     result = run_speakers(corpus, model.settings)
     llrs = model.calibration.llr(result.scores)

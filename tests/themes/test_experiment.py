@@ -15,13 +15,12 @@ from factorscope import (
 )
 from factorscope.corpora.transit import generate_transit
 from factorscope.experiments.themes.settings import SYSTEMS
-from factorscope.runtime.cache import NoCache, StageCache, stage_key
+from factorscope.runtime.cache import NoCache, StageCache, content_key
 from factorscope.runtime.progress import Cancelled, cancellable, listening
-from factorscope.topics.engines import SweepPlan
 
 
 def fingerprint(value):
-    return stage_key("fingerprint", 1, value)
+    return content_key("fingerprint", value)
 
 
 def stages_run(work):
@@ -101,15 +100,15 @@ def test_each_slider_refits_only_what_it_changes(experiment):
 def test_a_cancelled_sweep_resumes_where_it_stopped(
     experiment, corpus, settings, tmp_path, monkeypatch
 ):
-    stop, partial, fitted = Event(), [], []
+    stop, partial, stored = Event(), [], []
     with parallel(1), cancellable(stop), pytest.raises(Cancelled):
         sweep = ThemeExperiment(corpus, settings, StageCache(tmp_path)).sweep
         sweep.curve(lambda curve: (partial.append(curve), stop.set()))
     assert list(partial[0].spaces) == list(range(0, 40, 3))  # coarse, over the whole range
-    fit_block = SweepPlan.fit_block
-    monkeypatch.setattr(SweepPlan, "fit_block", lambda *a: fitted.append(1) or fit_block(*a))
+    put = StageCache.put
+    monkeypatch.setattr(StageCache, "put", lambda *a: stored.append(a[1]) or put(*a))
     resumed = ThemeExperiment(corpus, settings, StageCache(tmp_path)).sweep.curve()
-    assert len(fitted) == 2
+    assert sum(key.startswith("block") for key in stored) == 2
     assert fingerprint(resumed) == fingerprint(experiment.sweep.curve())
 
 

@@ -26,7 +26,6 @@ from factorscope.runtime.workers import thread_map
 
 GAUSSIANISE_SECONDS = 2  # of speech in the median take, from which Gaussianisation is the default
 
-_VERSION = 2  # of the front end, the synthesiser and the readers
 _USUAL = RecordingOptions()
 
 
@@ -57,7 +56,6 @@ def load_utterances(
         if amount:
             corpus = with_channel(corpus, amount)
     corpus = _normalised(corpus, gaussianise)
-    corpus = replace(corpus, key=stage_key("utterances", _VERSION, corpus.key, amount, gaussianise))
     if group == "all" or name == "voices":
         return corpus
     if group not in corpus.groups:
@@ -105,8 +103,7 @@ def _channel_amount(source: str | Path, channel: float | None) -> float:
 
 
 def _remembered(cache: StageCache, read: Callable[[], Utterances], *inputs: object) -> Utterances:
-    key = stage_key("features", _VERSION, *inputs)
-    return replace(cache.remember(key, read), key=key)
+    return cache.remember(stage_key("features", __name__, *inputs), read)
 
 
 def _voices(gender: str, channel: float, cache: StageCache) -> Utterances:

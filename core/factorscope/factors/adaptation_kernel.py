@@ -5,17 +5,17 @@ fills the processor's registers, so C and T are multiples of those.
 """
 
 import numpy as np
-from numba import njit
 
 from factorscope.arrays import Array
 from factorscope.factors.vector_maths import exp_of_gap, larger
+from factorscope.runtime.kernels import kernel
 from factorscope.runtime.simd import LANES, load, splat, store
 
 COMPONENT_STEP = 4
 FRAME_STEP = 2 * LANES
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def sum_components(weights: Array, inputs: Array, shared: Array, peaks: Array, sums: Array) -> None:
     """log Σ_c exp(`shared` + `weights` @ `inputs`), as `peaks` + log `sums`, both (M, T).
 

@@ -7,9 +7,9 @@ rows of the lower triangle (`np.tril_indices`), and the last axis of every array
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from factorscope.arrays import Array
+from factorscope.runtime.kernels import kernel
 from factorscope.runtime.simd import LANES, Lanes, aligned_zeros, load, splat, sqrt, store, where
 
 
@@ -27,7 +27,7 @@ def solve_posteriors(precisions: Array, linear: Array, *, moments: bool) -> Arra
     return log_determinants
 
 
-@njit(inline="always")
+@kernel(helper=True, inline="always")
 def _dot(a: Array, i: int, b: Array, j: int, length: int) -> Lanes:
     total = splat(np.float32(0))
     for k in range(length):
@@ -35,7 +35,7 @@ def _dot(a: Array, i: int, b: Array, j: int, length: int) -> Lanes:
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _solve(
     precisions: Array,
     linear: Array,

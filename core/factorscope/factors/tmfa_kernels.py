@@ -5,17 +5,17 @@ vector; the sixteenth row and lane are padding.
 """
 
 import numpy as np
-from numba import njit
 
 from factorscope.arrays import Array
 from factorscope.factors.vector_maths import NEGLIGIBLE, exp_of_gap, larger
+from factorscope.runtime.kernels import kernel
 from factorscope.runtime.simd import LANES, load, splat, store
 
 POINTS = 15
 REACH = 2.5
 
 
-@njit(nogil=True, cache=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def search_grid(
     terms: Array,
     offsets: Array,
@@ -103,7 +103,7 @@ def search_grid(
             alignment[t] = top
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def collect(
     frames: Array,
     offsets: Array,

@@ -3,19 +3,19 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from factorscope.runtime.kernels import kernel
 from factorscope.runtime.simd import splat, where
 
 NEGLIGIBLE = 20.0  # nats below the largest term, where float32 sums stop noticing
 
 
-@njit(nogil=True)
+@kernel(helper=True)
 def larger(a: Any, b: Any) -> Any:
     return where(a <= b, b, a)
 
 
-@njit(nogil=True)
+@kernel(helper=True)
 def exp_of_gap(x: Any) -> Any:
     """exp(x) for x ≤ 0, to within a few millionths: a short series of x/32, squared five times."""
     x = larger(x, splat(np.float32(-NEGLIGIBLE)))

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from factorscope.arrays import Array
 from factorscope.runtime import archive
+from factorscope.runtime.code_digest import code_digest
 from factorscope.runtime.progress import checkpoint
 
 Item = TypeVar("Item")
@@ -28,17 +29,22 @@ def cache_folder() -> Path:
     return Path(os.environ.get("FACTORSCOPE_CACHE") or platformdirs.user_cache_dir("factorscope"))
 
 
-def stage_key(stage: str, version: int, *inputs: Any) -> str:
-    """Name a result by its stage, its algorithm's version, its settings and its inputs' keys.
+def stage_key(stage: str, module: str, *inputs: Any) -> str:
+    """Name a result by its stage, the `module` that computes it, and its settings and inputs.
 
-    Inputs are any storable trees, and are hashed whole.
+    An input that is itself a stage's result can be given by its key.
     """
+    return content_key(stage, code_digest(module), *inputs)
+
+
+def content_key(name: str, *inputs: Any) -> str:
+    """Name some storable trees, which are hashed whole."""
     arrays: list[Array] = []
-    digest = hashlib.sha256(json.dumps(archive.flatten([version, *inputs], arrays)).encode())
+    digest = hashlib.sha256(json.dumps(archive.flatten(inputs, arrays)).encode())
     for array in arrays:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
-    return f"{stage}-{digest.hexdigest()[:32]}"
+    return f"{name}-{digest.hexdigest()[:32]}"
 
 
 class StageCache:
@@ -51,7 +57,7 @@ class StageCache:
     def compartment(self, name: str) -> "StageCache":
         """A part that can be cleared alone, such as one upload's. It shares the size bound."""
         part = StageCache(self._root.parent, self.max_bytes)
-        part.folder = self.folder / stage_key("part", 1, name)
+        part.folder = self.folder / content_key("part", name)
         return part
 
     def __contains__(self, key: str) -> bool:
@@ -91,7 +97,7 @@ class StageCache:
         """`remember` for items by key, in order. `compute` maps the missing ones, all together."""
         with ExitStack() as held:
             if any(key not in self for key in items):
-                held.enter_context(self.lock(stage_key("group", 1, list(items))))
+                held.enter_context(self.lock(content_key("group", list(items))))
             missing = {key: item for key, item in items.items() if key not in self}
             fresh = compute(list(missing.values()))
             for key, item in items.items():

@@ -2,7 +2,6 @@
 
 These are generic LLVM vectors, which compile to whatever the CPU has: AVX-512, AVX2, NEON or plain
 scalar code. Offsets count elements of a C-contiguous array, as if it were flat, and are unchecked.
-numba's disk cache does not see edits here: delete the `__pycache__` folders after one.
 """
 
 import operator

@@ -7,11 +7,11 @@ same order, so here they share one pass, sixteen to a vector.
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy import float32
 from scipy import sparse
 
 from factorscope.arrays import Array, spans
+from factorscope.runtime.kernels import kernel
 from factorscope.runtime.progress import checkpoint
 from factorscope.runtime.simd import LANES, aligned_zeros, load, splat, store, where
 from factorscope.scoring.linear import LinearScorer
@@ -20,7 +20,7 @@ TOLERANCE = 3e-3  # on the dual's projected gradient, in units of the margin
 MAX_EPOCHS = 200
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _epoch(
     rows: tuple[Array, Array, Array],
     order: Array,

@@ -11,10 +11,10 @@ changes in two topics per token, and is kept up to date as `weights`.
 
 from typing import Any, NamedTuple
 
-from numba import njit
 from numpy import arange, float32, int32, uint16, uint32, uint64
 
 from factorscope.arrays import Array
+from factorscope.runtime.kernels import kernel
 from factorscope.runtime.simd import (
     LANES,
     Lanes,
@@ -49,11 +49,8 @@ class Chains(NamedTuple):
     assigned: Array  # flat [token, lane], uint16: each token's cell in a row, topic · 16 + lane
 
 
-# Nothing here allocates, so numba's reference counting is off; it would run once per token.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-_kernel = njit(nogil=True, cache=True, **_OPTIONS)
-_HELPER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
-_inlined = njit(**_HELPER, **_OPTIONS)
+_kernel = kernel(error_model="numpy")
+_inlined = kernel(helper=True, forceinline=True, error_model="numpy")
 
 
 def row_width(topics: int) -> int:

@@ -46,11 +46,11 @@ def enrol(
     audio_channel: AudioChannel = None,
 ) -> None:
     """Add a speaker to a saved model."""
-    from factorscope.runtime.cache import StageCache, stage_key
+    from factorscope.runtime.cache import StageCache, content_key
 
     model = model.resolve()  # through a link, the file itself is updated
     # Two commands at once would each save the model without the other's speaker.
-    with StageCache().lock(stage_key("enrolment", 1, str(model))):
+    with StageCache().lock(content_key("enrolment", str(model))):
         loaded = _load(model)
         if name in loaded.speakers and not replace:
             raise InputError(

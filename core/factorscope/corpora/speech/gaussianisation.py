@@ -1,10 +1,10 @@
 """Short-term Gaussianisation: a value becomes the normal deviate of its rank among neighbours."""
 
-import numba
 import numpy as np
 from scipy.special import ndtri
 
 from factorscope.arrays import Array
+from factorscope.runtime.kernels import kernel
 
 WINDOW = 301  # frames: three seconds
 
@@ -18,7 +18,7 @@ def gaussianised(frames: Array) -> Array:
     return deviates[ranks]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _add_doubled_ranks(frames: Array, window: int, ranks: Array) -> None:
     """Two for each smaller neighbour and one for each equal one, so ties share their mid-rank."""
     for frame in range(len(frames)):

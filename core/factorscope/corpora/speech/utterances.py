@@ -9,7 +9,7 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.speech.front_end import FrontEnd
 from factorscope.runtime.archive import storable
-from factorscope.runtime.cache import stage_key
+from factorscope.runtime.cache import content_key
 
 
 @storable("utterances")
@@ -29,7 +29,11 @@ class Utterances:
     credit: str = ""
     notes: list[str] = field(default_factory=list)  # the import report, a sentence each
     front_end: FrontEnd | None = None  # None where the corpus comes as features, with no audio
-    key: str = ""  # names the content in cache keys; set by `load_utterances`
+
+    @property
+    def key(self) -> str:
+        """Names the content in cache keys. It is worked out each time, as arrays can be edited."""
+        return content_key("utterances", self)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -51,7 +55,6 @@ class Utterances:
             phrases=self.phrases[rows],
             groups=self.groups[rows],
             background=self.background[rows],
-            key=self.key and stage_key("selection", 1, self.key, rows),
         )
 
 
@@ -68,5 +71,4 @@ def joined(parts: Sequence[Utterances]) -> Utterances:
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("ids", "speakers", "phrases", "groups", "background")
     }
-    key = stage_key("joined", 1, [part.key for part in parts])
-    return replace(parts[0], frames=frames, offsets=offsets, key=key, **labels)
+    return replace(parts[0], frames=frames, offsets=offsets, **labels)

@@ -1,8 +1,7 @@
 """The sample loop of the synthesiser: a glottal source and noise, through moving filters."""
 
-import numba
-
 from factorscope.arrays import Array
+from factorscope.runtime.kernels import kernel
 
 BLOCK = 20  # samples for which the controls hold still
 
@@ -11,7 +10,7 @@ PITCH, OPEN_SHARE, VOICING, ASPIRATION, FRICTION = range(5)
 FRICTION_FILTER, FIRST_TRACT_FILTER = 0, 1
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def render(
     source: Array, filters: Array, tract_end: int, noise: Array, state: Array, out: Array
 ) -> None:

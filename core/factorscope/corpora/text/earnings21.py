@@ -1,6 +1,7 @@
 """Earnings-21 calls, cut into the same passages in the manual and the recognisers' transcripts."""
 
 import csv
+import hashlib
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,6 +21,7 @@ _FOLDERS = {
     "google": "output/google",
     "kaldi": "output/kaldi_org/librispeech/nlp",
 }
+_METADATA = "earnings21-file-metadata.csv"
 _PASSAGE_WORDS = 250
 _SHARES = (0.5, 0.2, 0.3)
 
@@ -27,13 +29,16 @@ _SHARES = (0.5, 0.2, 0.3)
 def load_earnings21(text: str, task: str, cache: StageCache) -> Transcripts:
     """`text` is "manual", "google" or "kaldi"; `task` is "company" or "sector"."""
     folder = corpus_files("earnings21") / "earnings21"
-    sizes = [path.stat().st_size for path in sorted(folder.rglob("*.nlp"))]
-    key = stage_key("earnings21", 1, text, task, sizes)
+    paths = [folder / _METADATA]
+    for name in dict.fromkeys(["manual", text]):
+        paths += sorted((folder / _FOLDERS[name]).glob("*.nlp"))
+    files = [(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in paths]
+    key = stage_key("earnings21", __name__, text, task, files)
     return cache.remember(key, lambda: _read(folder, text, task))
 
 
 def _read(folder: Path, text: str, task: str) -> Transcripts:
-    with (folder / "earnings21-file-metadata.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / _METADATA).open(encoding="utf-8", newline="") as file:
         calls = list(csv.DictReader(file))
     ids, names, call_numbers, clean, texts = [], [], [], [], []
     for number, call in enumerate(calls):

@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.experiments.lessons.dirichlet import HIGHEST_ALPHA
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.results import AlphaCurve
-from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.archive import storable
-from factorscope.runtime.cache import StageCache
+from factorscope.runtime.cache import stage_key
 from factorscope.runtime.progress import report
 from factorscope.runtime.simd import LANES
+from factorscope.topics.engines import SweepPlan
 
 EXAMPLES = 8
 
@@ -32,18 +31,18 @@ class AlphaEffects:
 class WideSweep(AlphaSweep):
     """The experiment's spaces, from the same cache entries, and one more block up to α = 20."""
 
-    def __init__(self, corpus: Transcripts, settings: ThemeSettings, cache: StageCache) -> None:
-        super().__init__(corpus, settings, cache)
-        self._order, alphas = self.plan.blocks(), self.plan.alphas
-        if alphas[-1] < HIGHEST_ALPHA:
-            beyond = np.geomspace(alphas[-1], HIGHEST_ALPHA, LANES + 1)[1:]
-            self._order.insert(1, len(alphas) + np.arange(LANES))
-            self.plan = replace(self.plan, alphas=np.concatenate([alphas, beyond]))
-        self.key = self._key("wide-sweep", self.plan.alphas)
+    def _plan(self) -> SweepPlan:
+        plan = super()._plan()
+        self._order, alphas = plan.blocks(), plan.alphas
+        if alphas[-1] >= HIGHEST_ALPHA:
+            return plan
+        beyond = np.geomspace(alphas[-1], HIGHEST_ALPHA, LANES + 1)[1:]
+        self._order.insert(1, len(alphas) + np.arange(LANES))
+        return replace(plan, alphas=np.concatenate([alphas, beyond]))
 
     def effects(self, on_update: Callable[[AlphaEffects], None] = lambda _: None) -> AlphaEffects:
         """While spaces are fitted, `on_update` gets the effects so far, coarse to fine."""
-        key = self._key("alpha-effects", self.plan.alphas)
+        key = stage_key("alpha-effects", __name__, self.key)
         return self.cache.remember(key, lambda: self._measure(on_update))
 
     def _measure(self, on_update: Callable[[AlphaEffects], None]) -> AlphaEffects:

@@ -35,7 +35,7 @@ from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import Subspace, fit_subspace
 from factorscope.factors.tmfa_model import TiedMixture
 from factorscope.factors.tmfa_training import fit_tmfa
-from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import listening, report
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.plda import fit_plda
@@ -43,7 +43,6 @@ from factorscope.scoring.radial import apply_radial, fit_radial
 
 Value = TypeVar("Value")
 
-VERSION = 3  # of every speaker stage: raise it when any algorithm changes
 FRAMES_PER_GAUSSIAN = 10  # fewer, and the mixture is cut
 
 
@@ -70,10 +69,10 @@ class Background:
             settings.gaussians, len(self.takes.frames) // FRAMES_PER_GAUSSIAN or 1
         )
         content = self.takes.frames, self.takes.offsets, self.speakers, self.phrases
-        self._key = stage_key("background", VERSION, *content, self._gaussians, settings.seed)
+        self._key = content_key("background", *content, self._gaussians, settings.seed)
 
     def _stage(self, name: str, compute: Callable[[], Value], *settings: Any) -> Value:
-        return self._cache.remember(stage_key(name, VERSION, self._key, *settings), compute)
+        return self._cache.remember(stage_key(name, __name__, self._key, *settings), compute)
 
     def _ubm_of(self, frames: Array) -> DiagonalGMM:
         fit = partial(fit_gmm, frames, self._gaussians, seed=self.settings.seed)

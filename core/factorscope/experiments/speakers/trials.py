@@ -15,11 +15,11 @@ from factorscope.experiments.speakers.protocol import (
     evaluation_protocol,
 )
 from factorscope.experiments.speakers.settings import SpeakerSettings
-from factorscope.experiments.speakers.training import VERSION, numbered, takes_of, train_verifiers
+from factorscope.experiments.speakers.training import numbered, takes_of, train_verifiers
 from factorscope.experiments.speakers.verifiers import Verifier
 from factorscope.factors.sequences import Sequences
 from factorscope.runtime.archive import storable
-from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import distribute, parallel
 from factorscope.scoring import det_intervals as bootstrap
@@ -61,8 +61,7 @@ class SpeakerResult:
 def result_key(utterances: Utterances, settings: SpeakerSettings) -> str:
     """`result_key(...) in cache` tells whether `run_speakers` will return at once."""
     essential = astuple(settings.essential())
-    content = (utterances.key, utterances.name) if utterances.key else utterances
-    return stage_key("speaker-result", VERSION, content, utterances.background, essential)
+    return stage_key("speaker-result", __name__, utterances.key, essential)
 
 
 def run_speakers(
@@ -86,7 +85,7 @@ def run_dev(utterances: Utterances, settings: SpeakerSettings, cache: StageCache
         folds = dev_protocols(utterances, settings.group, takes, seed=settings.seed)
         return run_protocols(utterances, folds, settings, cache)
 
-    return cache.remember(stage_key("speaker-dev", 1, result_key(utterances, settings)), compute)
+    return cache.remember(content_key("speaker-dev", result_key(utterances, settings)), compute)
 
 
 def run_protocols(

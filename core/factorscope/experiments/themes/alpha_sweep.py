@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from factorscope.arrays import Array
+from factorscope.corpora.text.tokens import stop_words
 from factorscope.corpora.text.transcripts import SPLITS, Transcripts
+from factorscope.experiments.themes.backend import Backend, view_coordinates
 from factorscope.experiments.themes.front import (
     CorpusWords,
     count_words,
@@ -17,11 +19,11 @@ from factorscope.experiments.themes.front import (
     sweep_plan,
     tokenize_all,
 )
-from factorscope.experiments.themes.heads import Backend, view_coordinates
 from factorscope.experiments.themes.results import AlphaCurve
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.archive import storable
-from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.cache import StageCache, content_key
+from factorscope.runtime.code_digest import GENSIM_ENGINE, code_digest
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import distribute, parallel
 from factorscope.topics.engines import (
@@ -89,28 +91,62 @@ class AlphaSweep:
     """One corpus's topic spaces. They are cached block by block, so a stopped run resumes."""
 
     def __init__(self, corpus: Transcripts, settings: ThemeSettings, cache: StageCache) -> None:
-        self.corpus, self.cache, self.plan = corpus, cache, sweep_plan(settings, len(corpus.texts))
-        self.train, self._view_words = corpus.rows("train"), settings.view_words
+        self.corpus, self.settings, self.cache = corpus, settings, cache
+        self._inputs: tuple[Any, ...] = ()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Drop what is kept in memory if the corpus was edited in place, or a constant was set."""
+        corpus, settings = self.corpus, self.settings
+        code = [code_digest(__name__)]
+        if settings.engine == "gensim":
+            code.append(code_digest(GENSIM_ENGINE))
+        stops = sorted(stop_words(corpus.language))
+        content = list(corpus.texts), corpus.labels.tolist(), corpus.split.tolist(), stops
+        if self._inputs == (code, content):
+            return
+        self.plan, self.train = self._plan(), corpus.rows("train")
         self._swept: _Swept | None = None
-        content = (corpus.texts, corpus.labels, corpus.split, corpus.language)
-        self.corpus_key = stage_key("corpus", 1, *content)
-        self._words_key = stage_key("words", 1, self.corpus_key, settings.view_words)
-        self.key = self._key("sweep", self.plan.alphas)
+        for name in ("tokens", "words"):
+            vars(self).pop(name, None)
+        self._corpus_key = content_key("corpus", content)
+        self._words_key = content_key("words", code, self._corpus_key, settings.view_words)
+        self._inputs = code, content
+
+    def _plan(self) -> SweepPlan:
+        return sweep_plan(self.settings, len(self.corpus.texts))
 
     def _key(self, stage: str, *inputs: Any) -> str:
         sampler = (self.plan.topics, self.plan.iterations, self.plan.seed, self.plan.engine)
-        return stage_key(stage, 1, self._words_key, sampler, *inputs)
+        return content_key(stage, self._words_key, sampler, *inputs)
+
+    @property
+    def corpus_key(self) -> str:
+        self._refresh()
+        return self._corpus_key
+
+    @property
+    def key(self) -> str:
+        self._refresh()
+        return self._key("sweep", self.plan.alphas)
 
     @cached_property
     def tokens(self) -> list[list[str]]:
         return tokenize_all(self.corpus.texts)
 
+    @property
+    def labels(self) -> Array:
+        """The training documents' themes."""
+        labels: Array = self.corpus.labels[self.train]
+        return labels
+
     @cached_property
     def words(self) -> CorpusWords:
         def count() -> CorpusWords:
-            labels, language = self.corpus.labels[self.train], self.corpus.language
-            return count_words(self.tokens, self.train, labels, language, self._view_words)
+            language, view_words = self.corpus.language, self.settings.view_words
+            return count_words(self.tokens, self.train, self.labels, language, view_words)
 
+        self._refresh()
         return self.cache.remember(self._words_key, count)
 
     def _blocks(self, blocks: list[Array]) -> Generator[SweptBlock, None, None]:
@@ -127,6 +163,7 @@ class AlphaSweep:
 
     def _run(self, on_update: Callable[[AlphaCurve], None] | None = None) -> _Swept:
         """Fit or recall every block, and keep them in memory for the stages that follow."""
+        self._refresh()
         if self._swept:
             return self._swept
         blocks, total = self.plan.blocks(), len(self.plan.alphas)
@@ -161,6 +198,7 @@ class AlphaSweep:
 
     def space(self, number: int) -> tuple[TopicSpaces, Array]:
         """One space and its (documents, topics) mixtures. Only its own block is read or fitted."""
+        self._refresh()
         block = next(block for block in self.plan.blocks() if number in block)
         [swept], lane = self._blocks([block]), list(block).index(number)
         return swept.spaces.only(lane), swept.mixtures[:, lane]

@@ -7,14 +7,13 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
+from factorscope.experiments.themes.backend import Backend, view_coordinates
 from factorscope.experiments.themes.heads import (
-    Backend,
     Head,
     MeanViewsHead,
     SpaceHead,
     TfidfHead,
     mean_views,
-    view_coordinates,
 )
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.svm import fit_svm

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.experiments.themes.heads import Backend, CVectorHead, supported_size
+from factorscope.experiments.themes.backend import Backend, supported_size
+from factorscope.experiments.themes.heads import CVectorHead
 from factorscope.factors.gmm import DiagonalGMM, fit_gmm
 from factorscope.factors.statistics import Statistics, baum_welch
 from factorscope.factors.subspace import fit_subspace

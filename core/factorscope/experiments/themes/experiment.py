@@ -33,7 +33,7 @@ from factorscope.experiments.themes.settings import (
     require_system,
 )
 from factorscope.runtime.archive import storable
-from factorscope.runtime.cache import StageCache, stage_key
+from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import distribute, parallel
 from factorscope.scoring.calibration import TemperatureCalibration, fit_temperature
@@ -73,7 +73,6 @@ class ThemeExperiment:
         self.corpus, self.settings = corpus, settings or ThemeSettings()
         self.cache = cache or StageCache()
         self.sweep = AlphaSweep(corpus, self.settings, self.cache)
-        self._labels = corpus.labels[self.sweep.train]
         self._check_size()
 
     def at(self, gaussians: int | None = None, size: int | None = None) -> "ThemeExperiment":
@@ -96,16 +95,16 @@ class ThemeExperiment:
         """Names a system's result: equal keys mean equal numbers."""
         require_system(system)
         if system == "cvector":
-            return stage_key(system, 1, self._cvectors_key())
+            return content_key(system, self._cvectors_key())
         inputs = self.sweep.corpus_key if "tfidf" in system else self.sweep.key
-        return stage_key(system, 2, inputs)
+        return stage_key(system, __name__, inputs)
 
     def _statistics_key(self) -> str:
-        return stage_key("statistics", 2, self.sweep.key, self.settings.gaussians)
+        return stage_key("statistics", __name__, self.sweep.key, self.settings.gaussians)
 
     def _cvectors_key(self) -> str:
         settings = (self.settings.size, self.settings.efr_passes)
-        return stage_key("cvectors", 1, self._statistics_key(), settings)
+        return content_key("cvectors", self._statistics_key(), settings)
 
     def statistics(self) -> ViewStatistics:
         """The UBM, and every document's Baum-Welch statistics."""
@@ -122,7 +121,7 @@ class ThemeExperiment:
 
         def fit(missing: list[int]) -> Iterator[CVectors]:
             settings = (self.settings.efr_passes, self.settings.seed)
-            work = partial(fit_cvectors, self.statistics(), self._labels, *settings)
+            work = partial(fit_cvectors, self.statistics(), self.sweep.labels, *settings)
             yield from distribute(work, missing)
 
         keys = {self.at(size=size)._cvectors_key(): size for size in sizes}
@@ -135,7 +134,7 @@ class ThemeExperiment:
 
     def _candidates(self, system: str) -> Iterator[Candidate]:
         if system != "cvector":
-            yield from _CANDIDATES[system](self.sweep, self._labels)
+            yield from _CANDIDATES[system](self.sweep, self.sweep.labels)
             return
         cvectors = self.cvectors()
         head = cvectors.head
@@ -146,7 +145,9 @@ class ThemeExperiment:
         corpus, words, dev = self.corpus, self.sweep.words, self.corpus.rows("dev")
         wordless = words.blank if candidate.head.reads_words else np.diff(words.counts.indptr) == 0
         calibration = fit_temperature(candidate.scores[dev], corpus.labels[dev])
-        verdicts = calibrated(candidate.scores, calibration, wordless, log_priors(self._labels))
+        verdicts = calibrated(
+            candidate.scores, calibration, wordless, log_priors(self.sweep.labels)
+        )
         result = SystemResult(system, verdicts, corpus.labels, corpus.split, candidate.used)
         return _Fitted(candidate.head, calibration, result)
 
@@ -157,7 +158,7 @@ class ThemeExperiment:
             return max(judged, key=lambda fitted: fitted.result.merit())
 
         with parallel():
-            return self.cache.remember(stage_key("fitted", 1, self.key(system)), choose)
+            return self.cache.remember(content_key("fitted", self.key(system)), choose)
 
     def result(self, system: str = "cvector") -> SystemResult:
         """A system of `SYSTEMS`. `cvector` is the one at this experiment's Gaussians and size."""
@@ -188,7 +189,7 @@ class ThemeExperiment:
             system=system,
             corpus=self.corpus.name,
             themes=self.corpus.themes,
-            log_priors=log_priors(self._labels),
+            log_priors=log_priors(self.sweep.labels),
             stop_words=self.sweep.words.stop_words,
             front=front,
             head=head,

@@ -13,6 +13,7 @@ from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import serial_blas
+from factorscope.topics import spaces
 from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan, paper_alphas
 from factorscope.topics.views import TopicFront, Views, view_moments
 from factorscope.topics.vocabulary import Vocabulary, discriminative_words
@@ -61,7 +62,9 @@ def sweep_plan(settings: ThemeSettings, documents: int) -> SweepPlan:
         )
     iterations = settings.iterations or DEFAULT_ITERATIONS[settings.engine]
     alphas = paper_alphas(settings.spaces, settings.topics)
-    return SweepPlan(alphas, settings.topics, iterations, settings.seed, settings.engine)
+    return SweepPlan(
+        alphas, settings.topics, iterations, settings.seed, settings.engine, spaces.BETA
+    )
 
 
 def fit_front(

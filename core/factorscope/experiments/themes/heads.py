@@ -11,12 +11,12 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from factorscope.arrays import Array
+from factorscope.experiments.themes.backend import Backend
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import Subspace
 from factorscope.runtime.archive import storable
-from factorscope.scoring.linear import LinearScorer, fit_mahalanobis
-from factorscope.scoring.radial import RadialPass, apply_radial, fit_radial
+from factorscope.scoring.linear import LinearScorer
 from factorscope.topics.tfidf import PhrasePieces, WordPieces, weighted
 from factorscope.topics.views import Views, project
 
@@ -38,32 +38,6 @@ class Head(ABC):
     @abstractmethod
     def scores(self, documents: Documents) -> Array:
         """(documents, themes); the highest wins."""
-
-
-def supported_size(labels: Array) -> int:
-    """The most dimensions that these training documents can whiten.
-
-    As the dimensions near the documents, the within-theme covariance turns singular and accuracy
-    falls to chance. Three documents per dimension keeps clear of that.
-    """
-    return max(2, (len(labels) - int(labels.max()) - 1) // 3)
-
-
-@storable("theme-backend")
-@dataclass(frozen=True)
-class Backend:
-    """EFR (Eq. 2), then the Mahalanobis decision (Eq. 4)."""
-
-    efr: list[RadialPass]
-    scorer: LinearScorer
-
-    @staticmethod
-    def fit(vectors: Array, labels: Array, passes: int = 1) -> "Backend":
-        efr = fit_radial(vectors, passes, supported_size(labels))
-        return Backend(efr, fit_mahalanobis(apply_radial(efr, vectors), labels))
-
-    def scores(self, vectors: Array) -> Array:
-        return self.scorer.scores(apply_radial(self.efr, vectors))
 
 
 @storable("cvector-head")
@@ -113,15 +87,6 @@ class SpaceHead(Head):
 
     def scores(self, documents: Documents) -> Array:
         return self.decision.scores(documents.views.mixtures[:, self.space] @ self.projection)
-
-
-def view_coordinates(word_probabilities: Array) -> Array:
-    """(K, min(K, V)): takes a mixture to its view in an orthonormal basis of that space's views.
-
-    EFR is blind to the change of basis, and works on K dimensions in place of V.
-    """
-    relative = word_probabilities / word_probabilities.mean(axis=0, dtype=float)
-    return np.asarray(np.linalg.qr(relative.T, mode="r")).T
 
 
 @storable("tfidf-head")

@@ -64,7 +64,7 @@ def lexical_member(sweep: AlphaSweep, labels: Array, view: str) -> Member:
             scores[rows] = partial_head.score_frequencies(frequencies[rows])
         return Member(whole, scores)
 
-    return sweep.cache.remember(stage_key("lexical", 1, sweep.corpus_key, view), fit)
+    return sweep.cache.remember(stage_key("lexical", __name__, sweep.corpus_key, view), fit)
 
 
 def topic_member(sweep: AlphaSweep, labels: Array) -> Member:
@@ -94,7 +94,7 @@ def topic_member(sweep: AlphaSweep, labels: Array) -> Member:
         head = AllSpacesHead(centre, LinearScorer(np.ascontiguousarray(primal(duals)), priors))
         return Member(head, head.scores(sweep))
 
-    return sweep.cache.remember(stage_key("all-spaces", 1, sweep.key), fit)
+    return sweep.cache.remember(stage_key("all-spaces", __name__, sweep.key), fit)
 
 
 def fuse(
