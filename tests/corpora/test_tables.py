@@ -73,6 +73,13 @@ def test_json_and_parquet(tmp_path):
     ("name", "content", "header", "rows"),
     [
         ("a.tsv", 'x\ty\n"a\tb\nc\td\n', ["x", "y"], [['"a', "b"], ["c", "d"]]),
+        ("a.tsv", 'x\ty\n1\t"a\n2\t5"\n', ["x", "y"], [["1", '"a'], ["2", '5"']]),
+        ("a.tsv", 'x\ty\n1\t"a\nb"\n', ["x", "y"], [["1", "a\nb"]]),
+        ("a.csv", 'x,y\n1,"a\nb, c"\n', ["x", "y"], [["1", "a\nb, c"]]),
+        ("a.csv", 'x, y\n1, "a, b"\n2, c d e\n', ["x", "y"], [["1", "a, b"], ["2", "c d e"]]),
+        ("a.csv", "texte,x,y\na,theme,texte\n", ["texte", "x", "y"], [["a", "theme", "texte"]]),
+        ("a.csv", "w,,y,z\na,b,c,d\ne,f,g,h\n", ["w", "", "y", "z"], [[*"abcd"], [*"efgh"]]),
+        ("a.json", '{"p": [[1]],\n"q": [[2]]}', ["1", "list"], [["1", "p"], ["2", "q"]]),
         ("a.csv", 'texte\na, b\n""\n\nc\n', ["texte"], [["a, b"], [""], ["c"]]),
         ("a.csv", "Title\n,x,y\n0,a,b\n1,c,d\n", ["", "x", "y"], [list("0ab"), list("1cd")]),
         ("a.csv", "x,y\na,theme\nb\nc,d,\n", ["x", "y"], [["a", "theme"], ["b", ""], ["c", "d"]]),
@@ -94,6 +101,9 @@ def test_unusual_layouts(tmp_path, name, content, header, rows):
     [
         ("a.csv", b"texte,theme\na,b\nwell, hello,c\n", "Line 3 of a.csv has more cells"),
         ("a.csv", b'texte,theme\n"a,b\nc,d\n', "Line 2 of a.csv has a stray quotation"),
+        ("a.csv", b'x,y\n1,"a\n2,b\n3,5"\n', "Line 2 of a.csv has a stray quotation"),
+        ("a.csv", b"texte,x\nhello, I lost it\nthanks,Bob\n", "Line 2 of a.csv has more cells"),
+        ("a.json", b'{"texte": {\n"0": "a"}}', "not a list of rows"),
         ("a.csv", b"\n\n", "is empty"),
         ("a.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a text file"),
         ("a.jsonl", b'{"a": 1}\n{"a": \n', "Line 2 of a.jsonl"),
@@ -122,3 +132,70 @@ def test_written_cells_are_never_formulas():
         ["'=h"],
         ["'=1+1", "'\t@x", "'-2+3", "'+a", "-1.5", "-1e-3", "<unk>", "a\r=b"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name", "text"),
+    [
+        ("cp874", "CP874", "ฉันทำบัตรหาย ต้องการบัตรใหม่ ยอดเงินคงเหลือเท่าไหร่"),
+        ("big5", "Big5", "我的卡片遺失了，請問如何補發"),
+        (
+            "cp1257",
+            "Windows-1257",
+            "Aš pamečiau kortelę. Prašau užblokuoti sąskaitą ir išduoti naują kortelę",
+        ),
+        ("cp1252", "Windows-1252", "The file “report” doesn’t exist, and it can’t be opened"),
+    ],
+)
+def test_a_code_page_is_guessed_and_named(tmp_path, encoding, name, text):
+    (tmp_path / "a.csv").write_text(f'text\n"{text}"\n', encoding)
+    notes = []
+    assert list(read_table(tmp_path / "a.csv", notes=notes).rows) == [(2, [text])]
+    assert notes == [f"Read a.csv as {name}, a guess that --encoding overrides."]
+
+
+def test_a_doubtful_encoding_is_asked_for(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("text\nperché è chiuso\n", "cp1252")
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(path)
+    assert list(read_table(path, encoding="cp1252").rows) == [(2, ["perché è chiuso"])]
+    with pytest.raises(InputError, match="No encoding is named 'hex'"):
+        read_table(path, encoding="hex")
+    path.write_bytes("text\nperché è già così\n".encode() + b"caf\xe9\n")
+    with pytest.raises(InputError, match="not all utf-8"):
+        read(path)
+
+
+def test_sheets_with_one_header_are_stacked_and_others_named(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this file"])
+    sheets = {"Jan": [HEADER, ROWS[0]], "Feb": [HEADER[::-1], ROWS[1][::-1]], "Old": [HEADER]}
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    sheet.sheet_state = "hidden"
+    book.save(path := tmp_path / "a.xlsx")
+    notes = []
+    table = read_table(path, HEADER, notes=notes)
+    assert [cells for _, cells in table.rows] == [[*ROWS[0], "Jan"], [*ROWS[1], "Feb"]]
+    assert "not the sheets 'Sheet', 'Old'" in notes[0]
+    assert list(read_table(path, HEADER, sheet="feb").rows) == [(2, ROWS[1][::-1])]
+
+
+@pytest.mark.parametrize("days", [1e10, -1e18])
+def test_a_time_that_overflows(tmp_path, days):
+    book = openpyxl.Workbook()
+    book.active.append(["a", days])
+    book.active["B1"].number_format = "[h]:mm:ss"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r"sheet 'Sheet' of a\.xlsx has a number too large"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_a_data_frame_is_read_as_text():
+    frame = pd.DataFrame({"id": [7, 8], "n": [1.0, None], "t": pd.array(["NA", None])})
+    table = read_table(frame.set_index("id"))
+    assert table.header == ["id", "n", "t"]
+    assert list(table.rows) == [(1, ["7", "1", "NA"]), (2, ["8", "", ""])]

@@ -3,13 +3,18 @@
 import csv
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from factorscope.corpora.files.bundles import checked_zip
-from factorscope.corpora.files.text_files import encoding_of, text_lines
+from factorscope.corpora.files.text_files import decoded_lines
 from factorscope.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Row = tuple[int, list[str]]  # the line or row number that the user sees, and the cells
 Cell = tuple[int, int]  # row, column
@@ -17,52 +22,85 @@ Cell = tuple[int, int]  # row, column
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 
+_decode = json.JSONDecoder(parse_int=str).decode
+
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
 
+class StrayQuote(InputError):
+    def __init__(self, name: str, line: int) -> None:
+        super().__init__(
+            f"Line {line} of {name} has a stray quotation mark: quote the whole cell and double "
+            "the marks inside it."
+        )
+
+
 def delimited_rows(
-    name: str, lines: Iterable[str], separator: str, *, quoted: bool = True, strict: bool = True
+    name: str, lines: Iterable[str], separator: str, *, strict: bool = True, **dialect: Any
 ) -> Iterator[Row]:
     """`strict` refuses a stray quotation mark, which would swallow the rows after it."""
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    line = 1
+    reader = csv.reader(lines, delimiter=separator, strict=strict, **dialect)
+    end = 0
     try:
         for cells in reader:
+            line, end = end + 1, reader.line_num
+            if end > line and strict and _are_whole_rows(cells, separator):
+                raise StrayQuote(name, line)
             yield line, cells
-            line = reader.line_num + 1
     except csv.Error as error:
-        if "limit" in str(error):
-            cause = f"a cell past the limit of {MAX_CELL_CHARACTERS:,} characters"
-        else:
-            cause = "a stray quotation mark: quote the whole cell and double the marks inside it"
-        raise InputError(f"Line {line} of {name} has {cause}.") from None
+        if "limit" not in str(error):
+            raise StrayQuote(name, end + 1) from None
+        raise InputError(
+            f"Line {end + 1} of {name} has a cell past the limit of {MAX_CELL_CHARACTERS:,} "
+            "characters."
+        ) from None
 
 
-def workbook_sheets(path: Path) -> Iterator[Iterator[Row]]:
-    """The rows of each visible sheet."""
+def _are_whole_rows(cells: list[str], separator: str) -> bool:
+    """Whether each line of a record is a row of its own, which two stray marks have tied up."""
+    lines = filter(None, separator.join(cells).split("\n"))
+    if separator != "\t":  # in prose, a space follows punctuation
+        lines = filter(None, (line.replace(f"{separator} ", " ") for line in lines))
+    counts = [line.count(separator) for line in lines]
+    return len(counts) > 1 and len(cells) > 1 and set(counts) == {len(cells) - 1}
+
+
+def workbook_sheets(path: Path) -> dict[str, Iterator[Row] | None]:
+    """The rows of each sheet by its name; None for a hidden one."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     if path.suffix.lower() != ".xls":
         with checked_zip(path, MAX_WORKBOOK_BYTES):
             pass
     has_merges = path.suffix.lower() != ".ods"  # as far as calamine can tell
+    sheets: dict[str, Iterator[Row] | None] = {}
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         for sheet in workbook.sheets_metadata:
+            sheets[sheet.name] = None
             if sheet.visible == SheetVisibleEnum.Visible:
                 cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=has_merges)
-                rows = cells.to_python(skip_empty_area=False)
+                rows = _values(cells, path)
                 _fill_merged(rows, cells.merged_cell_ranges if has_merges else [])
-                yield enumerate((list(map(_as_text, row)) for row in rows), 1)
+                sheets[sheet.name] = _numbered(rows)
     except CalamineError as error:
         raise InputError(f"{path.name} does not open ({error}): save it again as xlsx.") from None
+    return sheets
+
+
+def _values(sheet: Any, path: Path) -> list[list[Any]]:
+    try:
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    except BaseException as error:
+        # calamine panics on a huge negative time, and a panic has no class to import.
+        if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"The sheet {sheet.name!r} of {path.name} has a number too large for its cell's date "
+            "or time format, shown as ####: format that column as text or numbers."
+        ) from None
+    return rows
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[tuple[Cell, Cell]]) -> None:
@@ -83,37 +121,68 @@ def parquet_rows(path: Path) -> Iterator[Row]:
             yield 0, file.schema_arrow.names
             batches = (batch.columns for batch in file.iter_batches(1024))
             rows = (row for b in batches for row in zip(*(c.to_pylist() for c in b), strict=True))
-            yield from enumerate((list(map(_as_text, row)) for row in rows), 1)
+            yield from _numbered(rows)
+    except OverflowError:
+        raise InputError(f"{path.name} has a date or time out of range: save it as text.") from None
     except pyarrow.ArrowException:
         raise InputError(f"{path.name} is damaged or not Parquet: save it again.") from None
 
 
-def json_rows(path: Path) -> Iterator[Row]:
-    """The keys of all objects, then their values. It takes two passes, as keys may come late."""
-    encoding = encoding_of(path)
-    keys = list({key: None for _, record in _json_records(path, encoding) for key in record})
-    yield 0, keys
-    for line, record in _json_records(path, encoding):
-        cells = (_as_text(record.get(key)) for key in keys)
-        yield line, [cell.encode(errors="replace").decode() for cell in cells]  # lone surrogates
+def frame_rows(frame: "DataFrame") -> Iterator[Row]:
+    """The column names, then the rows. A named index is a column."""
+    if named := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    yield 0, list(map(str, frame.columns))
+    yield from _numbered(frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
 
 
-def _json_records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Objects from JSON Lines, or from a file that is one array."""
-    lines = text_lines(path, encoding)
+def json_records(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    """The value on each line of JSON Lines, None on a blank one; or a document's one value."""
+    lines = decoded_lines(path, encoding)
+    started = False
     for line, text in enumerate(lines, 1):
-        if not (text := text.strip().lstrip("\ufeff")):
-            continue
-        is_array = text.startswith("[")
+        text = text.strip().lstrip("\ufeff")
         try:
-            value = json.loads(text + "\n" + "".join(lines) if is_array else text, parse_int=str)
-        except (ValueError, RecursionError) as error:
-            line += getattr(error, "lineno", 1) - 1
-            raise InputError(f"Line {line} of {path.name} is not a whole JSON object.") from None
-        for number, record in enumerate(value if is_array else [value], line):
-            if not isinstance(record, dict):
-                raise InputError(f"Record {number} of {path.name} is not a JSON object.")
-            yield number, record
+            value = _decode(text) if text else None
+        except (ValueError, RecursionError):
+            if started:
+                raise InputError(f"Line {line} of {path.name} is not whole JSON.") from None
+            value = _json_document("\n" * (line - 1) + text + "\n" + "".join(lines), path)
+        if started := started or bool(text):
+            yield line, value
+
+
+def _json_document(text: str, path: Path) -> Any:
+    try:
+        return _decode(text)
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise InputError(f"{path.name} is not valid JSON at line {line}.") from None
+
+
+def json_rows(name: str, records: Callable[[], Iterable[tuple[int, Any]]]) -> Iterator[Row]:
+    """The keys of all records, then their values. It takes two passes, as keys may come late.
+
+    A record is an object, or a list, whose keys are its positions from 1.
+    """
+
+    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record in records():
+            if isinstance(record, list):
+                record = {str(position): cell for position, cell in enumerate(record, 1)}
+            if not isinstance(record, dict | None):
+                raise InputError(f"Record {number} of {name} is neither an object nor a list.")
+            yield number, record or {}
+
+    keys = list({key: None for _, record in objects() for key in record})
+    yield 0, keys
+    for number, record in objects():
+        cells = (_as_text(record.get(key)) for key in keys if record)
+        yield number, [cell.encode(errors="replace").decode() for cell in cells]  # lone surrogates
+
+
+def _numbered(rows: Iterable[Iterable[Any]]) -> Iterator[Row]:
+    return enumerate((list(map(_as_text, row)) for row in rows), 1)
 
 
 def _as_text(value: Any) -> str:
@@ -128,6 +197,8 @@ def _as_text(value: Any) -> str:
             return str(int(value))  # spreadsheets keep 7 as 7.0
         case bytes():
             return value.decode(errors="replace")
-        case list():
+        case list() | tuple() | np.ndarray():
             return "\n".join(map(_as_text, value))
+        case {"text": text} | {"content": text}:  # a turn
+            return _as_text(text)
     return str(value)
