@@ -2,9 +2,11 @@
 
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from threading import Event
 
 from factorscope.errors import InputError
 from factorscope.runtime.cache import cache_folder
@@ -13,6 +15,9 @@ from factorscope_data.public_corpora import PUBLIC_CORPORA
 
 _CONNECTIONS = 8
 _TIMEOUT_SECONDS = 20
+_ATTEMPTS = 4  # for each file
+_FIRST_PAUSE_SECONDS = 0.5  # doubles with each attempt
+_MAX_PAUSE_SECONDS = 120  # that a server may ask for
 
 
 def downloads_folder() -> Path:
@@ -71,23 +76,54 @@ def _download(name: str) -> Path:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
     store = pooch.Pooch(folder, PUBLIC_CORPORA[name].address, registry)
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
-    pool = ThreadPoolExecutor(_CONNECTIONS)
+    pool, stop = ThreadPoolExecutor(_CONNECTIONS), Event()
+
+    def fetch(path: str) -> None:
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                store.fetch(path, downloader=downloader)
+                return
+            except (requests.RequestException, ValueError) as error:
+                cause, pause = _diagnosed(error, _FIRST_PAUSE_SECONDS * 2 ** (attempt - 1))
+                if pause is None or attempt == _ATTEMPTS or stop.wait(pause):
+                    raise InputError(
+                        f"{name} was not downloaded, as {cause}: try again, or run `factorscope "
+                        f"fetch {name}` on a connected machine, copy its corpora folder here and "
+                        "name the copy in FACTORSCOPE_MIRROR."
+                    ) from error
+
     try:
-        fetched = pool.map(lambda path: store.fetch(path, downloader=downloader), registry)
-        for done, _ in enumerate(fetched, 1):
-            report(f"Fetching {name}", done, len(registry))
-    except (requests.RequestException, ValueError) as error:
-        if isinstance(error, requests.HTTPError):
-            cause = "its server refused a file"
-        elif isinstance(error, requests.RequestException):
-            cause = "its server cannot be reached"
-        else:
-            cause = "a file arrived with the wrong checksum"
-        raise InputError(
-            f"{name} was not downloaded, as {cause}: try again, or run `factorscope fetch {name}` "
-            "on a connected machine, copy its corpora folder here and name the copy in "
-            "FACTORSCOPE_MIRROR."
-        ) from error
+        pending = {pool.submit(fetch, path) for path in registry}
+        while pending:
+            done, pending = wait(pending, 0.5, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+            report(f"Fetching {name}", len(registry) - len(pending), len(registry))
     finally:
+        stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
     return folder
+
+
+def _diagnosed(error: Exception, pause: float) -> tuple[str, float | None]:
+    """What went wrong, and the seconds to wait before another attempt, if one is worth making."""
+    import requests
+    from urllib3 import Retry, exceptions
+
+    if not isinstance(error, requests.RequestException):
+        return "a file arrived cut short or changed, with the wrong checksum", pause
+    if error.response is None:
+        reason = error.args[0] if error.args else None
+        if isinstance(reason, exceptions.ProtocolError | exceptions.SSLError):
+            return "the connection broke off before a file was whole", pause
+        if isinstance(reason, exceptions.ReadTimeoutError):
+            return "its server stopped answering", pause
+        return "its server cannot be reached", pause
+    status = error.response.status_code
+    with suppress(KeyError, exceptions.InvalidHeader):
+        asked = Retry().parse_retry_after(error.response.headers["Retry-After"])
+        cause = f"its server asks for a wait of {asked:,.0f} s or more"
+        return cause, max(asked, pause) if asked <= _MAX_PAUSE_SECONDS else None
+    if status in (408, 429) or status >= 500:
+        return f"its server is busy or failing (HTTP {status})", pause
+    return f"its server refused a file (HTTP {status})", None
