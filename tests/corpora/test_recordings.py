@@ -277,11 +277,11 @@ def test_a_header_that_claims_days_of_audio_costs_only_its_own_take(folder, soun
     data = path.read_bytes()
     path.write_bytes(data[:22] + b"\xff" * 4 + data[26:])  # FLAC's count of samples
     corpus = load_utterances(folder)
-    assert len(corpus) == len(ROWS) and "wild.flac is too long" in report(corpus)
+    assert len(corpus) == len(ROWS) and "wild.flac is cut short" in report(corpus)
 
 
 def test_too_much_audio_is_refused_before_decoding(folder, monkeypatch):
     monkeypatch.setattr(recording_corpus, "MAX_HOURS", 0.001)
-    monkeypatch.setattr(recording_corpus, "read_sound", None)
+    monkeypatch.setattr(recording_corpus, "sound_reader", None)
     with pytest.raises(InputError, match="the limit is"):
         load_utterances(folder)

@@ -1,9 +1,9 @@
 """From a user's list of recordings to utterances, with a report of what was done and left out."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,8 +18,9 @@ from factorscope.corpora.speech.audio import (
     UnusableRecording,
     read_sound,
     sound_info,
+    sound_reader,
 )
-from factorscope.corpora.speech.front_end import NARROW_RATE, WIDE_RATE, FrontEnd
+from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND, NARROW_RATE, WIDE_RATE, FrontEnd
 from factorscope.corpora.speech.recording_list import Recording, RecordingList
 from factorscope.corpora.speech.utterances import Utterances, stack_takes
 from factorscope.errors import InputError
@@ -45,12 +46,15 @@ def read_headers(found: RecordingList) -> Headers:
         if isinstance(header := headers[take.path], SoundInfo)
     )
     # Longer takes, and files with a wild header, are left out one by one.
-    seconds = sum(length for length in lengths if length <= MAX_SECONDS)
+    _require_hours(sum(length for length in lengths if length <= MAX_SECONDS))
+    return headers
+
+
+def _require_hours(seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
         raise InputError(
-            f"The recordings last {seconds / 3600:,.0f} hours; the limit is {MAX_HOURS}."
+            f"The recordings last {seconds / 3600:,.0f} hours or more; the limit is {MAX_HOURS}."
         )
-    return headers
 
 
 def file_digest(path: Path) -> str:
@@ -77,11 +81,11 @@ def read_corpus(
     notes, left_out = list(found.notes), list(found.left_out)
     takes = _with_roles(found.recordings, notes)
     front_end = _front_end_for(list(takes.values()), headers, audio_channel)
-    work = partial(_features, front_end, audio_channel)
-    results = _attempt_each("Extracting features", work, list(takes.values()))
+    results = _all_features(front_end, audio_channel, takes)
     features: dict[str, Array] = {}
     first_with: dict[bytes, str] = {}
-    for (utterance, take), frames in zip(takes.items(), results, strict=True):
+    for utterance, take in takes.items():
+        frames = results[utterance]
         if isinstance(frames, str):
             left_out.append(f"{take.name} {frames}")
         elif (digest := hashlib.sha256(frames.data).digest()) in first_with:
@@ -147,29 +151,52 @@ def _front_end_for(takes: list[Recording], headers: Headers, channel: int | None
         header = headers[take.path]
         if isinstance(header, SoundInfo) and header.rate < WIDE_RATE:
             with suppress(UnusableRecording):
-                _features(narrow, channel, take)
+                narrow.features(read_sound(take.path, channel, take.start, take.end))
                 return narrow
     return FrontEnd(rate=WIDE_RATE)
 
 
-def _features(front_end: FrontEnd, channel: int | None, take: Recording) -> Array:
-    return front_end.features(read_sound(take.path, channel, take.start, take.end))
+def _all_features(
+    front_end: FrontEnd, channel: int | None, takes: dict[str, Recording]
+) -> dict[str, Array | str]:
+    """Each take's frames, or why it is unusable. A file is decoded once for all its segments."""
+    in_file = defaultdict(list)
+    for utterance, take in sorted(takes.items(), key=lambda item: item[1].start):
+        in_file[take.path].append(utterance)
+
+    def of_file(path: Path) -> list[Array | str]:
+        with sound_reader(path) as reader:
+
+            def of_take(take: Recording) -> Array:
+                return front_end.features(reader.read(channel, take.start, take.end))
+
+            return [_attempt(of_take, takes[utterance]) for utterance in in_file[path]]
+
+    results: dict[str, Array | str] = {}
+    frames = 0
+    outcomes = _attempt_each("Extracting features", of_file, list(in_file))
+    for utterances, outcome in zip(in_file.values(), outcomes, strict=True):
+        each = [outcome] * len(utterances) if isinstance(outcome, str) else outcome
+        results.update(zip(utterances, each, strict=True))
+        frames += sum(len(result) for result in each if not isinstance(result, str))
+        _require_hours(frames / FRAMES_PER_SECOND)  # a header may understate its file
+    return results
+
+
+def _attempt(work: Callable[[Item], Result], item: Item) -> Result | str:
+    """The result, or the reason why the recording is unusable."""
+    checkpoint()
+    try:
+        return work(item)
+    except UnusableRecording as reason:
+        return str(reason)
 
 
 def _attempt_each(
     stage: str, work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Result | str]:
-    """Each item's result, or the reason why its recording is unusable."""
-
-    def attempt(item: Item) -> Result | str:
-        checkpoint()
-        try:
-            return work(item)
-        except UnusableRecording as reason:
-            return str(reason)
-
-    blocks = spans(len(items), 16)
-    results = thread_map(lambda block: [attempt(item) for item in items[block]], blocks)
+    blocks = spans(len(items), min(len(items) // 64 + 1, 16))  # a few files may be long ones
+    results = thread_map(lambda block: [_attempt(work, item) for item in items[block]], blocks)
     for block, result in zip(blocks, results, strict=True):
         report(stage, block.stop, len(items))
         yield from result
@@ -182,6 +209,8 @@ def _audio_notes(infos: list[SoundInfo], front_end: FrontEnd, channel: int | Non
     if several := sum(info.channels > 1 for info in infos):
         which = f"channel {channel}" if channel else "the loudest channel"
         yield f"Of recordings with several channels ({several:,}), {which} was used."
+    if several := sum(info.tracks > 1 for info in infos):
+        yield f"Of recordings with several audio tracks ({several:,}), the first was used."
 
 
 def _named(left_out: list[str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 
-from factorscope.corpora.files.tables import Table, name_key, read_table
+from factorscope.corpora.files.tables import Table, listed, name_key, read_table
 from factorscope.corpora.files.text_files import kaldi_entries
 from factorscope.corpora.speech.audio import AUDIO_SUFFIXES
 from factorscope.corpora.speech.recording_list import (
@@ -64,7 +64,7 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
     if not audio:
         raise InputError(
             "No recordings were found: give a manifest, a Kaldi data directory, or folders of "
-            "WAV, FLAC, Ogg, MP3 or SPHERE files."
+            "WAV, FLAC, Ogg, MP3, M4A, WebM or SPHERE files."
         )
     depth = mode(name.count("/") for name in audio)
     places = {
@@ -87,11 +87,9 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
         recording = Recording(name, audio[name], parts[-3], parts[-2], gender, split)
         found.add(_less_suffix(name), recording)
     found.left_out += [f"{n} is not filed as speaker/phrase/take" for n in audio if n not in places]
-    found.left_out += [
-        f"{file.relative_to(root).as_posix()} is in a format that is not supported"
-        for file in files
-        if file.suffix.lower() in (".m4a", ".aac", ".wma", ".amr", ".webm", ".mp4", ".raw")
-    ]
+    names = (file.relative_to(root).as_posix() for file in files)
+    if others := [name for name in names if name not in audio]:
+        found.notes.append(f"Files with no suffix of audio were not read: {listed(others)}.")
     return found
 
 
