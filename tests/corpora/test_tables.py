@@ -139,11 +139,6 @@ def test_written_cells_are_never_formulas():
     [
         ("cp874", "CP874", "ฉันทำบัตรหาย ต้องการบัตรใหม่ ยอดเงินคงเหลือเท่าไหร่"),
         ("big5", "Big5", "我的卡片遺失了，請問如何補發"),
-        (
-            "cp1257",
-            "Windows-1257",
-            "Aš pamečiau kortelę. Prašau užblokuoti sąskaitą ir išduoti naują kortelę",
-        ),
         ("cp1252", "Windows-1252", "The file “report” doesn’t exist, and it can’t be opened"),
     ],
 )
@@ -154,12 +149,15 @@ def test_a_code_page_is_guessed_and_named(tmp_path, encoding, name, text):
     assert notes == [f"Read a.csv as {name}, a guess that --encoding overrides."]
 
 
-def test_a_doubtful_encoding_is_asked_for(tmp_path):
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1252", "perché è chiuso"), ("cp1257", "pamečiau kortelę")]
+)
+def test_a_doubtful_encoding_is_asked_for(tmp_path, encoding, text):
     path = tmp_path / "a.csv"
-    path.write_text("text\nperché è chiuso\n", "cp1252")
+    path.write_text(f"text\n{text}\n", encoding)
     with pytest.raises(InputError, match="--encoding"):
         read_table(path)
-    assert list(read_table(path, encoding="cp1252").rows) == [(2, ["perché è chiuso"])]
+    assert list(read_table(path, encoding=encoding).rows) == [(2, [text])]
     with pytest.raises(InputError, match="No encoding is named 'hex'"):
         read_table(path, encoding="hex")
     path.write_bytes("text\nperché è già così\n".encode() + b"caf\xe9\n")
