@@ -93,7 +93,8 @@ def _rebuild(node: Any, arrays: Any) -> Any:
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` only once it is whole."""
+    """A new file that takes the place of `path`, or of its link's target, once it is whole."""
+    path = Path(os.path.realpath(path))
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with partial.open("x+b") as file:
@@ -124,11 +125,18 @@ def write(file: BinaryIO, value: Any, *, compress: bool = False) -> None:
 
 def read(path: Path) -> Any:
     """The stored tree. The zip's checksums catch damage anywhere in it."""
+    with opened(path) as (tree, arrays):
+        return _rebuild(tree, arrays)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[Any, Any]]:
+    """The JSON form of the stored tree, and its arrays, each of which is read when it is used."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             members = arrays.zip.infolist() if arrays.zip else []
             if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks past the limit")
-            return _rebuild(json.loads(arrays["tree"].tobytes()), arrays)
+            yield json.loads(arrays["tree"].tobytes()), arrays
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise DamagedArchive(str(error)) from error

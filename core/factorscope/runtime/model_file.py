@@ -1,19 +1,64 @@
 """Saved models of either kind, in one versioned format (see docs/models.md)."""
 
+import os
 import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
+
 from factorscope.errors import InputError
 from factorscope.runtime import archive
+from factorscope.runtime.outputs import Output
 
 Model = TypeVar("Model")
 
 FORMAT = 1
 
 
-def save_model(path: Path | str, kind: str, model: Any) -> None:
+def model_output(path: Path | str, kind: str, speakers: Collection[str] = ()) -> Output:
+    """A model may replace one of its kind, unless that has enrolled others than `speakers`."""
+
+    def objection(path: Path) -> str:
+        try:
+            _require_kind(path, kind)
+            with archive.opened(path) as (tree, _):
+                enrolled = dict(tree["fields"]["speakers"]["dict"]) if kind == "speaker" else {}
+        except (InputError, archive.DamagedArchive):
+            return f"is not a {kind} model that this release can read"
+        if lost := [name for name in enrolled if name not in speakers]:
+            return (
+                f"holds enrolled speakers that would be lost ({len(lost):,}, such as {lost[0]!r})"
+            )
+        return ""
+
+    return Output(Path(path), objection)
+
+
+@contextmanager
+def model_lock(path: Path | str) -> Iterator[None]:
+    """Keep others from saving over a model. The lock lies beside it, where all users look."""
+    real = Path(os.path.realpath(path))
+    if not real.is_file():
+        yield
+        return
+    Output(real, lambda _: "").check()
+    # Whoever may change the model may take its lock, and a thread may take it twice.
+    mode = real.stat().st_mode & 0o666 | 0o600
+    with FileLock(real.with_name(f".{real.name}.lock"), mode=mode, is_singleton=True):
+        yield
+
+
+def save_model(path: Path | str, kind: str, model: Any, *, force: bool = False) -> None:
     """Write a storable `model` of a `kind` ("theme", "speaker"). A failure keeps the old file."""
+    with model_lock(path) if kind == "speaker" else nullcontext():
+        model_output(path, kind, getattr(model, "speakers", ())).check(force)
+        _write(path, kind, model)
+
+
+def _write(path: Path | str, kind: str, model: Any) -> None:
     try:
         with archive.replacing(Path(path)) as file:
             archive.write(file, model, compress=True)
@@ -24,8 +69,11 @@ def save_model(path: Path | str, kind: str, model: Any) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def load_model(path: Path | str, kind: str, expected: type[Model]) -> Model:
-    damaged = InputError(f"{path} is not a factorscope model, or is damaged.")
+def _damaged(path: Path | str) -> InputError:
+    return InputError(f"{path} is not a factorscope model, or is damaged.")
+
+
+def _require_kind(path: Path | str, kind: str) -> None:
     try:
         with zipfile.ZipFile(path) as zipped:
             product, version, found = zipped.comment.decode().split()
@@ -33,17 +81,21 @@ def load_model(path: Path | str, kind: str, expected: type[Model]) -> Model:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (zipfile.BadZipFile, ValueError) as error:
-        raise damaged from error
+        raise _damaged(path) from error
     if product != "factorscope":
-        raise damaged
+        raise _damaged(path)
     if newer:
         raise InputError(f"{path} has model format {version}: upgrade factorscope to open it.")
     if found != kind:
         raise InputError(f"{path} is a {found} model, and a {kind} model is needed here.")
+
+
+def load_model(path: Path | str, kind: str, expected: type[Model]) -> Model:
+    _require_kind(path, kind)
     try:
         model = archive.read(Path(path))
     except archive.DamagedArchive as error:
-        raise damaged from error
+        raise _damaged(path) from error
     if not isinstance(model, expected):
-        raise damaged
+        raise _damaged(path)
     return model

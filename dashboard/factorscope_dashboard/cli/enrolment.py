@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from factorscope.errors import InputError, require_range
-from factorscope_dashboard.cli.options import Jobs, require_writable, working
+from factorscope_dashboard.cli.options import Jobs, working
+from factorscope_dashboard.cli.outputs import (
+    Force,
+    check_outputs,
+    claimed_recordings,
+    table_output,
+)
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.claims import Verdict
@@ -46,11 +52,10 @@ def enrol(
     audio_channel: AudioChannel = None,
 ) -> None:
     """Add a speaker to a saved model."""
-    from factorscope.runtime.cache import StageCache, content_key
+    from factorscope.runtime.model_file import model_lock
 
-    model = model.resolve()  # through a link, the file itself is updated
     # Two commands at once would each save the model without the other's speaker.
-    with StageCache().lock(content_key("enrolment", str(model))):
+    with model_lock(model):
         loaded = _load(model)
         if name in loaded.speakers and not replace:
             raise InputError(
@@ -85,6 +90,7 @@ def verify(
     prior: Annotated[float, typer.Option(help="How likely a claim is, before listening.")] = 0.5,
     audio_channel: AudioChannel = None,
     output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
+    force: Force = False,
     jobs: Jobs = -1,
 ) -> None:
     """Judge who speaks: CSV with a calibrated log-likelihood ratio, a row per recording."""
@@ -93,7 +99,9 @@ def verify(
     from factorscope.runtime.archive import replacing_text
 
     require_range("The prior", prior, 1e-9, 1 - 1e-9)
-    require_writable(output, inputs=[model, claims, *(recordings or [])])
+    header = ["speaker", "path", "llr", "probability", "decision"]
+    inputs, named = [model, claims, *(recordings or [])], claimed_recordings(claims)
+    check_outputs(table_output(output, header), inputs=inputs, named=named, force=force)
     loaded = _load(model)
     asked: Iterable[Claim]
     if claims and name is None:
@@ -105,7 +113,7 @@ def verify(
         raise InputError("Give either a name and recordings, or --claims and a table.")
     with working(jobs), replacing_text(output) if output else nullcontext(sys.stdout) as out:
         rows = _rows(judge_claims(loaded, asked, audio_channel), prior)
-        write_csv(out, ["speaker", "path", "llr", "probability", "decision"], rows)
+        write_csv(out, header, rows)
 
 
 def _rows(verdicts: Iterable["Verdict"], prior: float) -> Iterator[list[object]]:

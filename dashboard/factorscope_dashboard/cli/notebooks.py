@@ -1,5 +1,6 @@
 """`factorscope notebooks`: copies of the notebooks, to run and edit."""
 
+import os
 import shlex
 from importlib.resources import files
 from pathlib import Path
@@ -27,11 +28,11 @@ def notebooks(
     folder.mkdir(parents=True, exist_ok=True)
     for notebook in shipped_notebooks():
         copy, content = folder / notebook.name, notebook.read_bytes()
-        if not copy.exists():
+        if not os.path.lexists(copy):
             with replacing(copy) as file:
                 file.write(content)
             typer.echo(f"Wrote {copy}")
-        elif copy.read_bytes() == content:
+        elif copy.is_file() and copy.read_bytes() == content:
             typer.echo(f"Kept {copy}, which is up to date")
         else:
             typer.echo(f"Kept {copy}, which differs: rename it to get a fresh copy")

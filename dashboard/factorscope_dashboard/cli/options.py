@@ -1,9 +1,7 @@
 """Options and output that several commands share."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,19 +27,6 @@ def whole_numbers(option: str, text: str) -> list[int]:
         return list(dict.fromkeys(int(part) for part in text.split(",")))
     except ValueError:
         raise InputError(f"{option} takes whole numbers such as 32,64, not {text!r}.") from None
-
-
-def require_writable(*outputs: Path | None, inputs: Sequence[Path | str | None] = ()) -> None:
-    """Refuse before the work, not after it, an output that has no folder or is also an input."""
-    taken = [Path(path).resolve() for path in inputs if path and Path(path).exists()]
-    for output in filter(None, outputs):
-        if output.is_dir() or not os.access(output.parent, os.W_OK):
-            raise InputError(
-                f"Cannot write {output}: name a file in a folder that you can write to."
-            )
-        if output.resolve() in taken:
-            raise InputError(f"Writing {output} would replace another file of this command.")
-        taken.append(output.resolve())
 
 
 @contextmanager

@@ -9,7 +9,12 @@ from typing import Annotated
 
 import typer
 
-from factorscope_dashboard.cli.options import Jobs, column, require_writable, working
+from factorscope_dashboard.cli.options import Jobs, column, working
+from factorscope_dashboard.cli.outputs import (
+    Force,
+    check_outputs,
+    table_output,
+)
 
 app = typer.Typer()
 
@@ -21,6 +26,7 @@ def predict(
     text: Annotated[str | None, column("The transcripts.")] = None,
     id: Annotated[str | None, column("Ids to pass on.")] = None,
     output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
+    force: Force = False,
     jobs: Jobs = -1,
 ) -> None:
     """Label transcripts: CSV with id, theme and probability, a row per input row."""
@@ -30,7 +36,8 @@ def predict(
     from factorscope.runtime.archive import replacing_text
     from factorscope.runtime.progress import report
 
-    require_writable(output, inputs=[model, file])
+    header = ["id", "theme", "probability"]
+    check_outputs(table_output(output, header), inputs=[model, file], force=force)
     loaded, rows = ThemeModel.load(model), stream_transcripts(file, text=text, id=id)
 
     def labelled() -> Iterator[tuple[str, str, float]]:
@@ -45,4 +52,4 @@ def predict(
     with working(jobs), replacing_text(output) if output else nullcontext(sys.stdout) as out:
         results = labelled()
         first = list(islice(results, 1))  # a file that cannot be read prints no header
-        write_csv(out, ["id", "theme", "probability"], chain(first, results))
+        write_csv(out, header, chain(first, results))

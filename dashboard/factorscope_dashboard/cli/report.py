@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,9 +15,14 @@ from factorscope_dashboard.cli.options import (
     Scheduler,
     Seed,
     column,
-    require_writable,
     whole_numbers,
     working,
+)
+from factorscope_dashboard.cli.outputs import (
+    Force,
+    check_outputs,
+    named_recordings,
+    report_output,
 )
 
 if TYPE_CHECKING:
@@ -71,21 +76,22 @@ def report(
     paper_table: Annotated[
         bool | None, typer.Option("--paper-table", help="Speakers: add the paper's Table 1.")
     ] = None,
+    force: Force = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
     """Write either experiment's figures and tables as one HTML file that works offline."""
     given = {name: value for name, value in locals().items() if value is not None}
-    require_writable(output or Path("factorscope-report.html"), inputs=[source, labels])
+    if output:  # before the source is opened
+        check_outputs(report_output(output), inputs=[source, labels], force=force)
     subject = _subject(source, subject, given)
     with working(jobs, scheduler):
         made = _themes(source, given) if subject == "themes" else _speakers(source, given)
 
     from factorscope.runtime.archive import replacing
 
-    name = re.sub(r"[^\w.]+", "-", made.corpus)[:60].strip("-.")
-    output = output or Path(f"factorscope-{name}.html")
+    output = _checked_output(made.corpus, given)
     html = made.html().encode(errors="replace")
     with replacing(output) as file:
         file.write(html)
@@ -130,6 +136,15 @@ def _systems(given: dict[str, Any], every: dict[str, str]) -> list[str]:
     return list(every if listed == "all" else dict.fromkeys(map(str.strip, listed.split(","))))
 
 
+def _checked_output(corpus: str, given: dict[str, Any], named: Iterable[Path] = ()) -> Path:
+    """The file to write, whose usual name is only known once the corpus is read."""
+    name = re.sub(r"[^\w.]+", "-", corpus)[:60].strip("-.")
+    output: Path = given.get("output", Path(f"factorscope-{name}.html"))
+    inputs = [given["source"], given.get("labels")]
+    check_outputs(report_output(output), inputs=inputs, named=named, force=given["force"])
+    return output
+
+
 def _themes(source: str, given: dict[str, Any]) -> "Report":
     from factorscope.corpora.transcript_sources import load_transcripts
     from factorscope.experiments.themes import settings as themes
@@ -144,6 +159,7 @@ def _themes(source: str, given: dict[str, Any]) -> "Report":
     reading = _some(given, *_READING, "group", "split", "seed")
     corpus = load_transcripts(source, labels_file=given.get("labels"), **reading)
     print(*corpus.notes, sep="\n", file=sys.stderr)
+    _checked_output(corpus.name, given)
     return themes_report(summarise(ThemeExperiment(corpus, settings), *request))
 
 
@@ -163,6 +179,7 @@ def _speakers(source: str, given: dict[str, Any]) -> "Report":
     front = _some(given, "channel", "gaussianise")
     utterances = load_utterances(source, group=group, options=options, **front)
     print(*utterances.notes, sep="\n", file=sys.stderr)
+    _checked_output(utterances.name, given, named_recordings(source, options))
     return speakers_report(
         utterances,
         settings,

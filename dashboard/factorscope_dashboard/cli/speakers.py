@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from factorscope.corpora.speech_corpora import COLUMN_ROLES, MAX_CHANNEL, RecordingOptions
-from factorscope.errors import InputError
 from factorscope.experiments.speakers import published
-from factorscope.experiments.speakers.settings import IVECTOR_SCORINGS, SYSTEMS, SpeakerSettings
+from factorscope.experiments.speakers.settings import (
+    GROUPS,
+    IVECTOR_SCORINGS,
+    SYSTEMS,
+    SpeakerSettings,
+)
 from factorscope_dashboard.cli import enrolment
 from factorscope_dashboard.cli.options import (
     Jobs,
@@ -19,9 +23,13 @@ from factorscope_dashboard.cli.options import (
     Seed,
     column,
     print_table,
-    require_writable,
     whole_numbers,
     working,
+)
+from factorscope_dashboard.cli.outputs import (
+    Force,
+    check_outputs,
+    named_recordings,
 )
 
 if TYPE_CHECKING:
@@ -94,6 +102,7 @@ def speakers(
     save: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Save the system that is best on dev.")
     ] = None,
+    force: Force = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -117,32 +126,33 @@ def speakers(
         replace(asked, system=row[0], gaussians=row[1], phrase_dependent=row[2])
         for row in dict.fromkeys([row[:3] for row in published.TABLE_1] if paper_table else rows)
     ]
-    require_writable(save, inputs=[source])
-    if export and export.exists() and not export.is_dir():
-        raise InputError(f"--export takes a folder, and {export} is a file.")
 
     from factorscope.corpora.utterance_sources import load_utterances
-    from factorscope.experiments.speakers.export import export_results, results_json
+    from factorscope.experiments.speakers.export import export_outputs, export_results, results_json
     from factorscope.experiments.speakers.model import train_speaker_model
     from factorscope.experiments.speakers.protocol import default_groups, model_background
     from factorscope.experiments.speakers.trials import run_speakers
+    from factorscope.runtime.model_file import model_output
 
     named = zip(COLUMN_ROLES, (path, speaker, phrase, gender, split), strict=True)
     columns = {role: header for role, header in named if header is not None}
+    options = RecordingOptions(columns, audio_channel)
+    possible = [replace(s, group=g) for s in wanted for g in ([asked.group] if group else GROUPS)]
+    outputs = [model_output(save, "speaker")] if save else []
+    outputs += export_outputs(export, possible) if export else []
+    check_outputs(*outputs, inputs=[source], named=named_recordings(source, options), force=force)
     with working(jobs, scheduler):
         utterances = load_utterances(
             source,
             channel=channel,
             gaussianise=gaussianise,
             group=asked.group,
-            options=RecordingOptions(columns, audio_channel),
+            options=options,
         )
     groups, notes = ([asked.group], []) if group else default_groups(utterances, enrolment_takes)
     _say([*utterances.notes, *notes])
     if save and not utterances.background[model_background(utterances, asked)].all():
         _say(["The background is too small to calibrate on, so every speaker trains the model."])
-    if export:
-        export.mkdir(parents=True, exist_ok=True)
     with working(jobs, scheduler):
         results = [
             run_speakers(utterances, replace(settings, group=members))
@@ -150,7 +160,9 @@ def speakers(
             for settings in wanted
         ]
         if export:
-            export_results(export, utterances, results, replace(asked, gaussians=sizes[0]))
+            export_results(
+                export, utterances, results, replace(asked, gaussians=sizes[0]), force=force
+            )
     _say([note for result in results for note in result.notes])
     if as_json:
         print(results_json(utterances, results))
@@ -161,7 +173,7 @@ def speakers(
     if save:
         with working(jobs, scheduler):
             model = train_speaker_model(utterances, wanted)
-        model.save(save)
+        model.save(save, force=force)
         _say([f"Saved {model.description} to {save}."])
 
 

@@ -22,9 +22,12 @@ from factorscope_dashboard.cli.options import (
     Seed,
     column,
     print_table,
-    require_writable,
     whole_numbers,
     working,
+)
+from factorscope_dashboard.cli.outputs import (
+    Force,
+    check_outputs,
 )
 
 if TYPE_CHECKING:
@@ -76,6 +79,7 @@ def themes(
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the c-vectors, as .csv or .npz.")
     ] = None,
+    force: Force = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -88,12 +92,20 @@ def themes(
     check_request(*grid, names)
     if export and export.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"--export takes a .csv or .npz file, not {export}.")
-    require_writable(save, export, inputs=[source, labels_file])
 
     from factorscope.corpora.transcript_sources import load_transcripts
     from factorscope.experiments.themes.experiment import ThemeExperiment
     from factorscope.experiments.themes.export import labelled_cvectors
     from factorscope.experiments.themes.summary import summarise
+    from factorscope.experiments.vector_files import vectors_output
+    from factorscope.runtime.model_file import model_output
+
+    check_outputs(
+        model_output(save, "theme") if save else None,
+        vectors_output(export) if export else None,
+        inputs=[source, labels_file],
+        force=force,
+    )
 
     corpus = load_transcripts(
         source,
@@ -112,9 +124,9 @@ def themes(
     with working(jobs, scheduler):
         summary = summarise(ThemeExperiment(corpus, settings), *grid, names)
         if save:
-            summary.experiment.model(summary.best).save(save)
+            summary.experiment.model(summary.best).save(save, force=force)
         if export:
-            labelled_cvectors(summary.experiment).save(export)
+            labelled_cvectors(summary.experiment).save(export, force=force)
     if as_json:
         print(json.dumps(summary.as_json()))
     else:

@@ -10,15 +10,19 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.scores.score_files import kaldi_text, kaldi_words
 from factorscope.corpora.speech.utterances import Utterances
+from factorscope.errors import InputError
 from factorscope.experiments.speakers.protocol import evaluation_protocol, group_rows
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.training import Background, takes_of
 from factorscope.experiments.speakers.trials import SpeakerResult
 from factorscope.experiments.speakers.verifiers import ivectors
-from factorscope.experiments.vector_files import LabelledVectors
+from factorscope.experiments.vector_files import LabelledVectors, vectors_output
 from factorscope.runtime.archive import replacing
 from factorscope.runtime.cache import StageCache
+from factorscope.runtime.outputs import Output, text_output
 from factorscope.runtime.workers import parallel
+
+_SUMMARY = "results.json"
 
 
 def summary(result: SpeakerResult) -> dict[str, Any]:
@@ -74,15 +78,41 @@ def corpus_ivectors(
 
 def kaldi_bundle(utterances: Utterances, result: SpeakerResult) -> dict[str, bytes]:
     """By file name: the scores, the trials, each model's enrolment takes, and `utt2spk`."""
-    settings, takes = result.settings, utterances.ids[result.enrolment]
-    system = settings.system + "-pd" * settings.phrase_dependent
-    scores, trials = kaldi_files(utterances, result)
-    return {
-        f"{settings.group}-{system}-{settings.gaussians}.scores": scores,
-        f"{settings.group}.trials": trials,
-        f"{settings.group}.enrolment": _lines(np.column_stack([takes[:, 0], takes])),
-        "utt2spk": _lines(np.column_stack([utterances.ids, utterances.speakers])),
-    }
+    takes = utterances.ids[result.enrolment]
+    enrolment = _lines(np.column_stack([takes[:, 0], takes]))
+    speakers = _lines(np.column_stack([utterances.ids, utterances.speakers]))
+    contents = *kaldi_files(utterances, result), enrolment, speakers
+    return dict(zip(_kaldi_names(result.settings), contents, strict=True))
+
+
+def _kaldi_names(settings: SpeakerSettings) -> list[str]:
+    group, system = settings.group, settings.system + "-pd" * settings.phrase_dependent
+    scores = f"{group}-{system}-{settings.gaussians}.scores"
+    return [scores, f"{group}.trials", f"{group}.enrolment", "utt2spk"]
+
+
+def _vector_names(group: str) -> list[str]:
+    return [f"{group}-ivectors.csv", f"{group}-ivectors.npz"]
+
+
+def export_outputs(folder: Path, runs: list[SpeakerSettings]) -> list[Output]:
+    """The files that `export_results` writes for the results of some settings."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"An export takes a folder, and {folder} is a file.")
+    summary = text_output(folder / _SUMMARY, "from an export", r'{"corpus": .*, "synthetic": ')
+
+    def objection(path: Path) -> str:
+        """Nothing in a Kaldi file tells who wrote it, so its folder must."""
+        exported = summary.path.is_file() and not summary.objection(summary.path)
+        if path.name == "utt2spk" and (folder / "wav.scp").exists():
+            return "belongs to a Kaldi data directory"
+        return "" if exported and not path.is_symlink() else "is not from an export"
+
+    kaldi = dict.fromkeys(name for settings in runs for name in _kaldi_names(settings))
+    vectors = dict.fromkeys(name for settings in runs for name in _vector_names(settings.group))
+    outputs = [summary, *(Output(folder / name, objection) for name in kaldi)]
+    outputs += [vectors_output(folder / name) for name in vectors]
+    return [output._replace(makes_folder=True) for output in outputs]
 
 
 def export_results(
@@ -91,21 +121,26 @@ def export_results(
     results: list[SpeakerResult],
     asked: SpeakerSettings,
     cache: StageCache | None = None,
+    *,
+    force: bool = False,
 ) -> None:
     """Every result's Kaldi files, and each group's i-vectors, whose sizes `asked` gives."""
+    for output in export_outputs(folder, [result.settings for result in results]):
+        output.check(force)
+    folder.mkdir(parents=True, exist_ok=True)
 
     def write(name: str, content: bytes) -> None:
         with replacing(folder / name) as file:
             file.write(content)
 
-    write("results.json", results_json(utterances, results).encode())
+    write(_SUMMARY, results_json(utterances, results).encode())
     for result in results:
         for name, content in kaldi_bundle(utterances, result).items():
             write(name, content)
     for group in dict.fromkeys(result.settings.group for result in results):
         vectors = corpus_ivectors(utterances, replace(asked, group=group), cache)
-        for suffix in ("csv", "npz"):
-            vectors.save(folder / f"{group}-ivectors.{suffix}")
+        for name in _vector_names(group):
+            vectors.save(folder / name, force=force)
 
 
 def _lines(table: Array) -> bytes:

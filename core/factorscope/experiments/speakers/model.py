@@ -72,8 +72,8 @@ class SpeakerModel:
     def description(self) -> str:
         return f"{self.settings.label} ({self.corpus}, dev EER {self.dev_eer:.2%})"
 
-    def save(self, path: Path | str) -> None:
-        save_model(path, "speaker", self)
+    def save(self, path: Path | str, *, force: bool = False) -> None:
+        save_model(path, "speaker", self, force=force)
 
     @staticmethod
     def load(path: Path | str) -> "SpeakerModel":

@@ -72,8 +72,8 @@ class ThemeModel:
         rows = self.log_probabilities(texts)
         return [(self.themes[row.argmax()], float(np.exp(row.max()))) for row in rows]
 
-    def save(self, path: Path | str) -> None:
-        save_model(path, "theme", self)
+    def save(self, path: Path | str, *, force: bool = False) -> None:
+        save_model(path, "theme", self, force=force)
 
     @staticmethod
     def load(path: Path | str) -> "ThemeModel":
