@@ -63,3 +63,11 @@ def test_stop_lists_spare_words_that_name_themes():
 )
 def test_language(text, language):
     assert detect_language([text]) == language
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_turkish_capitals(form):
+    text = unicodedata.normalize(form, "İptal iptal İPTAL Işık ışık KIRIŞIK İSTASYONLARI In")
+    words = ["iptal", "iptal", "iptal", "ışık", "ışık", "kırışık", "istasyonları", "in"]
+    assert tokenize(text) == [token for token, _, _ in token_spans(text)] == words
+    assert tokenize(text, turkish_i=False)[:2] == ["i\u0307ptal", "iptal"]

@@ -1,6 +1,8 @@
 """Users' transcripts: every form gives the same corpus, and every fault its message."""
 
 import csv
+import json
+import random
 import shutil
 import tracemalloc
 import unicodedata
@@ -205,13 +207,13 @@ def test_limits(load, monkeypatch, module, limit):
 
 
 def test_a_stream_keeps_ids_order_and_empty_texts(tmp_path):
-    rows = [("007", "b"), ("2", ""), ("007", "=a")]
+    rows = [("007", "b"), ("2", ""), ("7", "=a")]
     assert list(stream_transcripts(write(tmp_path / "a.csv", [("ID", "text"), *rows]))) == rows
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
 def test_a_stream_has_no_row_limit_and_holds_no_rows(tmp_path, monkeypatch, name):
-    frame = pd.DataFrame({"text": ["word " * 200] * 5000})
+    frame = pd.DataFrame({"call_id": np.arange(10_000) // 2, "text": "word " * 200})
     frame.to_csv(tmp_path / "a.csv")
     frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
     monkeypatch.setattr(tables, "MAX_ROWS", 10)
@@ -220,3 +222,89 @@ def test_a_stream_has_no_row_limit_and_holds_no_rows(tmp_path, monkeypatch, name
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 5000 and peak < (tmp_path / name).stat().st_size / 5
+
+
+def streamed(path, **options):
+    return list(stream_transcripts(path, **options))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_stream_joins_turns_as_learning_does(tmp_path, seed):
+    rows = [
+        [n, turn, f"{turn} {text}", theme]
+        for n, (text, theme) in enumerate(CALLS)
+        for turn in "123"
+    ]
+    rows[20:40] = random.Random(seed).sample(rows[20:40], 20)
+    path = write(tmp_path / "a.csv", [["call_id", "turn", "text", "label"], *rows])
+    corpus = load_transcripts(path)
+    assert streamed(path) == list(zip(corpus.ids, corpus.texts, strict=True))
+    assert dict(streamed(path))["9"] == "\n".join(f"{turn} {CALLS[9][0]}" for turn in "123")
+    assert len(streamed(path, id="")) == len(streamed(path, group="call_id")) == 60
+
+
+def test_ids_name_the_files_rows(tmp_path):
+    (tmp_path / "a.csv").write_text('Title\n\ntext,n\n"a\nb",1\n\n,\nc,2\n')
+    (tmp_path / "a.jsonl").write_text('{"text": "a\\nb"}\n\n\n{"text": "c"}\n')
+    for name in ["a.csv", "a.jsonl"]:
+        assert streamed(tmp_path / name) == [("1", "a\nb"), ("4", "c")]
+
+
+def test_plain_ids_may_start_again_on_each_sheet(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        for month, calls in [("May", CALLS[:10]), ("June", CALLS[10:])]:
+            frame = pd.DataFrame(calls, columns=["text", "label"])
+            frame.to_excel(book, sheet_name=month, index_label="id")
+    assert calls_of(load_transcripts(path)) == CALLS
+    assert load_transcripts(path, id="").ids[9:11] == ["May:10", "June:1"]
+    assert load_transcripts(path, label="sheet").themes == ["June", "May"]
+
+
+def test_a_data_frame_is_a_table(load):
+    frame = pd.DataFrame([*CALLS, ("sans thème", None)], columns=["Text", "Reason"])
+    corpus = load_transcripts(frame.astype({"Reason": "category"}), label="Reason")
+    assert calls_of(corpus) == CALLS
+    assert corpus.split.tolist() == load(CALLS).split.tolist()
+    with pytest.raises(InputError, match="DataFrame, not list"):
+        load_transcripts(CALLS)
+
+
+def test_layouts_without_a_header(tmp_path):
+    write(tmp_path / "a.tsv", [call[::-1] for call in CALLS], delimiter="\t")
+    write(tmp_path / "b.txt", CALLS, delimiter="\t")
+    (tmp_path / "c.txt").write_text("".join(f"__label__{y} {x}\n" for x, y in CALLS), "utf-8")
+    (tmp_path / "d.json").write_text(json.dumps({"train": CALLS[:-2], "test": CALLS[-2:]}))
+    for path in tmp_path.iterdir():
+        roles = preview(path).roles
+        assert calls_of(load_transcripts(path)) == CALLS, path
+        assert calls_of(load_transcripts(path, text=roles["text"], label=roles["label"])) == CALLS
+    assert load_transcripts(tmp_path / "d.json").rows("test").tolist() == [18, 19]
+
+
+@pytest.mark.parametrize("header", [[], [["n", "", "Motif"]], [["0", "1", "2"]]])
+def test_columns_by_number(tmp_path, header):
+    path = write(tmp_path / "a.csv", header + [[n + 1, *call] for n, call in enumerate(CALLS)])
+    text, label = ("1", "2") if ["0", "1", "2"] in header else (2, 3)  # a name comes first
+    assert calls_of(load_transcripts(path, text=text, label=label)) == CALLS
+
+
+def test_text_that_spilt_is_joined_and_other_columns_are_named(load):
+    rows = [["0:10", theme, text, "", ""] for text, theme in CALLS]
+    rows[3][3] = "merci"
+    corpus = load(rows, ["start", "label", "text", "", ""])
+    assert corpus.texts[2:4] == [CALLS[2][0], f"{CALLS[3][0]}, merci"]
+    assert "Did not use the columns 'start'." in corpus.notes
+
+
+def test_lines_are_kaldis_only_if_something_says_so(tmp_path):
+    (path := tmp_path / "text.txt").write_text("refund please\ninvoice\n")
+    with pytest.raises(InputError, match="--layout lines"):
+        streamed(tmp_path)
+    assert streamed(path, layout="lines") == [("1", "refund please"), ("2", "invoice")]
+    (tmp_path / "utt2spk").write_text("refund ann\n")
+    assert streamed(path) == [("refund", "please"), ("invoice", "")]
+
+
+def test_turkish_spellings_of_a_theme_merge(load):
+    names = ["İptal", "iptal", "iptal", "KAYIP", "kayıp", "kayıp"] * 3
+    assert load([(f"söz{n}", name) for n, name in enumerate(names)]).themes == ["iptal", "kayıp"]

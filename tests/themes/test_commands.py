@@ -55,6 +55,24 @@ def test_json_holds_the_cores_numbers(run, experiment, corpus):
         np.testing.assert_array_equal(exported["vectors"], vectors)
 
 
+def test_predict_joins_turns_and_reports(run, corpus, tmp_path):
+    folder, _ = run
+    calls = {f"c{row}": corpus.texts[row].partition(" ") for row in corpus.rows("test")[:20]}
+    tables = {
+        "calls.csv": [(name, "".join(parts)) for name, parts in calls.items()],
+        "turns.csv": [(name, parts[turn]) for turn in (0, 2) for name, parts in calls.items()],
+    }
+    for name, rows in tables.items():
+        with (tmp_path / name).open("w", encoding="utf-16", newline="") as file:
+            csv.writer(file).writerows(rows)
+    options = "--id", "1", "--text", "2", "--no-header"
+    whole, joined = (
+        factorscope("predict", folder / "model", tmp_path / n, *options) for n in tables
+    )
+    assert joined.stdout == whole.stdout and len(whole.stdout.splitlines()) == 21
+    assert "into 20 calls" in joined.stderr and "as UTF-16" in joined.stderr
+
+
 def test_predict_keeps_order_and_ids(run, corpus, tmp_path):
     folder, result = run
     rows = corpus.rows("test")[::-1]

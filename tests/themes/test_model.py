@@ -1,6 +1,7 @@
 import json
 import pickle
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,16 @@ def test_models_of_format_1_open_with_their_scores():
         model = ThemeModel.load(FIXTURES / f"{system}.model")
         found = np.exp(model.log_probabilities(expected["texts"]))
         np.testing.assert_allclose(found, probabilities, atol=1e-3, err_msg=system)
+
+
+def test_a_model_keeps_the_casing_that_it_learnt(experiment):
+    model = experiment.model("tfidf_svm")
+    word = next(term for term in experiment.sweep.words.vocabulary.terms if term[0] == "i")
+    texts = [word, "İ" + word[1:]]
+    new, old = (m.log_probabilities(texts) for m in (model, replace(model, turkish_i=False)))
+    np.testing.assert_array_equal(new[1], new[0])
+    assert not np.allclose(old[1], old[0])
+    assert not ThemeModel.turkish_i  # what a file without the field gets
 
 
 def test_a_failed_save_leaves_the_old_model(experiment, tmp_path, monkeypatch):

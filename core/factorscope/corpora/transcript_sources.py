@@ -1,12 +1,16 @@
 """Any source of transcripts by name or path. Light to import: the loaders come when called."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from factorscope.corpora.text.reading import Reading
 from factorscope.errors import InputError, require_range
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.runtime.cache import StageCache
 
@@ -48,24 +52,31 @@ def corpus_name(source: str | Path) -> str | None:
 
 
 def load_transcripts(
-    source: str | Path,
+    source: "str | Path | DataFrame",
     *,
     wer: float | None = None,
-    text: str | None = None,
-    label: str | None = None,
-    group: str | None = None,
-    id: str | None = None,
-    split: str | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    group: str | int | None = None,
+    id: str | int | None = None,
+    split: str | int | None = None,
     labels_file: str | Path | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    layout: str | None = None,
     language: str | None = None,
     seed: int = 0,
     cache: "StageCache | None" = None,
 ) -> "Transcripts":
-    """Open a corpus by name, or a user's file or folder.
+    """Open a corpus by name, or a user's file, folder, zip or pandas DataFrame.
 
     `wer` passes clean text through the simulated recogniser; None takes the corpus's default.
-    `text`, `label`, `group`, `id` and `split` name a table's columns: None looks for the usual
-    names, and "" uses no column. `seed` decides only the split of a file that has none.
+    `text`, `label`, `group`, `id` and `split` choose a table's columns by name, or by number from
+    1: None looks for the usual names, and "" uses no column. `encoding` is that of files that are
+    not UTF-8, `header` says whether a table has one, `sheet` picks one sheet of a workbook, and
+    `layout` is "table", "call", "lines", "kaldi" or "fasttext"; None leaves each to the file.
+    `seed` decides only the split of a file that has none.
     """
     from factorscope.corpora.text.tokens import stop_words
 
@@ -73,9 +84,10 @@ def load_transcripts(
         require_range("The word error rate", wer, 0, MAX_WER)
     if language is not None:
         stop_words(language)  # refuses an unknown one before any work
-    if name := corpus_name(source):
-        if text or label or group or id or split or labels_file:
-            raise InputError(f"Columns and label files are chosen for your own files, not {name}.")
+    reading = Reading(text, label, group, id, split, labels_file, encoding, header, sheet, layout)
+    if isinstance(source, str) and (name := corpus_name(source)):
+        if any(astuple(reading)):
+            raise InputError(f"Reading options are for your own files, not {name}.")
         if wer and not TRANSCRIPT_CORPORA[name].can_simulate:
             raise InputError(
                 f"{name} has a real recogniser's errors: simulate errors on earnings21:manual."
@@ -83,22 +95,30 @@ def load_transcripts(
         corpus = _named_corpus(name, cache)
         wer = TRANSCRIPT_CORPORA[name].default_wer if wer is None else wer
         corpus = replace(corpus, language=language or corpus.language)
-    elif str(source) and Path(source).exists():
+    else:
         from factorscope.corpora.text.transcript_import import import_transcripts
 
-        columns = {"text": text, "label": label, "group": group, "id": id, "split": split}
-        labels_path = Path(labels_file) if labels_file else None
-        corpus = import_transcripts(Path(source), columns, labels_path, language, seed)
-    else:
-        raise InputError(
-            f"{str(source)!r} is neither a file, a folder nor one of the corpora "
-            f"{', '.join(TRANSCRIPT_CORPORA)}."
-        )
+        corpus = import_transcripts(_own_source(source), reading, language, seed)
     if not wer:
         return corpus
     from factorscope.corpora.recogniser import with_recognition_errors
 
     return with_recognition_errors(corpus, wer)
+
+
+def _own_source(source: "str | Path | DataFrame") -> "Path | DataFrame":
+    if isinstance(source, str | PathLike):
+        if str(source) and Path(source).exists():
+            return Path(source)
+        raise InputError(
+            f"{str(source)!r} is neither a file, a folder nor one of the corpora "
+            f"{', '.join(TRANSCRIPT_CORPORA)}."
+        )
+    from pandas import DataFrame
+
+    if not isinstance(source, DataFrame):
+        raise InputError(f"Pass a name, a path or a pandas DataFrame, not {type(source).__name__}.")
+    return source
 
 
 def _named_corpus(name: str, cache: "StageCache | None") -> "Transcripts":

@@ -5,31 +5,28 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from factorscope_dashboard.cli.options import Jobs, column, working
-from factorscope_dashboard.cli.outputs import (
-    Force,
-    check_outputs,
-    table_output,
-)
+from factorscope_dashboard.cli.options import Jobs, reads_transcripts, working
+from factorscope_dashboard.cli.outputs import Force, check_outputs, table_output
 
 app = typer.Typer()
 
 
 @app.command()
+@reads_transcripts("label", "labels_file", "language", "wer")
 def predict(
     model: Annotated[Path, typer.Argument(help="A model from `factorscope themes --save`.")],
     file: Annotated[Path, typer.Argument(help="Transcripts, in any form that `themes` reads.")],
-    text: Annotated[str | None, column("The transcripts.")] = None,
-    id: Annotated[str | None, column("Ids to pass on.")] = None,
+    *,
+    reading: dict[str, Any],
     output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
     force: Force = False,
     jobs: Jobs = -1,
 ) -> None:
-    """Label transcripts: CSV with id, theme and probability, a row per input row."""
+    """Label transcripts: CSV with id, theme and probability, a row per call, in order."""
     from factorscope.corpora.files.tables import write_csv
     from factorscope.corpora.text.transcript_files import stream_transcripts
     from factorscope.experiments.themes.model import BATCH, ThemeModel
@@ -38,7 +35,8 @@ def predict(
 
     header = ["id", "theme", "probability"]
     check_outputs(table_output(output, header), inputs=[model, file], force=force)
-    loaded, rows = ThemeModel.load(model), stream_transcripts(file, text=text, id=id)
+    notes: list[str] = []
+    loaded, rows = ThemeModel.load(model), stream_transcripts(file, notes=notes, **reading)
 
     def labelled() -> Iterator[tuple[str, str, float]]:
         done = 0
@@ -53,3 +51,4 @@ def predict(
         results = labelled()
         first = list(islice(results, 1))  # a file that cannot be read prints no header
         write_csv(out, header, chain(first, results))
+    print(*notes, sep="\n", file=sys.stderr)

@@ -15,6 +15,7 @@ from factorscope_dashboard.cli.options import (
     Scheduler,
     Seed,
     column,
+    reads_transcripts,
     whole_numbers,
     working,
 )
@@ -32,6 +33,7 @@ app = typer.Typer()
 
 
 @app.command()
+@reads_transcripts()
 def report(
     source: Annotated[str, typer.Argument(help="Any SOURCE of the themes or speakers command.")],
     output: Annotated[
@@ -50,12 +52,8 @@ def report(
         str | None,
         typer.Option(help="Themes: the column of groups. Speakers: male, female, or all to pool."),
     ] = None,
-    text: Annotated[str | None, column("Themes: the column of transcripts.")] = None,
-    label: Annotated[str | None, column("Themes: the column of themes.")] = None,
-    id: Annotated[str | None, column("Themes: the column of ids, which join turns.")] = None,
-    labels: Annotated[Path | None, typer.Option(help="Themes: those of a Kaldi text file.")] = None,
-    language: Annotated[str | None, typer.Option(help="Themes: the stop list.")] = None,
-    wer: Annotated[float | None, typer.Option(help="Themes: simulated word error rate.")] = None,
+    *,
+    reading: dict[str, Any],
     spaces: Annotated[int | None, typer.Option(help="Themes: LDA spaces.")] = None,
     topics: Annotated[int | None, typer.Option(help="Themes: topics in each space.")] = None,
     iterations: Annotated[int | None, typer.Option(help="Themes: Gibbs sweeps.")] = None,
@@ -82,9 +80,9 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Write either experiment's figures and tables as one HTML file that works offline."""
-    given = {name: value for name, value in locals().items() if value is not None}
+    given = {name: value for name, value in locals().items() if value is not None} | reading
     if output:  # before the source is opened
-        check_outputs(report_output(output), inputs=[source, labels], force=force)
+        check_outputs(report_output(output), inputs=[source, given.get("labels_file")], force=force)
     subject = _subject(source, subject, given)
     with working(jobs, scheduler):
         made = _themes(source, given) if subject == "themes" else _speakers(source, given)
@@ -99,11 +97,11 @@ def report(
 
 
 _SWEEP = ("spaces", "topics", "iterations")
-_READING = ("text", "label", "id", "language", "wer")
+_READING = ("text", "label", "id", "labels_file", "header", "sheet", "layout", "language", "wer")
 _MODEL = ("speaker_rank", "channel_rank", "enrolment_takes", "phrase_dependent")
 _COLUMNS = ("path", "speaker", "phrase", "gender")
 _OWN_OPTIONS = {
-    "themes": (*_SWEEP, *_READING, "labels", "size"),
+    "themes": (*_SWEEP, *_READING, "size"),
     "speakers": (*_MODEL, *_COLUMNS, "audio_channel", "channel", "gaussianise", "paper_table"),
 }
 
@@ -114,11 +112,14 @@ def _subject(source: str, asked: str | None, given: dict[str, Any]) -> str:
     if asked not in (None, *_OWN_OPTIONS):
         raise InputError(f"--subject takes themes or speakers, not {asked!r}.")
     used = {s: [name for name in names if name in given] for s, names in _OWN_OPTIONS.items()}
-    named = [s for s, names in used.items() if {*names} & {"text", "label", "labels", *_COLUMNS}]
-    subject = asked or (named[0] if named and Path(source).exists() else subject_of(source))
+    telling = {"text", "label", "labels_file", "layout", *_COLUMNS}
+    named = [s for s, names in used.items() if {*names} & telling]
+    subject = asked or (
+        named[0] if named and Path(source).exists() else subject_of(source, given.get("encoding"))
+    )
     for other, names in used.items():
         if names and other != subject:
-            option = names[0].replace("_", "-")
+            option = names[0].removesuffix("_file").replace("_", "-")
             raise InputError(f"--{option} is for {other}, and this is a report on {subject}.")
     return subject
 
@@ -140,7 +141,7 @@ def _checked_output(corpus: str, given: dict[str, Any], named: Iterable[Path] = 
     """The file to write, whose usual name is only known once the corpus is read."""
     name = re.sub(r"[^\w.]+", "-", corpus)[:60].strip("-.")
     output: Path = given.get("output", Path(f"factorscope-{name}.html"))
-    inputs = [given["source"], given.get("labels")]
+    inputs = [given["source"], given.get("labels_file")]
     check_outputs(report_output(output), inputs=inputs, named=named, force=given["force"])
     return output
 
@@ -156,8 +157,8 @@ def _themes(source: str, given: dict[str, Any]) -> "Report":
     counts = _numbers(given, "gaussians", themes.TABLE_GAUSSIANS)
     request = counts, _numbers(given, "size", themes.TABLE_SIZES), _systems(given, themes.SYSTEMS)
     themes.check_request(*request)
-    reading = _some(given, *_READING, "group", "split", "seed")
-    corpus = load_transcripts(source, labels_file=given.get("labels"), **reading)
+    reading = _some(given, *_READING, "group", "split", "encoding", "seed")
+    corpus = load_transcripts(source, **reading)
     print(*corpus.notes, sep="\n", file=sys.stderr)
     _checked_output(corpus.name, given)
     return themes_report(summarise(ThemeExperiment(corpus, settings), *request))

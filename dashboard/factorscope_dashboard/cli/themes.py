@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,8 +20,8 @@ from factorscope_dashboard.cli.options import (
     Json,
     Scheduler,
     Seed,
-    column,
     print_table,
+    reads_transcripts,
     whole_numbers,
     working,
 )
@@ -37,29 +37,14 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _column(what: str) -> object:
-    return column(f"The column of {what}, if its name is unusual.")
-
-
 @app.command()
+@reads_transcripts()
 def themes(
     source: Annotated[
         str, typer.Argument(help="A file or folder, or transit, multidogo or earnings21.")
     ] = "transit",
-    text: Annotated[str | None, _column("transcripts")] = None,
-    label: Annotated[str | None, _column("themes")] = None,
-    group: Annotated[str | None, _column("groups to keep on one side of the split")] = None,
-    id: Annotated[str | None, _column("ids; rows that share one are turns of a call")] = None,
-    split: Annotated[str | None, _column("train, dev and test")] = None,
-    labels_file: Annotated[
-        Path | None, typer.Option("--labels", help="Themes for a Kaldi text file.")
-    ] = None,
-    language: Annotated[
-        str | None, typer.Option(help="The stop list, such as en, fr or none. Detected if omitted.")
-    ] = None,
-    wer: Annotated[
-        float | None, typer.Option(help="Simulate recognition errors at this rate, 0 to 0.9.")
-    ] = None,
+    *,
+    reading: dict[str, Any],
     spaces: Annotated[int, typer.Option(help="LDA spaces, one per α.")] = ThemeSettings.spaces,
     topics: Annotated[int, typer.Option(help="Topics in each space.")] = ThemeSettings.topics,
     iterations: Annotated[int | None, typer.Option(help="Gibbs sweeps or gensim passes.")] = None,
@@ -103,22 +88,11 @@ def themes(
     check_outputs(
         model_output(save, "theme") if save else None,
         vectors_output(export) if export else None,
-        inputs=[source, labels_file],
+        inputs=[source, reading.get("labels_file")],
         force=force,
     )
 
-    corpus = load_transcripts(
-        source,
-        wer=wer,
-        text=text,
-        label=label,
-        group=group,
-        id=id,
-        split=split,
-        labels_file=labels_file,
-        language=language,
-        seed=seed,
-    )
+    corpus = load_transcripts(source, seed=seed, **reading)
     for note in corpus.notes:
         print(note, file=sys.stderr)
     with working(jobs, scheduler):

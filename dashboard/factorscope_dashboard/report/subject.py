@@ -12,7 +12,7 @@ from factorscope.corpora.transcript_sources import TRANSCRIPT_CORPORA, corpus_na
 from factorscope.errors import InputError
 
 
-def subject_of(source: str) -> str:
+def subject_of(source: str, encoding: str | None = None) -> str:
     """Either "themes" or "speakers". A table that could be both is refused."""
     if source in SPEECH_CORPORA:
         return "speakers"
@@ -23,7 +23,7 @@ def subject_of(source: str) -> str:
         raise InputError(f"{source} is neither a path nor a corpus ({names}).")
     if path.suffix.lower() not in TABLE_SUFFIXES or path.is_dir():
         return "speakers" if any(map(_is_audio, _names(path))) else "themes"
-    table = transcript_files.preview(path)
+    table = transcript_files.preview(path, encoding=encoding)
     if not any(_is_audio(cell) for row in table.rows for cell in row):
         return "themes"
     if not (table.roles["text"] and table.roles["label"]):

@@ -48,7 +48,7 @@ def split_header(
     """The column names, and the rows below them."""
     if not head:
         return [], []
-    at = find_header(head, known)
+    at = find_header(head, set() if header is False else known)
     if titles := [" ".join(cells).strip() for _, cells in head[:at] if _filled(cells)]:
         notes.append(f"Skipped the title of {name}: {listed(titles, 3)}.")
     line, first = head[at]
@@ -65,7 +65,7 @@ def _is_data(first: list[str], below: list[Row], known: set[str]) -> bool:
     counting = [str(column) for column in range(len(first))]  # as pandas names columns
     if _names(first, known) or first in (counting, ["", *counting[:-1]]):
         return False
-    pairs = (zip(first, cells, strict=False) for _, cells in below if cells[1:] != first[1:])
+    pairs = (zip(first, cells, strict=False) for _, cells in below if cells != first)
     recurs = any(top == cell for row in pairs for top, cell in row if top.strip())
     return recurs or any(name.isdecimal() for name in known)
 

@@ -40,7 +40,7 @@ class Table:
     name: str  # the file's
     header: list[str]
     rows: Iterator[Row]  # (line number, a stripped cell per column); read once, as it is needed
-    stacked: bool = False  # if so, the last column names each row's sheet, list or file
+    parts: Sequence[str] = ()  # stacked sheets, lists or files; the last column has each row's
 
     def column(self, usual: Sequence[str], chosen: str | None = None) -> int | None:
         """The column chosen by name or number, else that of the first usual name. "" is none."""
@@ -145,7 +145,7 @@ def stack_tables(name: str, tables: dict[str, Table], kind: str, notes: list[str
             for line, cells in table.rows:
                 yield line, cells and [*(cells[column] for column in columns), part]
 
-    return Table(name, [*(names[key] for key in shared), kind], rows(), stacked=True)
+    return Table(name, [*(names[key] for key in shared), kind], rows(), [*tables])
 
 
 def _column_keys(header: list[str]) -> list[tuple[str, int]]:
@@ -200,7 +200,7 @@ def _sheets(
 def _delimited(path: Path, encoding: str, known: set[str]) -> Iterator[Row]:
     start = list(islice(filter(str.strip, decoded_lines(path, encoding)), 500))
 
-    def fit(separator: str) -> tuple[int, float, int]:
+    def fit(separator: str) -> tuple[int, float, bool, int]:
         sample = formats.delimited_rows(
             path.name, start, separator, strict=False, skipinitialspace=True
         )
@@ -208,9 +208,11 @@ def _delimited(path: Path, encoding: str, known: set[str]) -> Iterator[Row]:
         rows = [cells for _, cells in head[find_header(head, known) :]] or [[""]]
         width = len(rows[0])
         even = sum(len(cells) == width for cells in rows) / len(rows)
-        return len(known & {*map(name_key, rows[0])}), even if width > 1 else even / 2, width
+        names = len(known & {*map(name_key, rows[0])})
+        tabbed = separator == "\t" and width > 1  # prose has commas, and seldom tabs
+        return names, even if width > 1 else even / 2, tabbed, width
 
-    separator = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
+    separator = max(",;\t|", key=fit)
 
     def rows(**dialect: Any) -> Iterator[Row]:
         lines = decoded_lines(path, encoding)

@@ -18,6 +18,7 @@ _LETTER = r"[[\p{L}\p{N}]--[\p{Han}\u02bc]]"
 _WORD = rf"\p{{Han}}|{_LETTER}+(?:(?:\p{{M}}+|[\u200c\u200d](?={_LETTER})){_LETTER}*)*"
 _TAGS = regex.compile(TAG)
 _TAG_OR_WORD = regex.compile(rf"(?V1){TAG}|({_WORD})")
+_TURKISH_LETTER = regex.compile("[ıİğĞşŞ\u0307]")
 _ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))) * 2
 
 # Published English and French lists hold words such as "order", "bill" and "retour", which name
@@ -26,11 +27,11 @@ _OWN_LISTS = ("en", "fr")
 _LEAST_STOP_SHARE = 0.12  # running text has 30% or more; a list of another language matches less
 
 
-def tokenize(text: str) -> list[str]:
+def tokenize(text: str, turkish_i: bool = True) -> list[str]:
     """Lower-cased, composed words. Apostrophes and hyphens separate; tags are not words."""
     if text.isascii():
         return without_tags(text).encode().translate(_ASCII_WORDS).decode().split()
-    return _fold(" ".join(_TAG_OR_WORD.findall(text))).split()
+    return _fold(" ".join(_TAG_OR_WORD.findall(text)), turkish_i).split()
 
 
 def without_tags(text: str) -> str:
@@ -43,7 +44,12 @@ def token_spans(text: str) -> list[tuple[str, int, int]]:
     return [(_fold(word[1]), word.start(), word.end()) for word in words]
 
 
-def _fold(text: str) -> str:
+def _fold(text: str, turkish_i: bool = True) -> str:
+    """Turkish pairs İ with i, and I with ı. Only its other letters tell its I from ours."""
+    text = unicodedata.normalize("NFC", text)
+    if turkish_i and _TURKISH_LETTER.search(text):
+        words = (w.replace("I", "ı") if _TURKISH_LETTER.search(w) else w for w in text.split())
+        text = " ".join(words).replace("İ", "i").replace("i\u0307", "i")
     return unicodedata.normalize("NFC", text.lower())
 
 

@@ -1,149 +1,117 @@
-"""Users' transcripts, row by row: a preview, a stream to label, or documents to learn from."""
+"""Users' transcripts: a preview, a stream to label, or documents to learn from.
 
-import unicodedata
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
+`options` are the fields of `Reading`.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from factorscope.corpora.files.tables import Table, name_key
-from factorscope.corpora.text.transcript_forms import (
-    CONVERSATION_NAMES,
-    ROW_ID_NAMES,
-    USUAL_NAMES,
-    opened_transcripts,
-)
+from factorscope.corpora.files.tables import Table
+from factorscope.corpora.text import turns
+from factorscope.corpora.text.reading import ROLES, USUAL_NAMES, Reading
+from factorscope.corpora.text.transcript_forms import Opener
+from factorscope.corpora.text.turns import Document, Turn
 from factorscope.errors import InputError
-from factorscope.runtime.progress import checkpoint
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MAX_DOCUMENTS = 200_000
-
-Columns = Mapping[str, str | None]  # by role: a name, None for the usual names, "" for no column
-
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u00ad"))
 
 
 @dataclass(frozen=True)
 class Preview:
-    columns: list[str]
+    columns: list[str]  # each as an option takes it: a number stands for a blank or repeated name
     rows: list[list[str]]
     roles: dict[str, str | None]  # the column taken for text, label, group, id and split
+    layout: str = "table"  # one of LAYOUTS, or "calls" for a file per call
+    has_header: bool = True
+    notes: list[str] = field(default_factory=list)  # the import report, as far as it is known
 
 
-@dataclass
-class Document:
-    id: str
-    line: int  # of its first row
-    label: str = ""
-    group: str = ""
-    split: str = ""
-    turns: list[tuple[str, str]] = field(default_factory=list)  # each turn's number and text
-
-    def text(self) -> str:
-        turns = self.turns
-        with suppress(ValueError):  # without numbers, the file's order stands
-            turns = sorted(turns, key=lambda turn: float(turn[0].replace(",", ".")))
-        return _composed("\n".join(text for _, text in turns if text))
-
-
-def preview(path: str | Path, rows: int = 8) -> Preview:
+def preview(path: str | Path, rows: int = 8, **options: Any) -> Preview:
     """The columns and first rows of any form; a folder's columns are id, text and label."""
-    with opened_transcripts(Path(path)) as (table, _):
-        roles: dict[str, str | None] = dict.fromkeys(["text", "label", "group", "id", "split"])
-        for role in roles:
-            with suppress(InputError):  # the user will choose
-                roles[role] = table.header[table.require(USUAL_NAMES[role])]
-        return Preview(table.header, [cells for _, cells in islice(table.rows, rows)], roles)
+    opener = Opener(Reading(**options), learning=True)
+    with opener.open(Path(path)) as table:
+        head, _ = turns.peek(table, max(60, 2 * rows))
+    columns = [
+        name if name and table.header.count(name) == 1 else str(number)
+        for number, name in enumerate(table.header, 1)
+    ]
+    roles: dict[str, str | None] = dict.fromkeys(ROLES)
+    for role in ROLES:
+        with suppress(InputError, KeyError):  # the user will choose
+            chosen = opener.reading.chosen
+            roles[role] = columns[turns.find_columns(table, head, chosen, {role, *chosen})[role]]
+    has_header = not turns.has_numbered_columns(table)
+    return Preview(columns, head[:rows], roles, opener.layout, has_header, opener.notes)
 
 
 def stream_transcripts(
-    path: str | Path, *, text: str | None = None, id: str | None = None
+    path: str | Path, *, notes: list[str] | None = None, **options: Any
 ) -> Iterator[tuple[str, str]]:
-    """The id and text of every row, in order. A table without ids has its rows numbered from 1."""
-    with opened_transcripts(Path(path), [text, id], limited=False) as (table, _):
-        texts = table.require(USUAL_NAMES["text"], text)
-        ids = table.column(ROW_ID_NAMES + CONVERSATION_NAMES, id)
-        for number, (_, cells) in enumerate(table.rows, 1):
-            yield str(number) if ids is None else cells[ids], _composed(cells[texts])
+    """Each document's id and text, joined as for learning. `notes` is filled at the end.
+
+    A first pass finds the calls whose turns lie apart: only those, and the calls that start
+    between their turns, are ever held.
+    """
+    reading, roles = Reading(**options), ("text", "id", "group", "split", "turn")
+    runs: Counter[int] = Counter()
+    opener = Opener(reading, learning=False)
+    count = rows = 0
+    with _opened_turns(opener, Path(path), roles) as (_, found, every_turn):
+        if "id" in found and opener.layout not in ("call", "calls"):
+            with _opened_turns(Opener(reading, learning=False), Path(path), roles) as (_, _, first):
+                runs = turns.scattered(first)
+        for document in turns.stream_documents(every_turn, runs):
+            count, rows = count + 1, rows + len(document.turns)
+            yield document.id, document.text()
+    if notes is not None:
+        notes += _report(opener.notes, rows, count)
 
 
 def read_documents(
-    path: Path, columns: Columns, labels_file: Path | None
+    source: "Path | DataFrame", reading: Reading
 ) -> tuple[list[Document], list[str]]:
     """The documents, with rows that share an id joined as turns, and notes for the report."""
-    with opened_transcripts(path, columns.values(), labels_file) as (table, left_out):
-        found = _find_columns(table, columns)
-        documents = _gather(table, found)
+    opener = Opener(reading, learning=True)
+    with _opened_turns(opener, source, [*USUAL_NAMES]) as (table, _, every_turn):
+        documents = turns.gather_documents(table.name, every_turn, MAX_DOCUMENTS)
+    if reading.header is None and turns.has_numbered_columns(table):
+        labels = [document.label for document in documents]
+        if labels and labels.count(labels[0]) == 1:  # no theme may have one example: it is a name
+            return read_documents(source, replace(reading, header=True))
     rows = sum(len(document.turns) for document in documents)
-    used = ", ".join(f"{role} from {table.header[column]!r}" for role, column in found.items())
-    notes = [f"Read {rows:,} rows of {table.name}, taking {used}.", *left_out]
-    if rows > len(documents):
-        notes.append(f"Joined the rows that share an id, as turns, into {len(documents):,} calls.")
-    return documents, notes
+    return documents, _report(opener.notes, rows, len(documents))
 
 
-def tidy_name(name: str) -> str:
-    """A theme's or group's name without stray spaces and invisible characters."""
-    return " ".join(_composed(name).translate(_INVISIBLE).split())
+@contextmanager
+def _opened_turns(
+    opener: Opener, source: "Path | DataFrame", roles: Sequence[str]
+) -> Iterator[tuple[Table, dict[str, int], Iterator[Turn]]]:
+    with opener.open(source) as whole:
+        head, table = turns.peek(whole)
+        found = turns.find_columns(table, head, opener.reading.chosen, roles)
+        if opener.learning and opener.layout == "call":
+            raise InputError(
+                f"{table.name} is one call, and learning needs many: open a folder with a "
+                "subfolder per theme or, if this is a table, choose its columns."
+            )
+        for role in ("text", "label") if opener.learning else ("text",):
+            if role not in found:
+                table.require([role], "")
+        if found["text"] == found.get("label"):
+            name = table.header[found["text"]]
+            raise InputError(f"{name!r} cannot be both the text and the label.")
+        yield table, found, turns.read_turns(table, head, found, opener.notes)
 
 
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def _find_columns(table: Table, chosen: Columns) -> dict[str, int]:
-    """Each role's column. A column that the user gave one role is not guessed for another."""
-    taken = {name_key(name) for name in chosen.values() if name}
-    found = {}
-    for role, usual in USUAL_NAMES.items():
-        free = [name for name in usual if name_key(name) not in taken]
-        if role in ("text", "label"):
-            found[role] = table.require(free or [role], chosen.get(role))
-        elif (column := table.column(free, chosen.get(role))) is not None:
-            found[role] = column
-    if found["text"] == found["label"]:
-        raise InputError(f"{table.header[found['text']]!r} cannot be both the text and the label.")
-    if "id" in found and found["id"] == found.get("group"):
-        del found["id"]  # a group's rows are documents, not turns
-    return found
-
-
-def _gather(table: Table, found: dict[str, int]) -> list[Document]:
-    conversations = {name_key(name) for name in CONVERSATION_NAMES}
-    is_turns = "id" in found and name_key(table.header[found["id"]]) in conversations
-    documents: dict[tuple[str, str] | int, Document] = {}
-    document = None
-    for number, (line, cells) in enumerate(table.rows, 1):
-        if number % 4096 == 0:
-            checkpoint()
-        row = {role: cells[column] for role, column in found.items()}
-        name = row.get("id", "")
-        # Spreadsheets often give a conversation's id on its first turn only.
-        if name or document is None or not is_turns:
-            # Plain ids may start again in each split.
-            side = "" if is_turns else name_key(row.get("split", ""))
-            key = (name, side) if name else number
-            document = documents.get(key) or Document(name or str(number), line)
-            documents[key] = document
-        for role in ("label", "group", "split"):
-            _agree(document, role, row.get(role, ""), line, table)
-        document.turns.append((row.get("turn", ""), row["text"]))
-        if len(documents) > MAX_DOCUMENTS:
-            raise InputError(f"{table.name} has more than the limit of {MAX_DOCUMENTS:,} calls.")
-    return list(documents.values())
-
-
-def _agree(document: Document, role: str, value: str, line: int, table: Table) -> None:
-    """Any one turn may give the conversation's label, group or split, but no two may differ."""
-    held = getattr(document, role)
-    if not value or value == held:
-        return
-    if not held:
-        setattr(document, role, tidy_name(value))
-    elif held.casefold() != tidy_name(value).casefold():
-        raise InputError(
-            f"Lines {document.line} and {line} of {table.name} share the id {document.id!r} but "
-            f"differ in {role} ({held!r}, {value!r}): make them agree or, if each row is a "
-            "document of its own, choose the id column as the group."
-        )
+def _report(notes: list[str], rows: int, documents: int) -> list[str]:
+    report = list(dict.fromkeys(notes))
+    if rows > documents:
+        report.append(f"Joined the rows that share an id, as turns, into {documents:,} calls.")
+    return report

@@ -1,213 +1,253 @@
-"""Every form of transcripts, opened as one table: files, Kaldi text, folders and zips."""
+"""Every form of transcripts, opened as one table: a DataFrame, a file, a folder or a zip."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle
+from factorscope.corpora.files.names import listed, name_key
 from factorscope.corpora.files.table_formats import Row
 from factorscope.corpora.files.tables import (
     MAX_FILE_BYTES,
     TABLE_SUFFIXES,
     Table,
-    listed,
-    name_key,
     read_table,
     require_size,
+    stack_tables,
 )
-from factorscope.corpora.files.text_files import kaldi_rows, text_lines
+from factorscope.corpora.files.text_files import encoding_of, encodings_of, kaldi_rows, text_lines
+from factorscope.corpora.speech.audio import AUDIO_SUFFIXES
+from factorscope.corpora.text import call_files
+from factorscope.corpora.text.call_folders import calls_table
+from factorscope.corpora.text.label_files import label_file_in, labels_any, with_labels
+from factorscope.corpora.text.reading import SPLIT_SPELLINGS, USUAL_NAMES, Reading
 from factorscope.errors import InputError
 
-CONVERSATION_NAMES = (
-    *("conversation_id", "conv_id", "call_id", "dialogue_id", "dialog_id", "chat_id"),
-    "conversation",
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_ABOUT = re.compile(
+    r"read[_ -]?me(\W.*|_.*)?|licen[cs]e|copying|changelog|lisez-?moi", re.IGNORECASE
 )
-ROW_ID_NAMES = ("id", "utterance_id", "utt_id", "document_id", "doc_id", "identifiant")
-# The usual names of each role's column, the likeliest first.
-USUAL_NAMES = {
-    "text": ("text", "transcript", "transcription", "texte", "utterance", "sentence", "message"),
-    "label": ("label", "theme", "intent", "category", "catégorie", "topic", "class", "étiquette"),
-    "group": ("group", "group_id", "groupe"),
-    "id": (*CONVERSATION_NAMES, *ROW_ID_NAMES),
-    "split": ("split", "partition"),
-    "turn": ("turn", "turn_number", "turn_index", "turn_id", "tour"),
-}
-# Indices into SPLITS.
-SPLIT_SPELLINGS = {
-    **dict.fromkeys(["train", "training", "trn", "apprentissage", "entrainement"], 0),
-    **dict.fromkeys(["dev", "devel", "development", "developpement"], 1),
-    **dict.fromkeys(["val", "valid", "validate", "validation"], 1),
-    **dict.fromkeys(["test", "testing", "tst", "eval", "evaluation"], 2),
-}
-
-_KALDI_TEXTS = ("text", "text.txt")
-_KALDI_LABELS = ("utt2label", "utt2theme", "utt2intent", "utt2class", "labels", "label", "themes")
-_DOCUMENT_SUFFIXES = (".txt", ".text", ".md", ".lab", "")
+_TRANSCRIBE = "transcribe the audio first, with Whisper or another recogniser, and open its output"
 
 
-@contextmanager
-def opened_transcripts(
-    path: Path,
-    chosen: Iterable[str | None] = (),
-    labels_file: Path | None = None,
-    *,
-    limited: bool = True,
-) -> Iterator[tuple[Table, list[str]]]:
-    """The table, and notes on what it leaves out. `chosen` holds the user's column names."""
-    expected = [name for names in USUAL_NAMES.values() for name in names]
-    expected += filter(None, chosen)
-    if not path.exists():
-        raise InputError(f"There is no file or folder {str(path)!r}.")
-    notes: list[str] = []
-    if is_bundle(path):
-        with opened_bundle(path, MAX_FILE_BYTES) as folder:
-            files = bundle_files(folder)
-            kaldi = [file for file in files if file.name.lower() in _KALDI_TEXTS]
-            if whole := [file for file in kaldi if file.parent == folder]:
-                table = _kaldi_table(whole[0], labels_file, limited, notes)
-            elif parts := [file for file in kaldi if name_key(file.parent.name) in SPLIT_SPELLINGS]:
-                tables = {
-                    f.parent.name: _kaldi_table(f, labels_file, limited, notes) for f in parts
-                }
-                table = _stacked(path.name, tables)
-            else:
-                table = _bundle_table(path, folder, files, expected, limited, notes)
-                table = _labelled(table, labels_file, notes)
-            yield table, notes
-    elif path.name.lower() in _KALDI_TEXTS or (
-        labels_file and path.suffix.lower() not in TABLE_SUFFIXES
-    ):
-        yield _kaldi_table(path, labels_file, limited, notes), notes
-    else:
-        yield _labelled(read_table(path, expected, limited=limited), labels_file, notes), notes
+@dataclass
+class Opener:
+    """Opens one source. Rows that a table skips come with no cells, to be counted."""
 
+    reading: Reading
+    learning: bool  # if not, labels are not needed, and as no rows are kept there is no limit
+    notes: list[str] = field(default_factory=list)  # the import report; it grows as rows are read
+    layout: str = "table"  # once opened: one of LAYOUTS, or "calls" for a file per call
 
-def _kaldi_table(path: Path, labels_file: Path | None, limited: bool, notes: list[str]) -> Table:
-    table = Table(path.name, ["id", "text"], kaldi_rows(path))
-    if not limited:  # labels and speakers would have to be held in memory
-        return table
-    require_size(path.name, path.stat().st_size)
-    beside = [
-        path.with_name(name + suffix)
-        for name in _KALDI_LABELS
-        for suffix in ("", ".txt", *TABLE_SUFFIXES)
-    ]
-    labels_file = labels_file or next(filter(Path.is_file, beside), None)
-    if labels_file is None:
-        raise InputError(
-            f"The Kaldi file {path.name} needs a label file with lines `id theme`: choose it, or "
-            "name it utt2label and keep or zip the two together."
+    @contextmanager
+    def open(self, source: "Path | DataFrame") -> Iterator[Table]:
+        if not isinstance(source, Path):
+            yield self._labelled(self._table(source))
+        elif not source.exists():
+            raise InputError(f"There is no file or folder {str(source)!r}.")
+        elif is_bundle(source):
+            with opened_bundle(source, MAX_FILE_BYTES) as folder:
+                yield self._folder(source.name, folder)
+        else:
+            yield self._file(source)
+
+    def _table(self, source: "Path | DataFrame") -> Table:
+        reading = self.reading
+        return read_table(
+            source,
+            reading.expected,
+            limited=self.learning,
+            encoding=reading.encoding,
+            notes=self.notes,
+            header=reading.header,
+            sheet=reading.sheet,
+            gaps=True,
         )
-    table = _labelled(table, labels_file, notes)
-    if (speakers := path.with_name("utt2spk")).is_file():
-        table = _joined(table, "group", speakers, notes)
-    return table
+
+    def _labelled(self, table: Table, beside: Path | None = None) -> Table:
+        path = self.reading.labels_file or beside
+        if path and self.learning:
+            return with_labels(table, Path(path), self.reading, self.notes)
+        return table
+
+    def _file(self, path: Path) -> Table:
+        if path.suffix.lower() in AUDIO_SUFFIXES:
+            raise InputError(f"{path.name} is a recording: {_TRANSCRIBE}.")
+        if self.learning:
+            require_size(path.name, path.stat().st_size)
+        self.layout = self.reading.layout or _layout(path, self.reading)
+        encoding = self.reading.encoding
+        if self.layout == "kaldi":
+            return self._kaldi(path)
+        if self.layout == "table":
+            table = self._table(path)
+        elif self.layout == "call":
+            text = call_files.call_text(path, encoding_of(path, encoding, self.notes))
+            table = Table(path.name, ["id", "text"], iter([(1, [path.name, text])]))
+            self.notes.append(
+                f"Took {path.name} as one call, without times or speaker tags: --layout lines "
+                "or --layout table makes each line a transcript."
+            )
+        else:
+            lines = enumerate(map(str.strip, text_lines(path, encoding, self.notes)), 1)
+            if self.layout == "lines":
+                table = Table(path.name, ["text"], ((n, [t] if t else []) for n, t in lines))
+            else:
+                table = Table(path.name, ["label", "text"], _fasttext_rows(path.name, lines))
+        return self._labelled(table)
+
+    def _kaldi(self, path: Path) -> Table:
+        rows = kaldi_rows(path, self.reading.encoding, self.notes)
+        table = Table(path.name, ["id", "text"], rows)
+        if not self.learning:
+            return table
+        beside = label_file_in(path.parent)
+        if not (self.reading.labels_file or beside):
+            raise InputError(
+                f"The Kaldi file {path.name} needs a label file with lines `id theme`: choose it, "
+                "or name it utt2label and keep or zip the two together."
+            )
+        table = self._labelled(table, beside)
+        if (speakers := path.with_name("utt2spk")).is_file():
+            table = with_labels(table, speakers, self.reading, self.notes, "group")
+        return table
+
+    def _folder(self, name: str, folder: Path) -> Table:
+        files = bundle_files(folder)
+        labels = Path(self.reading.labels_file) if self.reading.labels_file else None
+        usual = label_file_in(folder)
+        calls, tables = _candidates(files, labels or usual, self.reading)
+        used = _transcript_files(folder, files, calls, tables, self.reading)
+        if not used and any(file.suffix.lower() in AUDIO_SUFFIXES for file in files):
+            raise InputError(f"{name} holds recordings and no transcripts: {_TRANSCRIBE}.")
+        if not used and usual and not labels:  # labels.csv holds the texts too
+            used = [usual]
+        if not used:
+            raise InputError(f"{name} holds no transcripts: no table, and no file of a call.")
+        if self.learning:
+            require_size(name, sum(file.stat().st_size for file in used))
+        if used == calls and not labels:
+            beside = [usual] if usual else [file for file in tables if file.parent == folder]
+            if usual and len({file.parent for file in calls}) == 1:
+                labels = usual  # nothing else could give the themes
+            else:
+                labels = next((f for f in beside if labels_any(f, calls, self.reading)), None)
+        kaldi = [file for file in used if _is_kaldi(file, self.reading)]
+        read = {*used, labels, *(label_file_in(file.parent) for file in kaldi)}
+        read |= {file.with_name("utt2spk") for file in kaldi}
+        if others := [file.relative_to(folder).as_posix() for file in files if file not in read]:
+            self.notes.append(f"Left out files that are not transcripts: {listed(others, 5)}.")
+
+        if len(used) == 1:
+            return self._file(used[0])
+        parts = {file.parent.name if file in kaldi else file.stem: file for file in used}
+        if len(parts) == len(used) and all(map(_is_split, parts)):
+            opened = {part: self._file(file) for part, file in parts.items()}
+            return stack_tables(name, opened, "part", self.notes)
+        if used != calls or self.reading.layout not in (None, "call"):
+            raise InputError(
+                f"{name} holds several tables ({listed([f.name for f in used], 5)}): open one, or "
+                "name them train, dev and test."
+            )
+        self.layout = "calls"
+        table = calls_table(name, folder, calls, self.reading.encoding, self.notes)
+        return self._labelled(table, labels)
 
 
-def _labelled(table: Table, labels_file: Path | None, notes: list[str]) -> Table:
-    return _joined(table, "label", labels_file, notes) if labels_file else table
+def _candidates(
+    files: list[Path], labels: Path | None, reading: Reading
+) -> tuple[list[Path], list[Path]]:
+    """The files that hold a call, and the tables. A README or the label file is neither."""
+    files = [file for file in files if not _ABOUT.fullmatch(file.stem)]
+    if labels:
+        files = [f for f in files if f.name != labels.name or f.resolve() != labels.resolve()]
+    shared = [file for file in files if file.suffix.lower() in call_files.SHARED_SUFFIXES]
+    encodings = encodings_of(shared, reading.encoding)
+    others = {file for file in shared if not call_files.is_call(file, encodings[file])}
+    calls = [f for f in files if f.suffix.lower() in call_files.CALL_SUFFIXES and f not in others]
+    return calls, sorted({f for f in files if f.suffix.lower() in TABLE_SUFFIXES} - {*calls})
 
 
-def _joined(table: Table, role: str, path: Path, notes: list[str]) -> Table:
-    """The table with a column looked up by id in another file."""
-    if not path.is_file():
-        raise InputError(f"There is no file {str(path)!r}.")
-    require_size(path.name, path.stat().st_size)
-    values: dict[str, str] = {}
-    for line, (name, value) in _pairs(path):
-        if values.setdefault(name, value) != value:
-            raise InputError(f"Line {line} of {path.name} gives {name!r} a second {role}.")
-    column = table.require(("id", *USUAL_NAMES["id"]))
-
-    def rows() -> Iterator[Row]:
-        unused = dict(values)
-        for line, cells in table.rows:
-            unused.pop(cells[column], None)
-            yield line, [*cells, values.get(cells[column], "")]
-        if len(unused) == len(values):
-            raise InputError(f"{path.name} has none of the ids of {table.name}.")
-        if unused:
-            notes.append(f"These ids of {path.name} have no transcript: {listed([*unused], 5)}.")
-
-    header = [f"{name} (own)" if name_key(name) == role else name for name in table.header]
-    return Table(table.name, [*header, role], rows())
+def _transcript_files(
+    folder: Path, files: list[Path], calls: list[Path], tables: list[Path], reading: Reading
+) -> list[Path]:
+    """Kaldi's text; else calls in several subfolders; else a table of texts; else the calls."""
+    kaldi = [file for file in calls if _is_kaldi(file, reading)]
+    if whole := [file for file in kaldi if file.parent == folder]:
+        return whole[:1]
+    if parts := [file for file in kaldi if _is_split(file.parent.name)]:
+        return parts
+    if len({file.parent for file in calls} - {folder}) > 1:
+        return calls
+    # Beside calls or recordings, a table with no text only describes them.
+    described = len(calls) > 1 or any(file.suffix.lower() in AUDIO_SUFFIXES for file in files)
+    if described and not any(_has_text(file, reading) for file in tables):
+        return calls
+    return [file for file in tables if _is_split(file.stem)] or tables or calls
 
 
-def _pairs(path: Path) -> Iterator[Row]:
-    """Ids and values, from a Kaldi-style file or from a table with or without a header."""
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        yield from kaldi_rows(path)
-        return
-    table = read_table(path, USUAL_NAMES["id"] + USUAL_NAMES["label"])
-    if len(table.header) == 2 and table.column(USUAL_NAMES["id"]) is None:
-        yield 1, table.header
-        yield from table.rows
-    else:
-        columns = table.require(("id", *USUAL_NAMES["id"])), table.require(USUAL_NAMES["label"])
-        yield from ((line, [cells[c] for c in columns]) for line, cells in table.rows)
+def _layout(path: Path, reading: Reading) -> str:
+    """One of LAYOUTS, by the rules of docs/transcripts.md."""
+    suffix = path.suffix.lower()
+    if suffix in call_files.SHARED_SUFFIXES:
+        is_call = call_files.is_call(path, encoding_of(path, reading.encoding))
+        return "call" if is_call and not reading.chosen.get("id") else "table"
+    if suffix in TABLE_SUFFIXES:
+        return "table"
+    if suffix in call_files.SUBTITLE_SUFFIXES:
+        return "call"
+    if _is_kaldi(path, reading):
+        return "kaldi"
+    lines = list(islice(filter(str.strip, text_lines(path, reading.encoding)), 12))
+    if not lines:
+        raise InputError(f"{path.name} is empty.")
+    if _FASTTEXT_LABEL.match(lines[0].lstrip()):
+        return "fasttext"
+    cells = {name_key(cell) for line in lines for cell in re.split(r"[\t|]|[,;](?! )", line)}
+    if cells & {*USUAL_NAMES["text"], name_key(reading.chosen.get("text") or "text")}:
+        return "table"
+    if reading.labels_file:
+        return "kaldi"
+    # A tab after a time or a "Speaker:" is a call's.
+    tabbed = all(re.match(r"[^\t:]*\t|[^\t]{20,}\t", line) for line in lines)
+    if tabbed or reading.chosen.get("text") or reading.header is not None:
+        return "table"
+    if path.name.lower() == "text.txt":
+        raise InputError(
+            f"Nothing says whether the lines of {path.name} start with ids, as Kaldi's do: choose "
+            "--layout kaldi, --layout lines for a transcript per line, or --layout call."
+        )
+    return "call"
 
 
-def _bundle_table(
-    path: Path,
-    folder: Path,
-    files: list[Path],
-    expected: Sequence[str],
-    limited: bool,
-    notes: list[str],
-) -> Table:
-    tables = [f for f in files if f.suffix.lower() in TABLE_SUFFIXES]
-    documents = [f for f in files if f.suffix.lower() in _DOCUMENT_SUFFIXES]
-    by_split = [f for f in tables if name_key(f.stem) in SPLIT_SPELLINGS]
-    subfolders = {f.parent for f in documents} - {folder}
-    in_subfolders = len(subfolders) > (1 if tables else 0)  # not a table's own documentation
-    used = documents if in_subfolders else by_split or tables or documents
-    if not used:
-        raise InputError(f"{path.name} holds no transcripts: no table, and no .txt files.")
-    if limited:
-        require_size(path.name, sum(file.stat().st_size for file in used))
-    if others := sorted(set(files) - set(used)):
-        names = [file.relative_to(folder).as_posix() for file in others]
-        notes.append(f"Left out files that are not transcripts: {listed(names, 5)}.")
-    if used is documents:
-        # Without subfolders, the folder itself is the one theme.
-        theme = "" if in_subfolders else folder.name
-        return _documents_table(path.name, folder, documents, theme)
-    if len(used) == 1:
-        return read_table(used[0], expected, limited=limited)
-    if used is by_split and len({f.stem for f in used}) == len(used):
-        return _stacked(path.name, {f.stem: read_table(f, expected, limited=limited) for f in used})
-    raise InputError(
-        f"{path.name} holds several tables ({listed([f.name for f in used], 5)}): open one, or "
-        "name them train, dev and test."
-    )
+def _is_kaldi(path: Path, reading: Reading) -> bool:
+    if path.name.lower() != "text.txt":
+        return path.name.lower() == "text"
+    signs = (path.with_name(name).exists() for name in ("utt2spk", "wav.scp", "segments"))
+    return bool(any(signs) or reading.labels_file or label_file_in(path.parent))
 
 
-def _documents_table(name: str, folder: Path, files: list[Path], theme: str) -> Table:
-    """A document a file, as theme/file or split/theme/file."""
-    places = [file.relative_to(folder).parts for file in files]
-    nested = [parts for parts in places if len(parts) > 1]
-    has_split = bool(nested) and all(
-        len(parts) > 2 and name_key(parts[0]) in SPLIT_SPELLINGS for parts in nested
-    )
-    header = ["split", "label"] if has_split else ["label"]
-
-    def rows() -> Iterator[Row]:
-        for number, (file, parts) in enumerate(zip(files, places, strict=True), 1):
-            folders = parts[: len(header)] if len(parts) > 1 else [theme] * len(header)
-            yield number, ["/".join(parts), "".join(text_lines(file)).strip(), *folders]
-
-    return Table(name, ["id", "text", *header], rows())
+def _is_split(name: str) -> bool:
+    return name_key(name) in SPLIT_SPELLINGS
 
 
-def _stacked(name: str, tables: dict[str, Table]) -> Table:
-    """The tables of the splits, as one with the columns that they all have."""
-    keys = [{name_key(column) for column in table.header} for table in tables.values()]
-    shared = set.intersection(*keys) - {"split", ""}
-    header = [column for column in next(iter(tables.values())).header if name_key(column) in shared]
+def _has_text(path: Path, reading: Reading) -> bool:
+    with suppress(InputError):
+        table = read_table(path, reading.expected, limited=False, encoding=reading.encoding)
+        return table.column(USUAL_NAMES["text"], reading.chosen.get("text")) is not None
+    return False
 
-    def rows() -> Iterator[Row]:
-        for split, table in tables.items():
-            columns = [table.require([column], column) for column in header]
-            yield from ((line, [*(cells[c] for c in columns), split]) for line, cells in table.rows)
 
-    return Table(name, [*header, "split"], rows())
+def _fasttext_rows(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
+    for line, text in lines:
+        labels = _FASTTEXT_LABEL.findall(text)
+        if len(labels) > 1:
+            raise InputError(f"Line {line} of {name} has several labels: keep one theme.")
+        yield line, ["".join(labels), _FASTTEXT_LABEL.sub("", text).strip()] if text else []

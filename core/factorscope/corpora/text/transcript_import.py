@@ -2,18 +2,23 @@
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.files.tables import listed, merge_spellings, name_key
+from factorscope.corpora.files.names import listed, merge_spellings, name_key, spelling_key
+from factorscope.corpora.text.reading import SPLIT_SPELLINGS, Reading
 from factorscope.corpora.text.splits import linked_units, stratified_split
 from factorscope.corpora.text.tokens import detect_language, stop_words, tokenize
-from factorscope.corpora.text.transcript_files import Columns, Document, read_documents
-from factorscope.corpora.text.transcript_forms import SPLIT_SPELLINGS
+from factorscope.corpora.text.transcript_files import read_documents
 from factorscope.corpora.text.transcripts import SPLITS, Transcripts, number_themes
+from factorscope.corpora.text.turns import Document
 from factorscope.errors import InputError
 from factorscope.runtime.progress import report
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MAX_THEMES = 500
 LEAST_EXAMPLES = 2
@@ -22,14 +27,15 @@ _HELD_OUT_SHARE = 0.2  # of dev and of test, where we make them
 
 
 def import_transcripts(
-    path: Path, columns: Columns, labels_file: Path | None, language: str | None, seed: int
+    source: "Path | DataFrame", reading: Reading, language: str | None, seed: int
 ) -> Transcripts:
-    documents, notes = read_documents(path, columns, labels_file)
+    name = source.resolve().name if isinstance(source, Path) else "DataFrame"
+    documents, notes = read_documents(source, reading)
     if unlabelled := [document.id for document in documents if not document.label]:
         notes.append(f"Left out {len(unlabelled):,} with no theme: {listed(unlabelled, 5)}.")
         documents = [document for document in documents if document.label]
     if not documents:
-        raise InputError(f"{path.name} has no transcript with a theme.")
+        raise InputError(f"{name} has no transcript with a theme.")
     themes, labels = number_themes(merge_spellings([d.label for d in documents], "theme", notes))
     _check_themes(themes, labels)
 
@@ -39,7 +45,7 @@ def import_transcripts(
         if done % 4096 == 0:
             report("Reading transcripts", done, len(texts))
         wordings.append(hash(" ".join(tokenize(text))))  # 0 for a text without words
-    groups = [document.group.casefold() for document in documents]
+    groups = [document.group and spelling_key(document.group) for document in documents]
     split = _split(documents, themes, labels, wordings, groups, seed, notes)
 
     language = language or detect_language([texts[row] for row in np.flatnonzero(split == 0)])
@@ -47,14 +53,13 @@ def import_transcripts(
     notes.append("Used no stop list." if not stops else f"Used the stop list of {language!r}.")
     empty = [d.id for d, text in zip(documents, texts, strict=True) if _is_empty(text, stops)]
     if len(empty) == len(texts):
-        raise InputError(f"The texts of {path.name} hold no words: choose another text column.")
+        raise InputError(f"The texts of {name} hold no words: choose another text column.")
     if empty:
         notes.append(
             f"Kept {len(empty):,} that are empty or all stop words, to be predicted from the "
             f"priors: {listed(empty, 5)}."
         )
     ids = [document.id for document in documents]
-    name = path.resolve().name
     return Transcripts(name, ids, texts, themes, labels, split, language, notes=notes)
 
 
@@ -70,7 +75,10 @@ def _check_themes(themes: list[str], labels: Array) -> None:
             "check that it is the right column."
         )
     if len(themes) == 1:
-        raise InputError(f"The only theme is {listed(themes)}: at least two themes are needed.")
+        raise InputError(
+            f"The only theme is {listed(themes)}: at least two themes are needed, from a column, "
+            "a subfolder each or a label file."
+        )
     if rare := [themes[t] for t in np.flatnonzero(np.bincount(labels) < LEAST_EXAMPLES)]:
         raise InputError(
             f"There is only one example of {listed(rare)}: each theme needs at least "

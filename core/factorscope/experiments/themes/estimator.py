@@ -89,6 +89,7 @@ class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             front=self._front,
             head=self._head,
             calibration=TemperatureCalibration(1.0),
+            turkish_i=True,
         )
         if dev is not None:
             known = np.isin(dev[1], self.classes_)

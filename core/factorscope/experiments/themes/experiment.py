@@ -194,4 +194,5 @@ class ThemeExperiment:
             front=front,
             head=head,
             calibration=fitted.calibration,
+            turkish_i=True,
         )

@@ -31,8 +31,9 @@ class CorpusWords:
     blank: Array  # (documents,) bool: empty, or all stop words
 
 
-def tokenize_all(texts: Sequence[str]) -> list[list[str]]:
-    return [list(map(intern, tokenize(text))) for text in texts]  # one copy of each word
+def tokenize_all(texts: Sequence[str], turkish_i: bool = True) -> list[list[str]]:
+    # One copy of each word.
+    return [list(map(intern, tokenize(text, turkish_i))) for text in texts]
 
 
 def count_words(

@@ -20,8 +20,10 @@ BATCH = 1024  # documents whose mixtures are held at once
 
 
 class NewDocuments:
-    def __init__(self, texts: Sequence[str], front: TopicFront | None) -> None:
-        self.tokens, self._front = tokenize_all(texts), front
+    def __init__(
+        self, texts: Sequence[str], front: TopicFront | None, turkish_i: bool = True
+    ) -> None:
+        self.tokens, self._front = tokenize_all(texts, turkish_i), front
 
     @cached_property
     def views(self) -> Views:
@@ -47,6 +49,7 @@ class ThemeModel:
     front: TopicFront | None  # None if the head reads no views
     head: Head
     calibration: TemperatureCalibration
+    turkish_i: bool = False  # models of 0.1.0 lack it, and learnt İptal and iptal as two words
 
     def log_probabilities(self, texts: Sequence[str]) -> Array:
         """(texts, themes)."""
@@ -55,7 +58,7 @@ class ThemeModel:
         result = np.empty((len(texts), len(self.themes)))
         with serial_blas:
             for batch in spans(len(texts), BATCH):
-                documents = NewDocuments(texts[batch], self.front)
+                documents = NewDocuments(texts[batch], self.front, self.turkish_i)
                 wordless = self._wordless(documents.tokens)
                 scores = self.head.scores(documents)
                 result[batch] = calibrated(scores, self.calibration, wordless, self.log_priors)

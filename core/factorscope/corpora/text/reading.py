@@ -1,0 +1,60 @@
+"""How a user's transcripts are to be read: the options, and the names that need none."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from factorscope.errors import InputError
+
+CONVERSATION_NAMES = (
+    *("conversation_id", "conv_id", "call_id", "dialogue_id", "dialog_id", "chat_id"),
+    "conversation",
+)
+_ROW_ID_NAMES = ("id", "utterance_id", "utt_id", "document_id", "doc_id", "identifiant")
+# The usual names of each role's column, the likeliest first.
+USUAL_NAMES = {
+    "text": ("text", "transcript", "transcription", "texte", "utterance", "sentence", "message"),
+    "label": ("label", "theme", "intent", "category", "catégorie", "topic", "class", "étiquette"),
+    "group": ("group", "group_id", "groupe"),
+    "id": (*CONVERSATION_NAMES, *_ROW_ID_NAMES),
+    "split": ("split", "partition"),
+    "turn": ("turn", "turn_number", "turn_index", "turn_id", "tour"),
+}
+# Indices into SPLITS.
+SPLIT_SPELLINGS = {
+    **dict.fromkeys(["train", "training", "trn", "apprentissage", "entrainement"], 0),
+    **dict.fromkeys(["dev", "devel", "development", "developpement"], 1),
+    **dict.fromkeys(["val", "valid", "validate", "validation"], 1),
+    **dict.fromkeys(["test", "testing", "tst", "eval", "evaluation"], 2),
+}
+ROLES = ("text", "label", "group", "id", "split")  # those that an option chooses
+LAYOUTS = ("table", "call", "lines", "kaldi", "fasttext")  # of one file
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reading options of `load_transcripts`. None leaves the choice to the file."""
+
+    text: str | int | None = None
+    label: str | int | None = None
+    group: str | int | None = None
+    id: str | int | None = None
+    split: str | int | None = None
+    labels_file: str | Path | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    layout: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.layout and self.layout not in LAYOUTS:
+            raise InputError(f"No layout is named {self.layout!r}: use {', '.join(LAYOUTS)}.")
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """Each chosen column's name or number, by role; "" stands for no column."""
+        return {role: str(name) for role in ROLES if (name := getattr(self, role)) is not None}
+
+    @property
+    def expected(self) -> list[str]:
+        """The column names that may occur."""
+        return [*(name for names in USUAL_NAMES.values() for name in names), *self.chosen.values()]

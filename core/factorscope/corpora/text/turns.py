@@ -1,0 +1,196 @@
+"""From a table's rows to documents: each role's column, and turns joined by their id."""
+
+import unicodedata
+from array import array
+from collections import Counter, OrderedDict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby, islice
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from factorscope.corpora.files.names import listed, name_key, spelling_key
+from factorscope.corpora.files.tables import Table
+from factorscope.corpora.text.reading import CONVERSATION_NAMES, SPLIT_SPELLINGS, USUAL_NAMES
+from factorscope.errors import InputError
+from factorscope.runtime.progress import checkpoint
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u00ad"))
+
+Key = tuple[str, str] | int  # an id and where it holds, or the number of a row that has none
+
+
+class Turn(NamedTuple):
+    key: Key
+    id: str
+    line: int
+    text: str
+    number: str
+    label: str
+    group: str
+    split: str
+
+
+@dataclass
+class Document:
+    id: str
+    line: int  # of its first row
+    label: str = ""
+    group: str = ""
+    split: str = ""
+    turns: list[tuple[str, str]] = field(default_factory=list)  # each turn's number and text
+
+    def text(self) -> str:
+        turns = self.turns
+        if len(turns) > 1:
+            with suppress(ValueError):  # without numbers, the file's order stands
+                turns = sorted(turns, key=lambda turn: float(turn[0].replace(",", ".")))
+        return unicodedata.normalize("NFC", "\n".join(text for _, text in turns if text))
+
+
+def peek(table: Table, count: int = 60) -> tuple[list[list[str]], Table]:
+    """The first rows, and the table with them put back."""
+    head = list(islice(table.rows, count))
+    return [cells for _, cells in head if cells], replace(table, rows=chain(head, table.rows))
+
+
+def has_numbered_columns(table: Table) -> bool:
+    names = table.header[: len(table.header) - bool(table.parts)]
+    return names == [str(column + 1) for column in range(len(names))]
+
+
+def find_columns(
+    table: Table, head: list[list[str]], chosen: Mapping[str, str], roles: Iterable[str]
+) -> dict[str, int]:
+    """The column of each role that has one. One that the user gave a role is taken for no other."""
+    taken = {name_key(name) for name in chosen.values() if name}
+    found = {}
+    for role in roles:
+        free = [name for name in USUAL_NAMES[role] if name_key(name) not in taken]
+        if (column := table.column(free, chosen.get(role))) is not None:
+            found[role] = column
+    picked = {found[role] for role in found if role in chosen}
+    found = {role: at for role, at in found.items() if role in chosen or at not in picked}
+    width = len(table.header) - bool(table.parts)
+    if has_numbered_columns(table) and width <= 2:  # the text is the longer column
+        spare = sorted({*range(width)} - picked, key=lambda at: sum(len(row[at]) for row in head))
+        found |= zip((r for r in ("text", "label") if r not in chosen), spare[::-1], strict=False)
+    sides = [name_key(part) in SPLIT_SPELLINGS for part in table.parts]
+    if sides and all(sides) and "split" not in chosen:
+        found["split"] = width
+    if "id" in found and found["id"] == found.get("group"):
+        del found["id"]  # a group's rows are documents, not turns
+    return found
+
+
+def read_turns(
+    table: Table, head: list[list[str]], found: dict[str, int], notes: list[str]
+) -> Iterator[Turn]:
+    """Every row. One without an id is named by its place below the header, as in 7 or March:7."""
+    header, text = table.header, found["text"]
+    width = len(header) - bool(table.parts)
+    unused = [column for column in range(width) if column not in found.values()]
+    unnamed = [column for column in unused if not header[column]]
+    # A spreadsheet that split a text at its commas left the rest in the columns that follow.
+    spill = list(range(text + 1, width))
+    if not {*spill} <= {*unnamed} or 2 * sum(any(r[text + 1 : width]) for r in head) > len(head):
+        spill = []
+    conversations = set(map(name_key, CONVERSATION_NAMES))
+    is_conversation = "id" in found and name_key(header[found["id"]]) in conversations
+    # A role without a column reads the empty cell that is added to each row.
+    pick = itemgetter(*(found.get(r, -1) for r in ("id", "turn", "label", "group", "split")))
+    filled: set[int] = set()
+    part, number, count, spilt = "", 0, 0, 0
+    key: Key | None = None
+    for line, cells in table.rows:
+        if cells and table.parts and cells[-1] != part:
+            part, number, key = cells[-1], 0, None
+        number += 1
+        if not cells:
+            continue
+        count += 1
+        if count % 4096 == 0:
+            checkpoint()
+        said = cells[text]
+        if unnamed:
+            filled.update(column for column in unnamed if cells[column])
+            if rest := [cells[column] for column in spill if cells[column]]:
+                said, spilt = ", ".join([said, *rest]), spilt + 1
+        name, turn, label, group, split = pick([*cells, ""])
+        if name:  # plain ids may start again in each split or sheet
+            key = (name, "" if is_conversation else part or split.casefold())
+        elif key is None or not is_conversation:  # which may have its id on its first turn only
+            key = count
+        name = name or (f"{part}:{number}" if part else str(number))
+        yield Turn(key, name, line, said, turn, label, group, split)
+
+    names = [repr(name) if name else f"column {at}" for at, name in enumerate(header, 1)]
+    used = ", ".join(f"{role} from {names[column]}" for role, column in found.items())
+    notes.insert(0, f"Read {count:,} row{'s' * (count != 1)} of {table.name}, taking {used}.")
+    if spilt:
+        notes.append(f"In {spilt:,} of them, joined the unnamed cells after the text to it.")
+    filled -= {*spill}
+    if others := [header[at] or str(at + 1) for at in unused if header[at] or at in filled]:
+        notes.append(f"Did not use the columns {listed(others)}.")
+
+
+def scattered(turns: Iterable[Turn]) -> Counter[int]:
+    """For the hash of each key whose turns are not all adjacent, its number of runs."""
+    runs = array("q", (hash(key) for key, _ in groupby(turns, attrgetter("key"))))
+    hashes, counts = np.unique(runs, return_counts=True)
+    return Counter(dict(zip(hashes[counts > 1].tolist(), counts[counts > 1].tolist(), strict=True)))
+
+
+def stream_documents(turns: Iterable[Turn], runs_left: Counter[int]) -> Iterator[Document]:
+    """Documents in the order of their first turns, each once it and those before are whole."""
+    waiting: OrderedDict[Key, Document] = OrderedDict()
+    for key, run in groupby(turns, attrgetter("key")):
+        for turn in run:
+            _add(waiting, turn)
+        if hash(key) in runs_left:
+            runs_left[hash(key)] -= 1
+        while waiting and runs_left[hash(next(iter(waiting)))] <= 0:
+            yield waiting.popitem(last=False)[1]
+    yield from waiting.values()
+
+
+def gather_documents(name: str, turns: Iterable[Turn], most: int) -> list[Document]:
+    """All documents, with their labels, groups and splits."""
+    documents: dict[Key, Document] = {}
+    for turn in turns:
+        document = _add(documents, turn)
+        for role, value in (("label", turn.label), ("group", turn.group), ("split", turn.split)):
+            if value and value != getattr(document, role):
+                _agree(document, role, _tidy(value), turn.line, name)
+        if len(documents) > most:
+            raise InputError(f"{name} has more than the limit of {most:,} calls.")
+    return list(documents.values())
+
+
+def _add(documents: dict[Key, Document], turn: Turn) -> Document:
+    if turn.key not in documents:
+        documents[turn.key] = Document(turn.id, turn.line)
+    document = documents[turn.key]
+    document.turns.append((turn.number, turn.text))
+    return document
+
+
+def _tidy(name: str) -> str:
+    """A theme's or group's name without stray spaces and invisible characters."""
+    return " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).split())
+
+
+def _agree(document: Document, role: str, value: str, line: int, name: str) -> None:
+    """Any one turn may give the conversation's label, group or split, but no two may differ."""
+    held = getattr(document, role)
+    if not held:
+        setattr(document, role, value)
+    elif spelling_key(held) != spelling_key(value):
+        raise InputError(
+            f"Lines {document.line} and {line} of {name} share the id {document.id!r} but "
+            f"differ in {role} ({held!r}, {value!r}): make them agree or, if each row is a "
+            "document of its own, choose the id column as the group."
+        )
