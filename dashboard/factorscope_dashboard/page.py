@@ -1,324 +1,373 @@
-"""What every page shares. A page lists its controls and cards for the settings as they now are."""
+"""What every page shares: settings that are Parameters, jobs that follow them, and cards."""
 
 import asyncio
-import base64
-import io
-import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
-from threading import RLock, Timer
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 import panel as pn
+import param
 from panel.io.state import set_curdoc
 
-from factorscope.corpora.files.tables import write_csv
 from factorscope.errors import InputError
-from factorscope_dashboard.asking import Requests
-from factorscope_dashboard.board import Board
-from factorscope_dashboard.cards import FULL, Answer, Card
-from factorscope_dashboard.controls import HIDDEN, Button, Choice, Control, Dropper, Slider
-from factorscope_dashboard.plots.plot import Plot
-from factorscope_dashboard.serving.jobs import Work, sentence_for
-from factorscope_dashboard.uploads import Transfer, Uploads
+from factorscope_dashboard.plots.notebook import load_in_notebook
+from factorscope_dashboard.plots.notes import Plot
+from factorscope_dashboard.serving.jobs import JOBS, Work, sentence_for
+from factorscope_dashboard.serving.requests import Answer, Requests
+from factorscope_dashboard.ui.cards import FULL, Card
+from factorscope_dashboard.ui.compare import same
+from factorscope_dashboard.ui.page_view import PageView
+from factorscope_dashboard.ui.settings import Result, Slider, Text, as_text, parse
 
-PROGRESS_SECONDS = 0.2  # between news of unfinished work
+PROGRESS_SECONDS = 0.2  # between looks at unfinished work
+REST_SECONDS = 0.25  # a slider or a text that has not changed for so long has been let go
+
+# Setting a `Result` to what it was must not wake those who watch it.
+param.parameterized.Comparator.equalities[Answer] = lambda a, b: same(vars(a), vars(b))
 
 
-class Page(pn.viewable.Viewer):
-    """Shown by the dashboard, or alone in a notebook cell: `ThemesPage(corpus="multidogo")`."""
+class Tab(param.Parameterized):
+    """A part of a page with jobs and cards of its own. Only the open tab is asked for them."""
 
-    title: ClassVar[str] = ""
-    tabs: ClassVar[Mapping[str, str]] = {}  # value -> label; the choice is the setting "tab"
+    label: ClassVar[str]
 
-    def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.visitor, self.uploads = visitor, Uploads(visitor)
-        self.notices: list[str] = []  # shown until the visitor's next move
-        self.address: str | None = None  # the page's name in the URL, if the URL is ours to write
-        self._values: dict[str, Any] = {}
-        self._controls: dict[str, Control] = {}
-        self._requests = Requests(self._hear_news, visitor)
-        self._boards: list[Board] = []
-        self._cards: dict[str, Card] = {}
-        self._downloads: dict[Hashable, tuple[str, Work]] = {}
-        self._transfer: Transfer | None = None
-        self._lock = RLock()
-        self._schedule: Callable[[Callable[[], None]], object] = _scheduler()
-        self._held = self._news_due = False
-        self._last_news = 0.0
-        if refusals := self._take(settings):
-            raise InputError(refusals[0])
+    def __init__(self, page: Any) -> None:
+        super().__init__()
+        self.page = page
 
-    # What a page defines. Both run on the event loop after every change, so must be quick.
-
-    def controls(self) -> Iterable[Control]:
-        """Yield them in order: each may depend on the values of those before it."""
-        return ()
+    def request(self) -> None:
+        """As `Page.request`."""
 
     def cards(self) -> Iterable[Card]:
         raise NotImplementedError
 
-    # What a page uses.
 
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
+class Page(pn.viewable.Viewer):
+    """Shown by the dashboard, or alone in a notebook cell: `ThemesPage(corpus="multidogo")`.
 
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._values.get(name, default)
+    After every change of a setting and every result of a job, it runs `settle`, `request`, and
+    then `sidebar` and `cards`. They run on the event loop, so must be quick.
+    """
+
+    title: ClassVar[str] = ""
+    tab_classes: ClassVar[Mapping[str, type[Tab]]] = {}
+    tab = param.Selector(objects=[""], label="The tab")
+
+    def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.visitor = visitor
+        self.notices: list[str] = []  # shown until the visitor's next move
+        self.address: str | None = None  # the page's name in the URL, if the URL is ours to write
+        self.tabs = {name: tab(self) for name, tab in self.tab_classes.items()}
+        self._requests = Requests(self._wake, visitor)
+        self._views: list[PageView] = []
+        self._scopes: dict[str, Hashable] = {}
+        self._clock: _Clock | None = None
+        self._moves = self._depth = 0
+        self._held = self._look_due = False
+        if self.tabs:
+            self.adjust("tab", options={name: name for name in self.tabs}, default=next(iter(self.tabs)))
+        self.set(**settings)
+        self.param.watch(lambda *_: self._depth or self.refresh(), self.setting_names)
+
+    # What a page defines.
+
+    def settle(self) -> None:
+        """`adjust` the settings whose options, limits or defaults depend on others."""
+
+    def request(self) -> None:
+        """`ask` for the jobs that the settings call for, and keep their answers in `Result`s."""
+        if self.tabs:
+            self.tabs[self.tab].request()
+
+    def sidebar(self) -> Iterable[Any]:
+        """Names of settings, `Heading`s, `Button`s, `Download`s or any Panel objects."""
+        return ()
+
+    def more_settings(self) -> Iterable[Any]:
+        """The same, folded away."""
+        return ()
+
+    def disabled(self) -> Collection[str]:
+        """The names of the settings and buttons that are greyed."""
+        return ()
+
+    def cards(self) -> Iterable[Card]:
+        return self.tabs[self.tab].cards()
+
+    # Settings.
+
+    @property
+    def setting_names(self) -> list[str]:
+        """In the order of their declaration: each may depend on those before it."""
+        return [n for n in self.param if n != "name" and not isinstance(self.param[n], Result)]
+
+    def set(self, **settings: Any) -> None:
+        """Change settings together. Those that are refused raise an `InputError`."""
+        with self._changing():
+            refusals = self._take(settings)
+        if refusals:
+            raise InputError(refusals[0])
 
     def moved(self) -> dict[str, Any]:
         """The settings that a link must carry: those that are not at their defaults."""
         return {
-            name: self[name]
-            for name, control in self._controls.items()
-            if control.in_url and self[name] != control.default
+            name: getattr(self, name)
+            for name in self.setting_names
+            if getattr(self, name) != self.param[name].default
+            and not getattr(self.param[name], "private", False)
         }
 
-    def nearest_stop(self, name: str, value: float) -> float:
-        slider = self._controls[name]
-        assert isinstance(slider, Slider)
-        return min(slider.stops, key=lambda stop: abs(stop - value))
+    def link(self) -> str | None:
+        if self.address is None:
+            return None
+        moved = {name: as_text(value) for name, value in self.moved().items()}
+        return "?" + urlencode({"page": self.address, **moved}, safe=":,")
 
-    def set(self, **settings: Any) -> None:
-        """Move controls."""
-        with self._lock:
-            refusals = self._take(settings)
-            self.refresh()
-        if refusals:
-            raise InputError(refusals[0])
+    def follow_link(self, query: Mapping[str, str]) -> None:
+        """Take what is good of a URL's settings, and say what is not. The rest are reset."""
+        with self._changing():
+            for name in self.moved().keys() - query.keys():
+                setattr(self, name, self.param[name].default)
+            refusals = self._take({name: v for name, v in query.items() if name != "page"})
+            self.notices += [f"{refusal} The link's value is ignored." for refusal in refusals]
+
+    def adjust(
+        self,
+        name: str,
+        *,
+        scope: Hashable = None,
+        options: Mapping[str, str] | None = None,
+        complete: bool = True,
+        **slots: Any,
+    ) -> None:
+        """From `settle`: change a setting's `default`, `bounds`, `stops` or menu `options`.
+
+        Its value returns to the default if it was there, is no longer allowed, or if `scope` has
+        changed. While a menu is not `complete`, a link may name any value.
+        """
+        setting, value = self.param[name], getattr(self, name)
+        keep = self._scopes.get(name, scope) == scope and value != setting.default
+        unchecked = options is not None and not setting.check_on_set
+        self._scopes[name] = scope
+        if options is not None:
+            listed = options if complete or not keep else {value: value, **options}
+            objects = {label: option for option, label in listed.items()}
+            slots |= {"objects": objects, "check_on_set": complete}
+        for slot, content in slots.items():
+            setattr(setting, slot, content)
+        try:
+            value = parse(setting, value) if keep else setting.default
+        except InputError as refusal:
+            value = setting.default
+            if unchecked:
+                self.notices.append(f"{refusal} The link's value is ignored.")
+        setattr(self, name, value)
+
+    def nearest_stop(self, name: str, value: float) -> float:
+        return float(min(self.param[name].stops, key=lambda stop: abs(stop - value)))
+
+    def _take(self, settings: Mapping[str, Any]) -> list[str]:
+        """Gives a sentence for each value that is refused."""
+        names, refusals = self.setting_names, []
+        for name in names:
+            if name in settings:
+                self.settle()
+                try:
+                    setattr(self, name, self.parse(name, settings[name]))
+                except InputError as error:
+                    refusals.append(str(error))
+        self.settle()
+        unknown = [name for name in settings if name not in names]
+        return refusals + [f"There is no setting {name[:40]!r} here." for name in unknown[:3]]
+
+    def parse(self, name: str, value: Any) -> Any:
+        return parse(self.param[name], value)
+
+    # Jobs.
 
     def ask(
         self, key: Hashable, work: Work, *, long: bool = False, after: Answer | None = None
     ) -> Answer:
-        """From `cards`: the result of `work`, which `key` names among all visitors' jobs.
+        """From `request`: the result of `work`, which `key` names among all visitors' jobs.
 
         It runs on another thread, so bind its arguments now. A `long` job has a lane of its own.
         Until `after` is done, it can only be recalled.
         """
         return self._requests.ask(key, work, long, after)
 
-    def ask_each(self, asks: Mapping[Any, Callable[..., Answer]], after: Answer) -> Answer:
-        """Call each `ask(after=)` so that they run in turn. The value holds those that are done."""
-        values, waiting = {}, None
-        for name, ask in asks.items():
-            answer = ask(after=waiting or after)
-            if answer.done:
-                values[name] = answer.value
-            waiting = waiting or (None if answer.done else answer)
-        return replace(waiting, value=values or None) if waiting else Answer(values, "done")
-
     def recall(self, key: Hashable) -> Any:
-        """From `controls`: a finished job's result, or None."""
+        """A finished job's result, or None. It starts nothing."""
         job = self._requests.find(key)
         return job.value if job and job.done else None
 
-    def wish(self, key: Hashable, work: Work) -> None:
-        """From `cards`: compute this in idle time, as it may be asked for next."""
-        self._requests.wish(key, work)
+    def prefetch(self, key: Hashable, work: Work) -> None:
+        """From `request`: compute this in idle time, as it may be asked for next."""
+        self._requests.prefetch(key, work)
 
-    def download(self, filename: str, key: Hashable, work: Callable[[], bytes]) -> None:
-        """Make a file as a job, then hand it to the browser."""
-        self._downloads[key] = filename, work
+    async def fetch(self, key: Hashable, work: Callable[[], bytes]) -> bytes:
+        """For a `Download`: make a file as a job. If it fails, a notice says why."""
+        loop, news = asyncio.get_running_loop(), asyncio.Event()
 
-    def follow_link(self, address: str, query: Mapping[str, str]) -> None:
-        """Take what is good of a URL's settings, and say what is not."""
-        self.address = address
-        self.notices = [f"{refusal} The link's value is ignored." for refusal in self._take(query)]
+        def watcher(result: bool) -> None:
+            loop.call_soon_threadsafe(news.set)
 
-    def refresh(self) -> None:
-        in_one_message = pn.io.hold if pn.state.curdoc and pn.state.loaded else nullcontext
-        with self._lock, in_one_message():
-            if not self._boards:
+        job = JOBS.watch(key, work, watcher, visitor=self.visitor)
+        while not job.done:
+            await news.wait()
+            news.clear()
+        if job.error:
+            self.act(partial(self.notices.append, job.error))
+            raise asyncio.CancelledError  # so that Panel sends no file
+        content: bytes = job.value
+        return content
+
+    def cancel(self) -> None:
+        self._requests.cancel()
+
+    def resume(self) -> None:
+        self._requests.resume()
+
+    # Showing it.
+
+    def __panel__(self) -> Any:
+        load_in_notebook()
+        self._views.append(view := PageView(self))
+        self.refresh(view)
+        return view.frame
+
+    def connect(self, kept: Mapping[str, Any]) -> None:
+        """A browser has drawn the page. `kept` is what was typed before it lost its connection."""
+        self._clock = _Clock()
+        with self._changing():
+            self._take(kept)
+
+    def act(self, action: Callable[[], object]) -> None:
+        """Carry out what the visitor did, and show what follows."""
+        self.notices.clear()
+        with self._changing(), self._faults_as_notices():
+            action()
+
+    def move(self, name: str, value: Any) -> None:
+        """From a widget. While a slider or a text keeps changing, no new job starts."""
+        setting = self.param[name]
+        if self._clock and isinstance(setting, Slider | Text):
+            self._held = True
+            self._moves += 1
+            self._clock.later(REST_SECONDS, partial(self._let_go, self._moves))
+            if isinstance(setting, Slider) and setting.scale.scrub:
+                with self._changing(refresh=False):  # the browser has drawn it already
+                    self._take({name: value})
+                self._show_status()
                 return
-            self._take({})
-            with self._requests.round(held=self._held), self._faults_as_notices():
-                self._cards = {}
-                self._cards = {card.name: card for card in self.cards()}
-                self._deliver_downloads()
-            shown = [control for control in self._controls.values() if control.place != HIDDEN]
-            frame = {
-                "title": self.title,
-                "tabs": list(self.tabs.items()),
-                "controls": [control.describe() for control in shown],
-            }
-            view = {"settings": self._values, "notices": self.notices, "url": self._url()}
-            for board in self._boards:
-                board.present(frame, view, list(self._cards.values()))
-            self._show_status()
+        self.act(partial(self.set, **{name: value}))
+
+    def refresh(self, new_view: PageView | None = None) -> None:
+        if not self._views:
+            return
+        views = [view for view in self._views if view.connected or view is new_view]
+        cards: list[Card] = []
+        with self._changing(refresh=False), pn.io.hold():
+            with self._faults_as_notices():
+                self._request_until_settled()
+                cards = list(self.cards())
+            for view in views:
+                try:
+                    view.show(cards, self._requests.status())
+                except Exception as error:  # the controls must go on working
+                    self.notices.append(sentence_for(error))
+                    view.show([], self._requests.status())
+        self._push()
+
+    def forget(self, view: PageView) -> None:
+        self._views = [other for other in self._views if other is not view]
+        if not self._views:
+            self.close()
 
     def close(self) -> None:
-        with self._lock, self._requests.round():
-            self._boards.clear()
-            self._cards.clear()
-            self._abandon_transfer()
+        with self._requests.round():
+            self._views.clear()
 
-    def __panel__(self) -> Board:
-        if not pn.state.curdoc and not pn.extension._loaded:
-            pn.extension(inline=True)
-        with self._lock:
-            self._boards.append(board := Board(self._receive))
+    def _request_until_settled(self) -> None:
+        """An answer can change a menu or a default, and so what there is to ask for."""
+        self.settle()
+        before = None
+        while before != (values := [getattr(self, name) for name in self.setting_names]):
+            before = values
+            with self._requests.round(held=self._held):
+                self.request()
+            self.settle()
+
+    @contextmanager
+    def _changing(self, *, refresh: bool = True) -> Iterator[None]:
+        """However many settings change within it, the page is refreshed once, at the end."""
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+        if refresh and not self._depth:
             self.refresh()
-        return board
-
-    def _take(self, settings: Mapping[str, Any]) -> list[str]:
-        """Settle every control's value, in order. Gives a sentence for each one refused."""
-        old, before, refusals = self._values, self._controls, []
-        self._values, self._controls = {}, {}
-        for control in self._all_controls():
-            name = control.name
-            self._controls[name], self._values[name] = control, control.default
-            # A value that was left at its default follows the default.
-            if (
-                (was := before.get(name))
-                and was.scope == control.scope
-                and old[name] != was.default
-            ):
-                with suppress(InputError):
-                    self._values[name] = control.parse(old[name])
-            try:
-                if name in settings:
-                    self._values[name] = control.parse(settings[name])
-            except InputError as error:
-                refusals.append(str(error))
-        unknown = [name for name in settings if name not in self._controls]
-        return refusals + [f"There is no setting {name[:40]!r} here." for name in unknown[:3]]
-
-    def _all_controls(self) -> Iterable[Control]:
-        if self.tabs:
-            yield Choice(
-                "tab", "The tab", "", options=self.tabs, default=next(iter(self.tabs)), place=HIDDEN
-            )
-        yield from self.controls()
 
     @contextmanager
     def _faults_as_notices(self) -> Iterator[None]:
-        """Whatever goes wrong, the browser gets an answer and the controls go on working."""
         try:
             yield
         except Exception as error:
-            self.notices = [sentence_for(error)]
+            self.notices.append(sentence_for(error))
 
-    def _url(self) -> str | None:
-        if self.address is None:
-            return None
-        return "?" + urlencode({"page": self.address, **self.moved()}, safe=":,")
+    def _let_go(self, move: int) -> None:
+        if move == self._moves:
+            self._held = False
+            self.refresh()
+
+    def _wake(self, result: bool) -> None:
+        """From a job's thread. A result is shown at once, mere progress a few times a second."""
+        if self._clock and (result or not self._look_due):
+            self._look_due = True
+            self._clock.later(0 if result else PROGRESS_SECONDS, self._look_at_jobs)
+
+    def _look_at_jobs(self) -> None:
+        self._look_due = False
+        if self._requests.has_news():
+            self.refresh()
+        else:
+            self._show_status()
 
     def _show_status(self) -> None:
-        for board in self._boards:
-            board.write(status=self._requests.status())
+        for view in self._views:
+            if view.connected:
+                view.frame.status = self._requests.status()
 
-    def _deliver_downloads(self) -> None:
-        for key, (filename, work) in list(self._downloads.items()):
-            answer = self.ask(key, work)
-            if answer.done:
-                self._send_file(filename, answer.value)
-            elif answer.error:
-                self.notices = [answer.error]
-            if answer.state != "computing":
-                del self._downloads[key]
-
-    def _send_file(self, filename: str, content: bytes) -> None:
-        self._boards[-1].send(file=filename, content=base64.b64encode(content).decode())
-
-    def _hear_news(self, result: bool) -> None:
-        """From a job's thread. Mere progress is passed on a few times a second."""
-        if self._news_due:
-            return
-        now = time.monotonic()
-        if result or now - self._last_news > PROGRESS_SECONDS:
-            self._news_due, self._last_news = True, now
-            self._schedule(self._show_news)
-
-    def _show_news(self) -> None:
-        with self._lock:
-            self._news_due = False
-            if self._requests.has_news():
-                self.refresh()
-            else:
-                self._show_status()
-
-    def _receive(self, board: Board, message: dict[str, Any]) -> None:
-        with self._lock:
-            board.heard = message["number"]
-            self._held = bool(message.get("held"))
-            self.notices = []
-            with self._faults_as_notices():
-                self._act(board, message)
-            if message["do"] != "chunk" or not self._transfer:
-                self.refresh()
-
-    def _act(self, board: Board, message: dict[str, Any]) -> None:
-        control = self._controls.get(message.get("control", ""))
-        card = self._cards.get(message.get("card", ""))
-        match message["do"]:
-            case "set":
-                self.notices = self._take(message["settings"])
-            case "cancel":
-                self._requests.cancel()
-            case "resume":
-                self._requests.resume()
-            case "press" if isinstance(control, Button) and not control.disabled:
-                control.action()
-            case "upload" | "chunk" if isinstance(control, Dropper):
-                self._take_upload(board, control, message)
-            case "csv" if card:
-                write_csv(text := io.StringIO(newline=""), *board.plot_of(card.name).rows())
-                self._send_file(
-                    f"{board.file_stem(card.name)}.csv", text.getvalue().encode("utf-8-sig")
-                )
-            case "pick" | "tap" | "select" | "close" as event if card:
-                if handler := getattr(card, f"on_{event}"):
-                    handler(*message["with"])
-
-    def _take_upload(self, board: Board, dropper: Dropper, message: dict[str, Any]) -> None:
-        try:
-            if message["do"] == "upload":
-                self._abandon_transfer()
-                self._transfer = self.uploads.receive(dropper.subject, message["files"])
-            elif self._transfer and (
-                upload := self._transfer.write(base64.b64decode(message["content"]))
-            ):
-                self._transfer = None
-                dropper.action(upload)
-        except OSError as error:
-            self._abandon_transfer()
-            raise InputError(f"The server could not keep the upload: {error.strerror}.") from error
-        except InputError:
-            self._abandon_transfer()
-            raise
-        finally:
-            board.send(more=self._transfer is not None)
-
-    def _abandon_transfer(self) -> None:
-        if self._transfer:
-            self._transfer.abandon()
-        self._transfer = None
+    def _push(self) -> None:
+        """In a notebook, changes to Bokeh's own models wait for this."""
+        pn.io.push_notebook(*(view.frame for view in self._views if view.connected))
 
 
-def _scheduler() -> Callable[[Callable[[], None]], object]:
-    """How another thread gets a call made where this session or notebook expects it."""
-    document: Any = pn.state.curdoc
-    if document and document.session_context:
-        # Asked of the server, since Bokeh 3.10 builds a session on a thread that has no loop.
-        server_loop = document.session_context.server_context.application_context.io_loop
+class _Clock:
+    """Lets any thread have a call made where this session or notebook expects it."""
 
-        def with_document(call: Callable[[], None]) -> None:
+    def __init__(self) -> None:
+        self._loop, self._document = asyncio.get_running_loop(), pn.state.curdoc
+        self._served = bool(self._document and self._document.session_context)
+
+    def later(self, seconds: float, call: Callable[[], None]) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self._run, call)
+
+    def _run(self, call: Callable[[], None]) -> None:
+        document: Any = self._document
+
+        def with_document() -> None:
             with set_curdoc(document):
                 call()
 
-        def on_loop(call: Callable[[], None]) -> None:
-            if document.session_context:
-                document.add_next_tick_callback(partial(with_document, call))
-
-        return partial(server_loop.add_callback, on_loop)
-    try:
-        return asyncio.get_running_loop().call_soon_threadsafe
-    except RuntimeError:
-        return lambda call: Timer(0, call).start()
+        if not self._served:
+            call()
+        elif document.session_context:  # or the visitor has left
+            document.add_next_tick_callback(with_document)
 
 
 class Figures(Page):
@@ -330,4 +379,8 @@ class Figures(Page):
 
     def cards(self) -> Iterable[Card]:
         for number, plot in enumerate(self._plots, 1):
-            yield Card(f"figure-{number}", plot, source=self._source, span=FULL)
+            yield Card(f"figure-{number}", partial(_itself, plot), source=self._source, span=FULL)
+
+
+def _itself(plot: Plot) -> Plot:
+    return plot

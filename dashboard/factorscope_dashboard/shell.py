@@ -7,7 +7,7 @@ import panel as pn
 from bokeh.core.templates import get_env
 from markupsafe import Markup
 
-from factorscope_dashboard.board import look
+from factorscope_dashboard.look import look
 from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.serving.access import COOKIE, COOKIE_DAYS, refusal, visitor_of
 
@@ -32,7 +32,8 @@ def open_page(*, admitted: bool = False) -> Any:
     asked = query.pop("page", "start")
     name = asked if asked in PAGES else "start"
     page = PAGES[name].load()(visitor=visitor)
-    page.follow_link(name, query)
+    page.address = name
+    page.follow_link(query)
     if asked != name:
         page.notices = [f"There is no page {asked[:40]!r}."]
     document.on_session_destroyed(lambda context: page.close())

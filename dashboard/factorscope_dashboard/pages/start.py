@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from factorscope_dashboard.cards import Card, prose
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.markup import tag
+from factorscope_dashboard.ui.cards import Card, prose
 
 
 class StartPage(Page):

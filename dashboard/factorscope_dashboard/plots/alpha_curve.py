@@ -2,107 +2,86 @@
 
 from typing import TYPE_CHECKING, Any
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import CustomJSTickFormatter
+import pandas as pd
+from markupsafe import Markup
 
 from factorscope.scoring.accuracy import wilson_interval
-from factorscope_dashboard.plots.colours import GREY, SPLIT_COLOURS, system_colour
-from factorscope_dashboard.plots.markup import percent, tag
-from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure, percent_axis
+from factorscope_dashboard.plots.colours import GREY, RED, SPLIT_COLOURS, system_colour
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.markup import percent, readout
+from factorscope_dashboard.plots.notes import Plot, annotated
+from factorscope_dashboard.plots.style import figure, styled
 
 if TYPE_CHECKING:
     from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult
 
-# AlphaCurve.nearest, for `follow` scripts. It needs `alphas`, and gives `at`.
-NEAREST_SPACE = """
-const distance = (i) => Math.abs(Math.log(alphas[i] / settings.alpha))
-let at = 0
-while (at + 1 < alphas.length && distance(at + 1) < distance(at)) at++
-"""
-_FOLLOW = f"""
-const {{alpha: alphas, dev, test}} = sources.spaces.data
-{NEAREST_SPACE}
-if (sources.cursor.data.alpha[0] != alphas[at]) sources.cursor.data = {{alpha: [alphas[at]]}}
-const shown = [+alphas[at].toPrecision(3), (100 * dev[at]).toFixed(1), (100 * test[at]).toFixed(1)]
-card.querySelectorAll("b").forEach((part, i) => (part.textContent = shown[i]))
-"""
-_CVECTOR = system_colour("cvector")
+_HERE = Markup("At α = <b>{}</b>: dev <b>{}</b>%, test <b>{}</b>%")
+_TIPS = [("α", "@alpha{0.0000}"), ("Accuracy", "@accuracy{0.0}% (@low{0.0} to @high{0.0})")]
 
 
-def alpha_figure(y_label: str, **options: Any) -> Any:
-    plot = new_figure("α per topic (log scale)", y_label, x_axis_type="log", **options)
-    plot.xaxis.formatter = CustomJSTickFormatter(code="return `${+tick.toPrecision(3)}`")
-    return plot
+def alpha_figure(elements: list[Any], y_label: str, **options: Any) -> Plot:
+    ticks = [(10.0**power, f"{10.0**power:g}") for power in range(-5, 2)]
+    return figure(elements, "α per topic (log scale)", y_label, logx=True, xticks=ticks, **options)
 
 
-def _draw(sources: Sources, corpus: str) -> Any:
-    """Another `corpus` is drawn anew, without the last one's zoom."""
-    plot = alpha_figure("Accuracy (%)", height=255)
-    percent_axis(plot.yaxis)
-    level = sources["cvector"]
-    plot.hstrip("low", "high", source=level, fill_color=_CVECTOR, fill_alpha=0.12, line_color=None)
-    plot.hspan("test", source=level, color=_CVECTOR, line_width=2)
-    dots = [
-        plot.scatter("alpha", split, source=sources["spaces"], size=4.5, line_color=None, **style)
-        for split in ("dev", "test")
-        for style in [{"fill_color": SPLIT_COLOURS[split], "fill_alpha": 0.8}]
-    ]
-    ring = {"size": 13, "fill_color": None, "line_color": system_colour("refined"), "line_width": 2}
-    plot.scatter("alpha", "accuracy", source=sources["chosen"], **ring)
-    # On the overlay, the cursor moves without the dots being painted again.
-    cursor = {"color": GREY, "line_width": 1.5, "line_dash": "dashed", "level": "overlay"}
-    plot.vspan("alpha", source=sources["cursor"], **cursor)
-    tips = [(s, f"@{s}{{0.0%}} (@{s}_low{{0.0%}} to @{s}_high{{0.0%}})") for s in ("dev", "test")]
-    add_hover(plot, dots, [("α", "@alpha{0.0000}"), *tips])
-    return plot
+def alpha_cursor(frames: Frames, alpha: float) -> Any:
+    line = hv.VLines(frames.at(alpha, "Cursor"), "alpha", group="Cursor")
+    return styled(line, color=GREY, line_width=1.5, line_dash="dashed")
 
 
 def alpha_plot(
-    corpus: "Transcripts", curve: "AlphaCurve", cvector: "SystemResult | None", alpha: float
+    corpus: "Transcripts",
+    curve: "AlphaCurve",
+    cvector: "SystemResult | None" = None,
+    alpha: float | None = None,
 ) -> Plot:
-    spaces = {"alpha": curve.alphas}
+    """With the c-vector's accuracy as a level, and a cursor at the space nearest to `alpha`."""
+    elements, values = [], {"alpha": curve.alphas}
     for split, accuracy in (("dev", curve.dev), ("test", curve.test)):
         low, high = wilson_interval(accuracy, len(corpus.rows(split)))
-        spaces |= {split: accuracy, f"{split}_low": low, f"{split}_high": high}
-    levels = [(cvector.accuracy(), *cvector.interval())] if cvector else []
-    at, chosen = curve.nearest(alpha), curve.chosen
-    legend = [Key(split, SPLIT_COLOURS[split], "circle") for split in ("dev", "test")]
-    legend.append(Key("chosen on dev", system_colour("refined"), "ring"))
-    legend += [Key(f"c-vector on test, {percent(test)}%", _CVECTOR) for test, *_ in levels]
-    here = [f"{curve.alphas[at]:.3g}", percent(curve.dev[at]), percent(curve.test[at])]
-    alpha_here, dev_here, test_here = (tag("b", number) for number in here)
-    return Plot(
+        values |= {split: accuracy, f"{split}_low": low, f"{split}_high": high}
+        data = (curve.alphas, 100 * accuracy, 100 * low, 100 * high)
+        dots = hv.Scatter(data, "alpha", ["accuracy", "low", "high"], group=split, label=split)
+        style = {"color": SPLIT_COLOURS[split], "size": 4.5, "alpha": 0.8, "line_width": 0}
+        elements.append(styled(dots, hover_tooltips=_TIPS, **style))
+
+    chosen = curve.chosen
+    rings = curve.alphas[[chosen, chosen]], 100 * np.array([curve.dev[chosen], curve.test[chosen]])
+    ring = hv.Scatter(rings, "alpha", "accuracy", group="Chosen", label="chosen on dev")
+    elements.append(styled(ring, color=RED, size=13, fill_alpha=0, line_width=2))
+    values["chosen"] = np.arange(len(curve.alphas)) == chosen
+
+    # These are there, empty, before the c-vector is, so that a page need not render again.
+    level = np.array([(cvector.accuracy(), *cvector.interval())] if cvector else []).reshape(-1, 3)
+    label = f"c-vector on test, {percent(level[0, 0])}%" if cvector else ""
+    band = hv.HSpans(tuple(100 * level.T[1:]), ["low", "high"], group="Interval")
+    line = hv.HLines({"accuracy": 100 * level[:, 0]}, "accuracy", group="Cvector", label=label)
+    colour = system_colour("cvector")
+    elements.append(styled(band, color=colour, alpha=0.12, line_width=0))
+    elements.append(styled(line, color=colour, line_width=2))
+    if cvector:
+        values |= dict(zip(["cvector_test", "cvector_low", "cvector_high"], level[0], strict=True))
+
+    following: dict[str, Any] = {}
+    if alpha is not None:
+        rows = zip(curve.alphas.tolist(), curve.dev.tolist(), curve.test.tolist(), strict=True)
+        # Only numbers go in, so they need not be escaped one by one.
+        here = [Markup(str.format(_HERE, f"{a:.3g}", percent(d), percent(t))) for a, d, t in rows]
+        cursor = {"Cursor": {"alpha": curve.alphas[:, None]}}
+        frames = Frames("alpha", curve.alphas, cursor, {"here": here}, log=True)
+        elements.append(alpha_cursor(frames, alpha))
+        following = {"frames": [frames], "html": readout(frames.caption(alpha, "here"))}
+    return annotated(
+        alpha_figure(elements, "Accuracy (%)", height=255),
         "Accuracy of each topic space alone",
         f"A dot is one space. The one that dev picks scores {percent(curve.test[chosen])}% on "
         f"test, and the best on test {percent(curve.test.max())}%. The c-vector (with its 95% "
         "band) uses them all, and needs no choice of α.",
-        {
-            "spaces": spaces,
-            "cvector": {
-                name: np.array([level[i] for level in levels])
-                for i, name in enumerate(["test", "low", "high"])
-            },
-            "chosen": {
-                "alpha": curve.alphas[[chosen, chosen]],
-                "accuracy": np.array([curve.dev[chosen], curve.test[chosen]]),
-            },
-            "cursor": {"alpha": [float(curve.alphas[at])]},
-        },
-        _draw,
-        (corpus.name,),
-        legend=legend,
-        html=tag(
-            "p",
-            "At α = ",
-            alpha_here,
-            ": dev ",
-            dev_here,
-            "%, test ",
-            test_here,
-            "%",
-            class_="readout",
-        ),
-        follow=_FOLLOW,
         hint="Click to move α.",
+        source=corpus.name,
+        csv=lambda: pd.DataFrame(values),
+        **following,
     )

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from factorscope.corpora.text.transcripts import SPLITS, Transcripts
-from factorscope_dashboard.plots.markup import html_table, tag
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.markup import tag
+from factorscope_dashboard.plots.notes import Cells, Notes, Plot, table
 
 if TYPE_CHECKING:
     from factorscope.corpora.text.transcript_files import Preview
@@ -18,10 +19,10 @@ def preview_plot(preview: "Preview") -> Plot:
     header, *rows = (
         [cell[:_CHARACTERS] for cell in row[:_COLUMNS]] for row in [preview.columns, *preview.rows]
     )
-    return Plot(
+    return Notes(
         "The first rows",
         "Columns with the usual names are found by themselves. Choose the others above.",
-        html=html_table(header, rows, "words preview"),
+        cells=Cells(header, rows, "words preview"),
     )
 
 
@@ -33,9 +34,11 @@ def corpus_plot(corpus: Transcripts) -> Plot:
     facts = [f"{len(corpus.texts):,} documents on {len(rows)} themes: {sizes}."]
     facts += [f"Stop words: {corpus.language}.", *corpus.notes, corpus.credit]
     report = tag("ul", *(tag("li", fact) for fact in facts if fact))
-    return Plot(
+    return table(
+        pd.DataFrame(rows, columns=["theme", *SPLITS]),
         "What was read",
         "Everything is fitted on train, chosen on dev and reported on test.",
-        html=tag("div", report, html_table(["Theme", *SPLITS], rows), class_="beside"),
-        sheet=lambda: (["theme", *SPLITS], rows),
+        source=corpus.name,
+        cells=Cells(["Theme", *SPLITS], rows, "beside"),
+        html=report,
     )

@@ -1,17 +1,20 @@
-"""The first paper's Fig. 2 on real c-vectors: EFR's four stages, side by side."""
+"""The first paper's Fig. 2 on real vectors: EFR's four stages, side by side."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import BoxSelectTool, TapTool
+import pandas as pd
 
 from factorscope.arrays import Array
+from factorscope.corpora.text.transcripts import Transcripts
+from factorscope.errors import InputError
 from factorscope_dashboard.plots.colours import RED, theme_style
-from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure
+from factorscope_dashboard.plots.notes import Plot, annotated
+from factorscope_dashboard.plots.style import Key, figure, side_by_side, styled
 
 if TYPE_CHECKING:
-    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.scoring.radial import RadialPass
 
 STAGES = {"a": "original", "b": "rotated", "c": "scaled", "d": "length-normalised"}
@@ -32,6 +35,12 @@ def theme_legend(themes: Sequence[str]) -> list[Key]:
     return [Key(name, *theme_style(number)) for number, name in enumerate(themes[:48])]
 
 
+def theme_columns(themes: Sequence[str], labels: Array) -> dict[str, Array]:
+    """The columns `theme`, `colour` and `marker` of points with these theme numbers."""
+    styles = np.array([(name, *theme_style(n)) for n, name in enumerate(themes)], dtype=object)
+    return dict(zip(["theme", "colour", "marker"], styles[labels].T, strict=True))
+
+
 def _coordinates(places: Array) -> dict[str, Array]:
     return {
         f"{stage}_{axis}": np.ascontiguousarray(place[:, number])
@@ -40,65 +49,90 @@ def _coordinates(places: Array) -> dict[str, Array]:
     }
 
 
-def _draw(sources: Sources, narrowest: bool, *documents: object) -> list[Any]:
-    """`documents` names the rows: when they change, the figures and their selection start anew."""
-    panels = []
-    for stage, name in STAGES.items():
-        along = "coordinate" if stage == "a" else "eigenvector"
-        up = f"last {along}" if narrowest else f"{along} 2"
-        title, tools = f"({stage}) {name}", [BoxSelectTool(), TapTool()]
-        plot = new_figure(f"{along} 1", up, height=265, title=title, tools=tools, match_aspect=True)
-        for axis in plot.axis:
-            axis.ticker.desired_num_ticks = 4
-        x, y = f"{stage}_x", f"{stage}_y"
-        style = {"color": "colour", "marker": "marker", "line_color": None, "size": 6.5}
-        points = plot.scatter(
-            x, y, source=sources["points"], alpha=0.8, nonselection_alpha=0.12, **style
-        )
-        points.selection_glyph = points.glyph.clone(line_color="colour", line_alpha=1, line_width=4)
-        yours = {"marker": "star", "size": 22, "fill_color": "white", "line_width": 2.5}
-        plot.scatter(x, y, source=sources["yours"], line_color=RED, **yours)
-        add_hover(plot, [points], [("Theme", "@theme"), ("Document", "@id")])
-        for tool in tools:
-            tool.renderers = [points]
-        panels.append(plot)
-    return panels
-
-
 def efr_plot(
-    corpus: "Transcripts",
-    places: Array,
+    data: Transcripts | Array,
+    of: Array | Sequence[Any],
     split: str = "test",
     yours: Array | None = None,
     *,
     narrowest: bool = False,
 ) -> Plot:
-    """`places` and `yours` are `first_two` of the corpus's c-vectors, and of any new ones."""
-    rows = corpus.rows(split)
-    labels = corpus.labels[rows].tolist()
-    colours, markers = zip(*map(theme_style, labels), strict=True)
-    points = {
-        "id": [corpus.ids[row] for row in rows],
-        "theme": [corpus.themes[label] for label in labels],
-        **_coordinates(places[:, rows]),
-    }
+    """Either `efr_plot(vectors, labels)`, which fits EFR on those vectors, or
+    `efr_plot(corpus, places, split)`, where `places` is `first_two` of its c-vectors.
+
+    `yours` is `first_two` of new vectors, which are marked by stars.
+    """
+    if isinstance(data, Transcripts):
+        rows = data.rows(split)
+        places, ids = np.asarray(of)[:, rows], [data.ids[row] for row in rows]
+        themes, labels, source = list(data.themes), data.labels[rows], data.name
+        title = f"EFR, stage by stage, on the {split} c-vectors"
+    else:
+        places = _fit_stages(np.asarray(data, float), len(of), narrowest)
+        names, labels = np.unique(np.asarray(of), return_inverse=True)
+        themes, ids = list(map(str, names)), list(map(str, range(len(labels))))
+        title, source = "EFR, stage by stage", ""
+    columns = {"id": np.array(ids, dtype=object), **theme_columns(themes, labels)}
+    points = columns | _coordinates(places)
+    stars = None if yours is None else _coordinates(yours)
+
+    def values() -> pd.DataFrame:
+        own = [pd.DataFrame({"id": "yours", **stars})] if stars else []
+        return pd.concat([pd.DataFrame(points).drop(columns=["colour", "marker"]), *own])
+
     along = (
         "widest and narrowest directions, which (c) makes equally wide"
         if narrowest
         else "two widest directions; (c) mostly stretches the narrow ones, which are not shown"
     )
-    star = [] if yours is None else [Key("your transcript", RED, "star")]
-    return Plot(
-        f"EFR, stage by stage, on the {split} c-vectors",
+    return annotated(
+        side_by_side([_stage_figure(stage, points, stars, narrowest) for stage in STAGES]),
+        title,
         "Each panel shows only two of a vector's coordinates. From (b) on they lie along the "
         f"training set's {along}. In (d) every whole vector has length one; two coordinates hold "
         "just a part of that, so the points fill a disc, not a circle.",
-        {
-            "points": {**points, "colour": colours, "marker": markers},
-            "yours": _coordinates(places[:, :0] if yours is None else yours),
-        },
-        _draw,
-        (narrowest, corpus.name, split),
-        star + theme_legend(corpus.themes),
-        sheet=lambda: (list(points), zip(*points.values(), strict=True)),
+        source=source,
+        legend=([Key("your transcript", RED, "star")] if stars else []) + theme_legend(themes),
+        csv=values,
     )
+
+
+def _fit_stages(vectors: Array, labels: int, narrowest: bool) -> Array:
+    from factorscope.scoring.efr import EFR
+
+    if vectors.ndim != 2 or len(vectors) != labels:
+        raise InputError(
+            f"EFR needs a row for each of the {labels:,} labels, not vectors of shape "
+            f"{vectors.shape}."
+        )
+    return first_two(EFR().fit(vectors).passes_[0], vectors, narrowest=narrowest)
+
+
+def _stage_figure(
+    stage: str, points: dict[str, Array], stars: dict[str, Array] | None, narrowest: bool
+) -> Plot:
+    axes = [f"{stage}_x", f"{stage}_y"]
+    cloud = hv.Points(points, axes, ["theme", "id", "colour", "marker"], group="Vectors")
+    elements = [
+        styled(
+            cloud,
+            color="colour",
+            marker="marker",
+            size=6.5,
+            alpha=0.8,
+            line_width=0,
+            nonselection_alpha=0.12,
+            selection_line_width=4,
+            tools=["box_select", "tap"],
+            hover_tooltips=[("Theme", "@theme"), ("Document", "@id")],
+            show_legend=False,
+        )
+    ]
+    if stars:
+        star = hv.Points(stars, axes, group="Yours")
+        style = {"marker": "star", "size": 22, "line_width": 2.5}
+        elements.append(styled(star, fill_color="white", line_color=RED, **style))
+    along = "coordinate" if stage == "a" else "eigenvector"
+    up = f"last {along}" if narrowest else f"{along} 2"
+    axis = {"title": f"({stage}) {STAGES[stage]}", "xticks": 4, "yticks": 4}
+    return figure(elements, f"{along} 1", up, height=265, equal_scales=True, **axis)

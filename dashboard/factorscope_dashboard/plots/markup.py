@@ -21,13 +21,21 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
 def html_table(
     header: Sequence[object], rows: Iterable[Sequence[object]], kind: str = ""
 ) -> Markup:
-    """Each row starts with its heading. Cells align right unless `kind` is "words"."""
-    head = tag("tr", *(tag("th", cell, scope="col") for cell in header))
-    body = (
-        tag("tr", tag("th", row[0], scope="row"), *(tag("td", cell) for cell in row[1:]))
-        for row in rows
+    """Cells align right unless `kind` is "words". Frames may replace the body, as "rows"."""
+    head = tag("tr", *(tag("th" if cell else "td", cell) for cell in header))
+    body = tag("tbody", html_rows(rows), data_live="rows")
+    return tag("table", tag("thead", head), body, class_=kind or None)
+
+
+def html_rows(rows: Iterable[Sequence[object]]) -> Markup:
+    """Each row starts with its heading."""
+    lines = (
+        f'<tr><th scope="row">{escape_silent(heading)}</th>'
+        + "".join(f"<td>{escape_silent(cell)}</td>" for cell in cells)
+        + "</tr>"
+        for heading, *cells in rows
     )
-    return tag("table", tag("thead", head), tag("tbody", *body), class_=kind or None)
+    return Markup("".join(lines))
 
 
 def setter(label: object, settings: dict[str, object], **attributes: object) -> Markup:
@@ -50,6 +58,11 @@ def equation(latex: str, *, inline: bool = False) -> Markup:
 
 def percent(rate: float) -> str:
     return f"{100 * rate:.1f}"
+
+
+def readout(*parts: object) -> Markup:
+    """A centred line of live numbers under a figure."""
+    return tag("p", *parts, class_="readout")
 
 
 def bar(start: float, end: float, colour: str, dot: float | None = None) -> Markup:

@@ -1,25 +1,24 @@
 """Accuracies as tables: the first paper's Table 1, the systems, and two settings compared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from markupsafe import Markup
 
 from factorscope.experiments.themes import published
-from factorscope.experiments.themes.settings import SYSTEMS, TABLE_GAUSSIANS, TABLE_SIZES
+from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope.scoring.accuracy import paired_difference, wilson_interval
-from factorscope_dashboard.plots.colours import system_colour
-from factorscope_dashboard.plots.markup import bar, html_table, percent, setter, tag
-from factorscope_dashboard.plots.plot import Plot, Sheet
+from factorscope_dashboard.plots.colours import distinct_colours
+from factorscope_dashboard.plots.markup import bar, percent, setter, tag
+from factorscope_dashboard.plots.notes import Cells, Plot, table
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.results import SystemResult
 
 Cell = tuple[int, int]  # Gaussians, size
 Scores = tuple[float, ...]
-Grid = tuple[Sequence[int], Sequence[int]]
-PAPERS_GRID = TABLE_GAUSSIANS, TABLE_SIZES
 
 _LABELS = {
     "cvector": "c-vector",
@@ -47,10 +46,12 @@ def _with_interval(rates: Scores, element: str = "b") -> Markup:
     return tag(element, accuracy) + " " + tag("small", f"{low}–{high}")
 
 
-def _grid(cells: Mapping[Cell, object], grid: Grid = PAPERS_GRID) -> Markup:
-    rows = [[size, *(cells.get((count, size), "…") for count in grid[0])] for size in grid[1]]
-    counts = (tag("b", count) + tag("small", "Gaussians") for count in grid[0])
-    return html_table(["Size", *counts], rows, "cells")
+def _grid(cells: Mapping[Cell, object], awaited: Collection[Cell] = ()) -> Cells:
+    counts, sizes = (sorted(set(axis)) for axis in zip(*cells, *awaited, strict=True))
+    filled = dict.fromkeys(awaited, "…") | dict(cells)
+    rows = [[size, *(filled.get((count, size), "") for count in counts)] for size in sizes]
+    header = (tag("b", count) + " " + tag("span", "Gaussians") for count in counts)
+    return Cells(["Size", *header], rows, "cells")
 
 
 @lru_cache(maxsize=256)  # a slider's move redraws the table, and changes two cells
@@ -65,24 +66,25 @@ def _button(cell: Cell, numbers: Scores, best: bool, current: bool) -> Markup:
 
 
 def table_plot(
-    table: Mapping[Cell, "SystemResult"], current: Cell | None = None, grid: Grid = PAPERS_GRID
+    results: Mapping[Cell, "SystemResult"],
+    current: Cell | None = None,
+    awaited: Collection[Cell] = (),
 ) -> Plot:
-    best = max(table, key=lambda cell: table[cell].merit())
-    numbers = {cell: scores(result) for cell, result in sorted(table.items())}
-
-    def sheet() -> Sheet:
-        header = ["gaussians", "size", "gaussians_used", "size_used", *SCORE_HEADER]
-        used = {cell: (r.used["gaussians"], r.used["size"]) for cell, r in table.items()}
-        return header, ((*cell, *used[cell], *row) for cell, row in numbers.items())
-
-    cut = [int(r.used["size"]) for (_, size), r in table.items() if r.used["size"] < size]
-    return Plot(
+    """Accuracy by (Gaussians, size). Cells that are `awaited` hold their places until they come."""
+    best = max(results, key=lambda cell: results[cell].merit())
+    numbers = {cell: scores(result) for cell, result in sorted(results.items())}
+    used = {cell: (int(r.used["gaussians"]), int(r.used["size"])) for cell, r in results.items()}
+    header = ["gaussians", "size", "gaussians_used", "size_used", *SCORE_HEADER]
+    reading = "Test accuracy; the star is dev's choice."
+    for axis, limit in enumerate(["{} Gaussians", "a size of {}"]):
+        if cut := [used[cell][axis] for cell in results if used[cell][axis] < cell[axis]]:
+            reading += f" This corpus supports {limit.format(max(cut))} at most."
+    return table(
+        pd.DataFrame([(*cell, *used[cell], *row) for cell, row in numbers.items()], columns=header),
         "c-vector accuracy (%)",
-        "Test accuracy; the star is dev's choice."
-        + (f" This corpus supports a size of {max(cut)} at most." if cut else ""),
-        html=_grid({c: _button(c, numbers[c], c == best, c == current) for c in table}, grid),
+        reading,
+        cells=_grid({c: _button(c, numbers[c], c == best, c == current) for c in results}, awaited),
         hint="A cell moves the sliders.",
-        sheet=sheet,
     )
 
 
@@ -96,11 +98,12 @@ def published_table_plot() -> Plot:
         for system, (_, test) in published.BASELINES.items()
     )
     rows = [(published.SOURCE, *cell, *rates) for cell, rates in published.TABLE_1.items()]
-    return Plot(
+    return table(
+        pd.DataFrame(rows, columns=["source", "gaussians", "size", "dev", "test"]),
         "Quoted: the paper's table (%)",
         f"Not comparable with ours. Its baselines on test: {baselines}.",
-        html=_grid(cells),
-        sheet=lambda: (["source", "gaussians", "size", "dev", "test"], rows),
+        cells=_grid(cells),
+        source=published.SOURCE,
     )
 
 
@@ -110,28 +113,34 @@ def used_settings(result: "SystemResult") -> str:
 
 
 @lru_cache(maxsize=256)
-def _system_row(system: str, used: str, numbers: Scores, floor: float) -> tuple[Markup, ...]:
-    about = tag("small", SYSTEMS[system], f" ({used})" if used else "")
+def _system_row(
+    system: str, used: str, numbers: Scores, floor: float, colour: str
+) -> tuple[Markup, ...]:
+    about = tag("small", SYSTEMS.get(system), f" ({used})" if used else "", class_="about")
     test, low, high = ((rate - floor) / (1 - floor) for rate in numbers[3:])
     return (
-        tag("b", SYSTEM_LABELS[system]) + " " + about,
-        bar(low, high, system_colour(system), test),
+        tag("b", SYSTEM_LABELS.get(system, system)) + " " + about,
+        bar(low, high, colour, test),
         _with_interval(numbers[3:]),
         _with_interval(numbers[:3], "span"),
     )
 
 
 def systems_plot(results: Mapping[str, "SystemResult"]) -> Plot:
-    numbers = {system: scores(results[system]) for system in SYSTEMS if system in results}
+    """Each system's accuracy, under any names."""
+    numbers = {system: scores(result) for system, result in results.items()}
+    used = {system: used_settings(result) for system, result in results.items()}
     floor = min(int(10 * min(row[4] for row in numbers.values())) / 10, 0.9)
-    rows = [_system_row(s, used_settings(results[s]), row, floor) for s, row in numbers.items()]
+    colours = distinct_colours(results)
+    rows = [_system_row(s, used[s], row, floor, colours[s]) for s, row in numbers.items()]
     scale = tag("span", tag("span", f"{floor:.0%}"), tag("span", "100%"), class_="scale")
-    return Plot(
+    values = [(system, *row, used[system]) for system, row in numbers.items()]
+    return table(
+        pd.DataFrame(values, columns=["system", *SCORE_HEADER, "settings"]),
         "The systems side by side",
         "Accuracy (%) with its 95% interval. Every system is fitted on train and tuned on dev; the "
         "baselines stay here even when they win.",
-        html=html_table(["System", scale, "Test", "Dev"], rows, "bars"),
-        sheet=lambda: (["system", *SCORE_HEADER], ((s, *row) for s, row in numbers.items())),
+        cells=Cells(["System", scale, "Test", "Dev"], rows, "bars systems"),
     )
 
 
@@ -146,7 +155,14 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
     verdict, test_columns = "Their test documents differ, so no paired test is possible.", {}
     if paired:
         gap = paired_difference(results[1].correct(), results[0].correct())
-        test_columns = {"difference": gap.difference, "p_value": gap.p_value}
+        test_columns = {
+            "difference": gap.difference,
+            "difference_low": gap.low,
+            "difference_high": gap.high,
+            "only_current_right": gap.only_first,
+            "only_pinned_right": gap.only_second,
+            "p_value": gap.p_value,
+        }
         chance = "is unlikely to be chance" if gap.p_value < 0.05 else "could be chance"
         p_value = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"
         verdict = (
@@ -155,12 +171,11 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
             f"Of the documents on which just one is right, the current has {gap.only_first} and "
             f"the pinned {gap.only_second}."
         )
-    return Plot(
+    values = [(role, name, *row) for role, name, row in roles]
+    return table(
+        pd.DataFrame(values, columns=["role", "setting", *SCORE_HEADER]).assign(**test_columns),
         "Against the pinned setting",
         "McNemar's paired test counts only the test documents on which the two disagree.",
-        html=html_table(["Setting", "Test accuracy (%)"], rows) + tag("p", verdict),
-        sheet=lambda: (
-            ["role", "setting", *SCORE_HEADER, *test_columns],
-            ((role, name, *row, *test_columns.values()) for role, name, row in roles),
-        ),
+        cells=Cells(["Setting", "Test accuracy (%)"], rows),
+        html=tag("p", verdict),
     )

@@ -1,108 +1,91 @@
 """The topics of the space at an α. A topic's number is its column in the mixtures."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from markupsafe import Markup
+import pandas as pd
+from markupsafe import Markup, escape
 
-from factorscope.arrays import Array
-from factorscope_dashboard.plots.alpha_curve import NEAREST_SPACE
-from factorscope_dashboard.plots.markup import html_table, percent, picker, tag
-from factorscope_dashboard.plots.plot import Plot, Sheet
+from factorscope.experiments.themes.settings import RELEVANCES
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.markup import html_rows, percent, picker, readout, tag
+from factorscope_dashboard.plots.notes import Cells, Plot, table
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.results import AlphaCurve
 
-WORDS = 8
-
-_FOLLOW = f"""
-const {{alpha: alphas, entropy}} = sources.spaces.data, {{topic, share}} = sources.topics.data
-{NEAREST_SPACE}
-const {{rows}} = card.querySelector("tbody"), {{term, telling}} = sources.terms.data
-for (let rank = 0, i = at * rows.length; rank < rows.length; rank++, i++) {{
-  const [number, size, words] = rows[rank].cells
-  number.firstChild.textContent = `topic ${{topic[i]}}`
-  number.firstChild.dataset.pick = topic[i]
-  size.textContent = `${{(100 * share[i]).toFixed(1)}}%`
-  const numbers = sources.words.data.word.slice({WORDS} * i, {WORDS} * (i + 1))
-  numbers.forEach((word, place) => {{
-    words.children[place].textContent = term[word]
-    words.children[place].className = telling[word] ? "" : "soft"
-  }})
-}}
-const shown = [+alphas[at].toPrecision(3), (2 ** entropy[at]).toFixed(1)]
-card.querySelectorAll("b").forEach((part, i) => (part.textContent = shown[i]))
-"""
+DEFAULT_RELEVANCE = 0.6  # what readers found best in Sievert and Shirley's study (2014)
+_HEADER = ["Topic", "Share", "Most relevant words"]
+_SPREAD = Markup("At α = <b>{:.3g}</b> a document spreads over about <b>{:.1f}</b> topics")
 
 
-@dataclass(frozen=True)
-class RankedTopics:
-    """Every space's, so that the browser can follow the α slider by itself."""
-
-    curve: "AlphaCurve"
-    topics: Array  # (spaces, shown), the most telling first
-    shares: Array  # (spaces, shown)
-    words: Array  # (spaces, shown, WORDS) numbers in `terms`
-    terms: Array  # "" stands for no word
-    telling: Array  # (terms,) 1 for a discriminative word
-
-    @staticmethod
-    def of(
-        curve: "AlphaCurve",
-        vocabulary: Sequence[str],
-        discriminative: Collection[str] = (),
-        shown: int = 10,
-    ) -> "RankedTopics":
-        """By how many of their top words are discriminative, then by size."""
-        telling = np.array([word in discriminative for word in [*vocabulary, ""]], np.uint8)
-        merit = telling[curve.top_words[..., :WORDS]].sum(axis=2) + curve.topic_shares
-        topics = np.argsort(-merit, axis=1, kind="stable")[:, :shown]
-        spaces = np.arange(len(topics))[:, None]
-        used, words = np.unique(curve.top_words[spaces, topics, :WORDS], return_inverse=True)
-        terms = np.array([vocabulary[word] if word >= 0 else "" for word in used], dtype=object)
-        words = words.reshape(*topics.shape, -1).astype(np.min_scalar_type(len(used)))
-        shares = curve.topic_shares[spaces, topics]
-        return RankedTopics(curve, topics.astype(np.uint16), shares, words, terms, telling[used])
+@cache
+def _topic_button(topic: int) -> Markup:
+    return picker(f"topic {topic}", topic, class_="link")
 
 
-def top_words_plot(ranked: RankedTopics, alpha: float) -> Plot:
-    curve = ranked.curve
-    at = curve.nearest(alpha)
-    lines = [", ".join(filter(None, ranked.terms[words])) for words in ranked.words[at]]
-    rows = list(zip(ranked.topics[at], ranked.shares[at], lines, strict=True))
+def top_words_plot(
+    curve: "AlphaCurve",
+    vocabulary: Sequence[str],
+    alpha: float,
+    relevance: float = DEFAULT_RELEVANCE,
+    discriminative: Collection[str] = (),
+    shown: int = 10,
+    stops: Sequence[float] = (),
+) -> Plot:
+    """The `shown` topics with the most `discriminative` words, then the largest.
 
-    def word(number: int) -> Markup:
-        return tag("span", ranked.terms[number], class_="" if ranked.telling[number] else "soft")
+    Words are ranked by λ log P(w | topic) + (1 − λ) log(P(w | topic) / P(w)), at the nearest
+    λ to `relevance` that the sweep keeps. With `stops`, it follows a slider over those α.
+    """
+    telling = np.array([word in discriminative for word in [*vocabulary, ""]])  # −1 is no word
+    level = int(np.abs(np.array(RELEVANCES) - relevance).argmin())
 
-    cells = [
-        (
-            picker(f"topic {n}", n, class_="link"),
-            f"{percent(share)}%",
-            Markup(" ").join(map(word, words)),
-        )
-        for (n, share, _), words in zip(rows, ranked.words[at], strict=True)
-    ]
-    here = tag("b", f"{curve.alphas[at]:.3g}"), tag("b", f"{2 ** curve.entropy[at]:.1f}")
-    readout = ("At α = ", here[0], " a document spreads over about ", here[1], " topics")
+    def topics_of(space: int) -> list[int]:
+        merit = telling[curve.top_words[space]].sum(axis=1) + curve.topic_shares[space]
+        return list(np.argsort(-merit, kind="stable")[:shown].tolist())
 
-    def sheet() -> Sheet:
-        return ["alpha", "topic", "share", "words"], ((curve.alphas[at], *row) for row in rows)
+    @cache
+    def written(word: int) -> str:
+        return str(tag("b", vocabulary[word]) if telling[word] else escape(vocabulary[word]))
 
-    return Plot(
+    def rows(space: int, level: int) -> list[tuple[Markup, str, Markup]]:
+        shares, words = curve.topic_shares[space], curve.relevant_words[space, :, level]
+        return [
+            (
+                _topic_button(topic),
+                f"{percent(shares[topic])}%",
+                Markup(" ".join(written(word) for word in words[topic].tolist() if word >= 0)),
+            )
+            for topic in topics_of(space)
+        ]
+
+    at, alphas = curve.nearest(alpha), np.union1d(stops, [alpha])
+    spaces = [curve.nearest(one) for one in alphas]
+    captions = {
+        "rows": [html_rows(rows(space, level)) for space in spaces],
+        "spread": [_SPREAD.format(curve.alphas[s], 2 ** curve.entropy[s]) for s in spaces],
+    }
+    by_alpha = Frames("alpha", alphas, captions=captions, log=True)
+    by_level = {"rows": [html_rows(rows(at, one)) for one in range(len(RELEVANCES))]}
+    topics = topics_of(at)
+    words = curve.relevant_words[at, topics, level]
+    values = {
+        "alpha": curve.alphas[at],
+        "relevance": RELEVANCES[level],
+        "topic": topics,
+        "share": curve.topic_shares[at, topics],
+        "words": [", ".join(vocabulary[word] for word in row if word >= 0) for row in words],
+    }
+    return table(
+        pd.DataFrame(values),
         "The most telling topics at this α",
         "Topics with the most discriminative words (in bold) come first. Each space finds topics "
         "of its own, so their numbers do not carry from one α to the next.",
-        {
-            "spaces": {"alpha": curve.alphas, "entropy": curve.entropy},
-            "topics": {"topic": ranked.topics.ravel(), "share": ranked.shares.ravel()},
-            "words": {"word": ranked.words.ravel()},
-            "terms": {"term": ranked.terms, "telling": ranked.telling},
-        },
-        html=html_table(["Topic", "Share", "Likeliest words"], cells, "words topics")
-        + tag("p", *readout, class_="readout"),
-        sheet=sheet,
-        follow=_FOLLOW,
         hint="Choose a topic to read its transcripts.",
+        cells=Cells(_HEADER, rows(at, level), "words topics"),
+        html=readout(by_alpha.caption(alpha, "spread")),
+        frames=[by_alpha, Frames("relevance", np.array(RELEVANCES), captions=by_level)],
     )

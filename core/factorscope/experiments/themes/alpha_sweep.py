@@ -20,7 +20,7 @@ from factorscope.experiments.themes.front import (
     tokenize_all,
 )
 from factorscope.experiments.themes.results import AlphaCurve
-from factorscope.experiments.themes.settings import ThemeSettings
+from factorscope.experiments.themes.settings import RELEVANCES, ThemeSettings
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache, content_key
 from factorscope.runtime.code_digest import GENSIM_ENGINE, code_digest
@@ -31,10 +31,11 @@ from factorscope.topics.engines import (
     SweepPlan,
     infer_block,
 )
+from factorscope.topics.relevance import relevant_words
 from factorscope.topics.spaces import Tokens, TopicSpaces
 from factorscope.topics.views import TopicFront, Views
 
-TOP_WORDS = 10
+TOP_WORDS, RELEVANT_WORDS = 10, 8
 
 
 @storable("swept-block")
@@ -77,6 +78,7 @@ class _BlockWork:
             entropy=-np.einsum("dsk,dsk->ds", mixtures, np.log2(mixtures)).mean(axis=0),
             topic_shares=(sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32),
             top_words=spaces.top_words(TOP_WORDS),
+            relevant_words=relevant_words(spaces, RELEVANCES, RELEVANT_WORDS),
         )
         return SweptBlock(spaces, mixtures, curve)
 

@@ -23,6 +23,7 @@ class AlphaCurve:
     entropy: Array  # (S,) mean entropy of the documents' topic mixtures, in bits
     topic_shares: Array  # (S, K) of the training words
     top_words: Array  # (S, K, 10) numbers in the experiment's vocabulary; −1 where there is none
+    relevant_words: Array  # (S, K, λ, 8) the same, by relevance at each λ of settings.RELEVANCES
 
     @staticmethod
     def join(parts: list["AlphaCurve"]) -> "AlphaCurve":

@@ -15,6 +15,7 @@ SYSTEMS = {
     "refined_topics": "Ours, without TF-IDF: ridge regression on all spaces' mixtures at once",
     "refined": "Ours: refined_topics fused with four TF-IDF SVMs",
 }
+RELEVANCES = tuple(step / 10 for step in range(11))  # the λ at which topics' words are ranked
 TABLE_GAUSSIANS = (32, 64, 128)
 TABLE_SIZES = (60, 80, 100, 120)
 LIMITS = {

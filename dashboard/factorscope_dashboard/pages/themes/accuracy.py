@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from factorscope.errors import InputError
-from factorscope.experiments.themes import published
 from factorscope.experiments.themes.settings import SYSTEMS, TABLE_GAUSSIANS, TABLE_SIZES
-from factorscope_dashboard.cards import FULL, HALF, THIRD, TWO_THIRDS, Card
-from factorscope_dashboard.controls import HIDDEN, Button, Control, Text
-from factorscope_dashboard.pages.themes.base import SETTINGS, ThemePage
 from factorscope_dashboard.pages.themes.data import FILE_SETTINGS
+from factorscope_dashboard.pages.themes.settings import SETTINGS, source_line
 from factorscope_dashboard.pages.themes.study import Study
-from factorscope_dashboard.pages.themes.tab import Tab
+from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.alpha_curve import alpha_plot
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.theme_tables import (
     SYSTEM_LABELS,
     comparison_plot,
@@ -25,105 +23,131 @@ from factorscope_dashboard.plots.theme_tables import (
     table_plot,
     used_settings,
 )
+from factorscope_dashboard.serving.requests import Answer, in_turn
+from factorscope_dashboard.ui.cards import FULL, HALF, THIRD, TWO_THIRDS, Card, card
+from factorscope_dashboard.ui.settings import Result
+from factorscope_dashboard.ui.widgets import Button
 
+if TYPE_CHECKING:
+    from factorscope_dashboard.pages.themes.page import ThemesPage
+
+CELLS = list(product(TABLE_GAUSSIANS, TABLE_SIZES))
 _PINNED = {"corpus", "wer", "system", *SETTINGS, *FILE_SETTINGS}
 
 
-class AccuracyTab(Tab):
+class _Side(NamedTuple):
+    """Of a comparison."""
+
+    name: str
+    corpus: Any
+    result: Any
+
+
+def pin_button(page: "ThemesPage") -> Button:
+    pinned = {name: value for name, value in page.moved().items() if name in _PINNED}
+    pin = "" if page.pin else urlencode({"corpus": page.corpus, **pinned})
+    return Button(
+        "pinning",
+        "Unpin" if page.pin else "Pin this setting",
+        "Keep this corpus, system and sliders, to compare with whatever you choose next.",
+        partial(page.set, pin=pin, tab="accuracy"),
+    )
+
+
+def _comparison_plot(sides: list[_Side]) -> Plot:
+    tests = [
+        [(corpus.ids[row], corpus.themes[corpus.labels[row]]) for row in corpus.rows("test")]
+        for _, corpus, _ in sides
+    ]
+    names, _, results = zip(*sides, strict=True)
+    return comparison_plot(names, results, paired=tests[0] == tests[1])
+
+
+class AccuracyTab(ThemesTab):
     label = "Accuracy"
+    systems = Result("Each system's result, by name.")
+    table = Result("The c-vector's result, by Gaussians and size.")
+    comparison = Result("The pinned setting and the current one.")
+    _pin: tuple[str, Study, str] | None = None
 
-    def __init__(self, page: ThemePage) -> None:
-        super().__init__(page)
-        self._pins: dict[str, tuple[Study, str]] = {}
-
-    def controls(self) -> Iterator[Control]:
-        yield Text("pin", "The pinned setting", "", max_length=4000, place=HIDDEN)
-        yield Button(
-            "pinning",
-            "Unpin" if self.page["pin"] else "Pin this setting",
-            "Keep this corpus, system and sliders, to compare with whatever you choose next.",
-            action=self._toggle_pin,
-        )
-
-    def cards(self) -> Iterator[Card]:
+    def request(self) -> None:
         page, study = self.page, self.page.study
-        corpus, curve, cvector = page.ask_corpus().value, page.ask_curve(), self.ask_cvector()
-        if page["pin"]:
-            yield self._comparison()
-        drawn = curve if cvector.error or not curve.done else replace(curve, state=cvector.state)
-        yield drawn.card(
-            "alpha",
-            "Accuracy of each topic space alone",
-            lambda curve: alpha_plot(corpus, curve, cvector.value, page["alpha"]),
-            source=self.source(cvector),
-            coming=f"Fitting {page['spaces']} topic models, each with its own α. Their accuracies "
-            "appear here as they come.",
-            span=FULL if page["quoted"] else TWO_THIRDS,
-            on_tap=lambda alpha, _: page.set(alpha=page.nearest_stop("alpha", alpha)),
-        )
-        # A cell of the table that the sliders are at must not hold up the others if it fails.
-        ready = curve if cvector.error else cvector
+        self.comparison = self._ask_comparison() if page.pin else Answer()
+        # A c-vector that fails at the sliders must not hold up the others.
+        ready = page.curve if page.cvector.error else page.cvector
         asks = {system: partial(page.ask_result, study, system) for system in SYSTEMS}
-        systems = page.ask_each(asks, ready)
+        self.systems = in_turn(asks, ready)
         cells = {
             (count, size): partial(page.ask_result, study.at(gaussians=count, size=size), "cvector")
-            for count, size in product(TABLE_GAUSSIANS, TABLE_SIZES)
+            for count, size in CELLS
         }
-        yield page.ask_each(cells, ready if systems.error else systems).card(
+        self.table = in_turn(cells, ready if self.systems.error else self.systems)
+
+    def cards(self) -> Iterator[Card]:
+        page, curve, cvector = self.page, self.page.curve, self.page.cvector
+        if page.pin:
+            title = "Against the pinned setting"
+            yield card("comparison", title, self.comparison, _comparison_plot, span=FULL)
+        if curve.done and not cvector.error:
+            curve = replace(curve, state=cvector.state)
+        yield card(
+            "alpha",
+            "Accuracy of each topic space alone",
+            curve.when(page.transcripts),
+            partial(alpha_plot, page.transcripts.value, cvector=cvector.value, alpha=page.alpha),
+            source=self.source(cvector),
+            coming=f"Fitting {page.spaces} topic models, each with its own α. Their accuracies "
+            "appear here as they come.",
+            span=FULL if page.quoted else TWO_THIRDS,
+            on_tap=self._move_alpha,
+        )
+        yield card(
             "table",
             "c-vector accuracy (%)",
-            partial(table_plot, current=(page["gaussians"], page["size"])),
+            self.table,
+            partial(table_plot, current=(page.gaussians, page.size), awaited=CELLS),
             source=page.source(),
             coming="c-vectors follow once all the topic spaces are fitted.",
-            span=HALF if page["quoted"] else THIRD,
+            span=HALF if page.quoted else THIRD,
         )
-        if page["quoted"]:
-            yield Card("quoted", published_table_plot(), source=published.SOURCE)
-        yield systems.card(
+        if page.quoted:
+            yield Card("quoted", published_table_plot)
+        yield card(
             "systems",
             "The systems side by side",
+            self.systems,
             systems_plot,
             source=page.source(),
             coming="The baselines follow the c-vector.",
             span=FULL,
         )
 
-    def _toggle_pin(self) -> None:
-        page = self.page
-        pinned = {name: value for name, value in page.moved().items() if name in _PINNED}
-        pin = urlencode({"corpus": page["corpus"], **pinned})
-        page.set(pin="" if page["pin"] else pin, tab="accuracy")
+    def _move_alpha(self, x: float, y: float) -> None:
+        if (curve := self.page.curve.value) and x > 0:
+            self.page.set(alpha=f"{curve.alphas[curve.nearest(x)]:.5g}")
 
     def _pinned(self) -> tuple[Study, str]:
         """The pin is a link within the link, and is checked as one."""
-        pin = self.page["pin"]
-        if pin not in self._pins:
-            twin = self.page.twin({k: v for k, v in parse_qsl(pin) if k in _PINNED})
-            self._pins = {pin: (twin.study, twin["system"])}
-        return self._pins[pin]
+        page = self.page
+        if not self._pin or self._pin[0] != page.pin:
+            settings = {name: value for name, value in parse_qsl(page.pin) if name in _PINNED}
+            twin = page.twin({"corpus": page.corpus, **settings})
+            self._pin = page.pin, twin.study, twin.system
+        return self._pin[1:]
 
-    def _comparison(self) -> Card:
-        page, title = self.page, "Against the pinned setting"
+    def _ask_comparison(self) -> Answer:
+        page, sides, answers = self.page, [], []
         try:
-            sides = [self._pinned(), (page.study, page["system"])]
+            settings = [self._pinned(), (page.study, page.system)]
         except InputError as error:
-            return Card("comparison", None, title=title, error=str(error), span=FULL)
-        answers = [page.ask_result(s, system, page.ask_curve(s)) for s, system in sides]
-
-        def plot(_: object) -> Plot:
-            results = [answer.value for answer in answers]
-            names = [
-                f"{SYSTEM_LABELS[system]} · {page.source(used_settings(result), study=study)}"
-                for (study, system), result in zip(sides, results, strict=True)
-            ]
-            tests = [
-                [
-                    (corpus.ids[row], corpus.themes[corpus.labels[row]])
-                    for row in corpus.rows("test")
-                ]
-                for corpus in (page.ask_corpus(study).value for study, _ in sides)
-            ]
-            return comparison_plot(names, results, paired=tests[0] == tests[1])
-
-        both = next((answer for answer in answers if not answer.done), answers[0])
-        return both.card("comparison", title, plot, span=FULL)
+            return Answer(None, "failed", str(error))
+        for study, system in settings:
+            corpus = page.ask_corpus(study)
+            result = page.ask_result(study, system, page.ask_curve(study)).when(corpus)
+            answers.append(result)
+            if result.done:
+                source = source_line(corpus.value.name, study.settings, used_settings(result.value))
+                sides.append(
+                    _Side(f"{SYSTEM_LABELS[system]} · {source}", corpus.value, result.value)
+                )
+        return Answer(sides, "done").when(*answers)

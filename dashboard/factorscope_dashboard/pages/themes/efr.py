@@ -1,65 +1,51 @@
 """Fig. 2, and the transcripts of the points selected in it."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
-from factorscope.corpora.text.transcripts import SPLITS
-from factorscope_dashboard.cards import FULL, Card, prose
-from factorscope_dashboard.controls import Choice, Control
 from factorscope_dashboard.pages.themes.study import Cell
-from factorscope_dashboard.pages.themes.tab import Tab
+from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
 from factorscope_dashboard.plots.markup import tag
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.notes import Plot
+from factorscope_dashboard.ui.cards import FULL, Card, card, prose
+from factorscope_dashboard.ui.settings import Result
 
 
-class EfrTab(Tab):
+def _stages_plot(corpus: Any, split: str, narrowest: bool, cell: Cell) -> Plot:
+    places = first_two(cell.efr, cell.vectors, narrowest=True) if narrowest else cell.places
+    return efr_plot(corpus, places, split, narrowest=narrowest)
+
+
+class EfrTab(ThemesTab):
     label = "EFR"
+    cell = Result("The c-vectors at the sliders.")
 
-    def controls(self) -> Iterator[Control]:
-        yield Choice(
-            "points",
-            "Documents",
-            "Whose c-vectors to plot. EFR itself is always fitted on train.",
-            default="test",
-            options={split: split for split in SPLITS},
-            place="efr",
-        )
-        yield Choice(
-            "axes",
-            "Directions",
-            "The widest two show the themes best. The narrowest shows what scaling does.",
-            default="widest",
-            options={"widest": "the two widest", "narrowest": "the widest and the narrowest"},
-            place="efr",
-        )
+    def request(self) -> None:
+        self.cell = self.page.ask_cell().when(self.page.transcripts)
+        self.words = self.page.ask_words()
 
     def cards(self) -> Iterator[Card]:
-        page, split = self.page, self.page["points"]
-        corpus, cell = page.ask_corpus().value, page.ask_cell()
-        narrowest = page["axes"] == "narrowest"
-        source, among = self.source(self.ask_cvector()), (corpus and corpus.name, split, narrowest)
-
-        def plot(cell: Cell) -> Plot:
-            places = first_two(cell.efr, cell.vectors, narrowest=True) if narrowest else cell.places
-            return efr_plot(corpus, places, split, narrowest=narrowest)
-
-        yield cell.card(
+        page, cell, corpus = self.page, self.cell, self.page.transcripts.value
+        source = self.source(page.cvector)
+        among = corpus and corpus.name, page.points, page.axes
+        yield card(
             "efr",
             "EFR, stage by stage",
-            plot,
+            cell,
+            partial(_stages_plot, corpus, page.points, page.axes == "narrowest"),
             source=source,
             span=FULL,
+            controls=["points", "axes"],
             on_select=lambda points: self.pick(among, sorted(points)),
         )
         if corpus and (points := self.picked(among)):
-            rows = corpus.rows(split).take(points, mode="clip").tolist()
-            yield self.transcripts(
-                f"Selected transcripts: {len(rows):,}",
-                cell,
-                lambda cell: (rows, self.verdicts(cell.result, rows)),
-                source=source,
-                kind="figure",
-                span=FULL,
+            rows = corpus.rows(page.points).take(points, mode="clip").tolist()
+            remarks = self.verdicts(cell.value.result, rows) if cell.done else []
+            title = f"Selected transcripts: {len(rows):,}"
+            yield self.transcripts_card(
+                title, cell, rows, remarks, source=source, kind="figure", span=FULL
             )
         elif cell.done:
             hint = "Click a point, or drag a box, to follow it through all four and read its text."

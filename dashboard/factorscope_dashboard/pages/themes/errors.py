@@ -5,14 +5,15 @@ from functools import partial
 from typing import Any
 
 from factorscope.experiments.themes.settings import SYSTEMS
-from factorscope_dashboard.cards import FULL, HALF, Answer, Card
-from factorscope_dashboard.controls import Choice, Control
 from factorscope_dashboard.pages.themes.study import Study
-from factorscope_dashboard.pages.themes.tab import Tab
+from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
 from factorscope_dashboard.plots.det_curves import det_plot, measures_plot
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
+from factorscope_dashboard.serving.requests import Answer, in_turn
+from factorscope_dashboard.ui.cards import FULL, HALF, Card, card
+from factorscope_dashboard.ui.settings import Result
 
 POOLED = "all"
 
@@ -21,73 +22,62 @@ def _det(study: Study, system: str, theme: int | None) -> Any:
     return study.result(system).det(theme).thinned(300)
 
 
-def _confusion(study: Study, system: str) -> Plot:
-    counts = study.result(system).confusion()
-    return confusion_plot(study.source.load().themes, counts, SYSTEM_LABELS[system])
+def _confusions(corpus: Any, result: Any) -> Plot:
+    return confusion_plot(corpus.themes, result.confusion(), SYSTEM_LABELS[result.system])
 
 
-class ErrorsTab(Tab):
+class ErrorsTab(ThemesTab):
     label = "Errors"
+    result = Result("The sidebar's system.")
+    dets = Result("Each system's DET curve, by name.")
 
-    def controls(self) -> Iterator[Control]:
-        corpus = self.page.recall(("transcripts", self.page.study.source))
-        themes = enumerate(corpus.themes if corpus else [], 1)
-        yield Choice(
-            "theme",
-            "Theme to detect",
-            "One theme against the rest, or every theme's trials pooled.",
-            default=POOLED,
-            options={POOLED: "all, pooled"} | {str(number): name for number, name in themes},
-            complete=bool(corpus),
-            scope=self.page["corpus"],
-            place="det",
-        )
+    @property
+    def _theme(self) -> int | None:
+        chosen = self.page.theme
+        return int(chosen) - 1 if self.page.transcripts.done and chosen.isdecimal() else None
+
+    def request(self) -> None:
+        self.result = self.ask_system().when(self.page.transcripts)
+        asks = {system: partial(self._ask_det, system) for system in SYSTEMS}
+        self.dets = in_turn(asks, self.result)
+        self.words = self.page.ask_words()
+
+    def _ask_det(self, system: str, after: Answer) -> Answer:
+        job = self.page.study.of(system), system, self._theme
+        return self.page.ask(("det", *job), partial(_det, *job), after=after)
 
     def cards(self) -> Iterator[Card]:
-        page, system = self.page, self.page["system"]
-        corpus, result, study = page.ask_corpus().value, self.ask_system(), page.study.of(system)
+        page, corpus, among = self.page, self.page.transcripts.value, self.page.study.source
         span = FULL if corpus and len(corpus.themes) > FEW_THEMES else HALF
-        theme = int(page["theme"]) - 1 if corpus and page["theme"].isdecimal() else None
-        dets = page.ask_each(
-            {name: partial(self._ask_det, name, theme) for name in SYSTEMS}, result
+        task = "all themes pooled"
+        if self._theme is not None:
+            task = f"{corpus.themes[self._theme]} against the rest"
+        trials = f"{self.source(page.cvector)} · test, {task}"
+        curves = partial(det_plot, labels=SYSTEM_LABELS)
+        yield card(
+            "det", "DET curves", self.dets, curves, source=trials, span=span, controls=["theme"]
         )
-        task = "all themes pooled" if theme is None else f"{corpus.themes[theme]} against the rest"
-        trials = f"{self.source(self.ask_cvector())} · test, {task}"
-        yield dets.card(
-            "det",
-            "DET curves",
-            partial(det_plot, labels=SYSTEM_LABELS),
-            source=trials,
-            span=span,
-        )
-        confusion = page.ask(
-            ("confusion", study, system), partial(_confusion, study, system), after=result
-        )
-        yield confusion.card(
+        yield card(
             "confusion",
             "Confusions",
-            lambda plot: plot,
-            source=self.source(result),
+            self.result,
+            partial(_confusions, corpus),
+            source=self.source(self.result),
             span=span,
-            on_pick=lambda cell: self.pick(study.source, cell),
+            on_pick=partial(self.pick, among),
         )
         measures = partial(measures_plot, labels=SYSTEM_LABELS)
-        yield dets.card("measures", "Detection measures", measures, source=trials, span=FULL)
-        if corpus and (cell := self.picked(study.source)):
-            true, predicted = (int(theme) % len(corpus.themes) for theme in cell.split(","))
+        yield card("measures", "Detection measures", self.dets, measures, source=trials, span=FULL)
+        if corpus and (cell := self.picked(among)):
+            yield self._cell_card(*(int(theme) % len(corpus.themes) for theme in cell.split(",")))
 
-            def rows(result: Any) -> Any:
-                test = result.rows("test")
-                found = test[
-                    (result.labels[test] == true) & (result.predictions[test] == predicted)
-                ]
-                return found.tolist(), self.verdicts(result, found)
-
-            taken = "recognised" if true == predicted else f"taken for {corpus.themes[predicted]}"
-            title = f"{corpus.themes[true]}, {taken}"
-            yield self.transcripts(title, result, rows, source=self.source(result))
-
-    def _ask_det(self, system: str, theme: int | None, after: Answer) -> Answer:
-        study = self.page.study.of(system)
-        work = partial(_det, study, system, theme)
-        return self.page.ask(("det", study, system, theme), work, after=after)
+    def _cell_card(self, true: int, predicted: int) -> Card:
+        themes, rows, remarks = self.page.transcripts.value.themes, [], []
+        if result := self.result.value:
+            test = result.rows("test")
+            in_cell = (result.labels[test] == true) & (result.predictions[test] == predicted)
+            rows = test[in_cell].tolist()
+            remarks = self.verdicts(result, rows)
+        taken = "recognised" if true == predicted else f"taken for {themes[predicted]}"
+        title, source = f"{themes[true]}, {taken}", self.source(self.result)
+        return self.transcripts_card(title, self.result, rows, remarks, source=source)

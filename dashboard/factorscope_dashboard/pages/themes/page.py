@@ -1,102 +1,157 @@
-"""The Themes page: its sidebar, and which cards each tab shows."""
+"""The Themes page: its settings, its sidebar, and the jobs that all its tabs need."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, ClassVar
 
-from factorscope_dashboard.cards import Card, prose
-from factorscope_dashboard.controls import Button, Choice, Control, Toggle
-from factorscope_dashboard.pages.themes.accuracy import AccuracyTab
+import param
+
+from factorscope.corpora.text.transcripts import SPLITS
+from factorscope.experiments.themes.settings import RELEVANCES
+from factorscope_dashboard.pages.themes.accuracy import AccuracyTab, pin_button
 from factorscope_dashboard.pages.themes.as_python import python_code
-from factorscope_dashboard.pages.themes.base import GAUSSIANS, SIZES, ThemePage
 from factorscope_dashboard.pages.themes.data import DataTab
 from factorscope_dashboard.pages.themes.efr import EfrTab
-from factorscope_dashboard.pages.themes.errors import ErrorsTab
-from factorscope_dashboard.pages.themes.recogniser import RecogniserTab
-from factorscope_dashboard.pages.themes.topics import TopicsTab
+from factorscope_dashboard.pages.themes.errors import POOLED, ErrorsTab
+from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
+from factorscope_dashboard.pages.themes.settings import (
+    SWEEP_SETTINGS,
+    TranscriptsPage,
+    alpha_stops,
+)
+from factorscope_dashboard.pages.themes.topics import FEW_TOPICS, MOST_TOPICS, TopicsTab
 from factorscope_dashboard.pages.themes.trying import TryingTab
-from factorscope_dashboard.plots.markup import setter, tag
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
-
-_TABS = {
-    "accuracy": AccuracyTab,
-    "topics": TopicsTab,
-    "efr": EfrTab,
-    "errors": ErrorsTab,
-    "recogniser": RecogniserTab,
-    "try": TryingTab,
-    "data": DataTab,
-}
+from factorscope_dashboard.plots.top_words import DEFAULT_RELEVANCE
+from factorscope_dashboard.ui.cards import Card
+from factorscope_dashboard.ui.settings import Result, Scale, Slider, Text, menu
 
 
-class ThemesPage(ThemePage):
+class ThemesPage(TranscriptsPage):
+    """The first paper's experiment: `ThemesPage(corpus="multidogo", size=60)`."""
+
     title = "Themes"
-    tabs: ClassVar = {name: tab.label for name, tab in _TABS.items()}
+    tab_classes: ClassVar = {
+        "accuracy": AccuracyTab,
+        "topics": TopicsTab,
+        "efr": EfrTab,
+        "errors": ErrorsTab,
+        "recogniser": RecogniserTab,
+        "try": TryingTab,
+        "data": DataTab,
+    }
 
-    def __init__(self, **settings: Any) -> None:
-        self._tabs = {name: tab(self) for name, tab in _TABS.items()}
-        self._shows_code = False
-        super().__init__(**settings)
+    alpha = Slider(
+        0.1,
+        stops=[0.1],
+        bounds=(1e-6, 50),
+        scale=Scale(scrub=True),
+        label="α per topic",
+        doc="The Dirichlet prior of one topic space: small for few topics a document, large for "
+        "many. It picks a space to look at; the c-vector always uses them all.",
+    )
+    system = menu(
+        SYSTEM_LABELS,
+        "System",
+        "The one whose errors you read, that labels your transcript, and that is pinned or saved. "
+        "The c-vector is the paper's.",
+        default="cvector",
+    )
+    quoted = param.Boolean(label="The paper's figures", doc="Show its Table 1 beside ours.")
+    pin = Text(label="The pinned setting")
+    relevance = Slider(
+        DEFAULT_RELEVANCE,
+        stops=RELEVANCES,
+        scale=Scale(scrub=True),
+        label="Relevance λ",
+        doc="At 1, a topic's likeliest words, many of them common everywhere. At 0, those that are "
+        "most its own, many of them rare.",
+    )
+    all_topics = param.Boolean(
+        label="All topics", doc=f"List up to {MOST_TOPICS} topics, not only the first {FEW_TOPICS}."
+    )
+    points = menu(
+        {split: split for split in SPLITS},
+        "Documents",
+        "Whose c-vectors to plot. EFR itself is always fitted on train.",
+        default="test",
+    )
+    axes = menu(
+        {"widest": "the two widest", "narrowest": "the widest and the narrowest"},
+        "Directions",
+        "The widest two show the themes best. The narrowest shows what scaling does.",
+    )
+    theme = menu(
+        {POOLED: "all, pooled"},
+        "Theme to detect",
+        "One theme against the rest, or every theme's trials pooled.",
+    )
+    error_sweeps = param.Boolean(label="Run the sweeps")
+    transcript = Text(
+        max_length=200_000,
+        private=True,
+        placeholder="Type or paste a call here. Until you do, one from the test set stands in.",
+        label="Transcript",
+        doc="It is labelled as you type, and is neither saved nor put in the page's address.",
+    )
 
-    def controls(self) -> Iterator[Control]:
-        yield from self.corpus_controls()
-        yield from self.sweep_controls()
-        yield from self.alpha_control()
-        yield from self.cell_controls()
-        yield Choice(
-            "system",
-            "System",
-            "The one whose errors you read, that labels your transcript, and that is pinned or "
-            "saved. The c-vector is the paper's.",
-            default="cvector",
-            options=SYSTEM_LABELS,
-        )
-        yield Toggle("quoted", "The paper's figures", "Show its Table 1 beside ours.")
-        for tab in reversed(self._tabs.values()):  # Data's first: they decide the corpus
-            yield from tab.controls()
-        yield Button(
-            "python",
-            "Copy as Python",
-            "Code that gives the same numbers without the dashboard.",
-            action=partial(self._show_code, True),
-        )
+    curve = Result("Each topic space's accuracy, as far as the sweep has come.")
+    cvector = Result("The c-vector system's result at the sliders.")
+    error_points = Result("The systems' accuracies at each word error rate.")
+
+    def settle(self) -> None:
+        super().settle()
+        stops = alpha_stops(self.spaces, self.topics)
+        tenth = min(stops, key=lambda stop: abs(stop - stops[-1] / 10))
+        self.adjust("alpha", scope=stops, stops=stops, default=tenth)
+        self.adjust("error_sweeps", scope=self.corpus)
+        corpus = self.recall(("transcripts", self.study.source))
+        themes = {
+            str(n): f"{n}. {name}" for n, name in enumerate(corpus.themes if corpus else [], 1)
+        }
+        options = {POOLED: "all, pooled", **themes}
+        self.adjust("theme", scope=self.corpus, options=options, complete=bool(corpus))
+
+    def request(self) -> None:
+        """The sweep, the c-vectors and any word error sweeps go on whichever tab is open."""
+        super().request()
+        self.curve = self.ask_curve(self.study)
+        self.cvector = self.ask_result(self.study, "cvector", self.curve)
+        self.error_points = ask_error_points(self)
+        if self.cvector.done:
+            self._prefetch_neighbours()
+        self.tabs[self.tab].request()
+
+    def cancel(self) -> None:
+        """Or the next move of a slider would start the word error sweeps again."""
+        if not self.error_points.done:
+            self.error_sweeps = False
+        super().cancel()
+
+    def sidebar(self) -> list[Any]:
+        settings = ["corpus", "wer", "alpha", "size", "gaussians", "system", "quoted"]
+        return [*settings, pin_button(self), self.code_button()]
+
+    def more_settings(self) -> tuple[str, ...]:
+        return SWEEP_SETTINGS
 
     def cards(self) -> Iterator[Card]:
-        curve = self.ask_curve()
-        # The sweep and the c-vectors go on whichever tab is open.
-        if self.ask_result(self.study, "cvector", curve).done:
-            self._wish_for_neighbours()
-        if curve.error and self["tab"] != "data":
-            advice = [setter("See how the file is read", {"tab": "data"}, class_="chip")]
-            sentence = tag("p", curve.error, class_="error", role="alert")
-            yield prose("failure", sentence, *advice * (self["corpus"] in self.own))
+        if self.curve.error and self.tab != "data":
+            yield self.failure_card(self.curve.error)
         else:
-            yield from self._tabs[self["tab"]].cards()
-        for name, tab in self._tabs.items():
-            if name != self["tab"]:
-                tab.go_on()
-        if self._shows_code:
-            yield prose(
-                "python",
-                tag("button", "Copy", data_copy="", class_="chip"),
-                tag("pre", python_code(self.study, self["system"], self["alpha"])),
-                title="The same numbers in Python",
-                kind="drawer",
-                on_close=partial(self._show_code, False),
-            )
+            yield from super().cards()
+        yield from self.code_cards()
 
-    def file_options(self) -> dict[str, Any]:
-        return super().file_options() | DataTab.file_options(self)
+    def python_code(self) -> str:
+        return python_code(self.study, self.system, self.alpha)
 
-    def _show_code(self, shown: bool) -> None:
-        self._shows_code = shown
-
-    def _wish_for_neighbours(self) -> None:
+    def _prefetch_neighbours(self) -> None:
         study = self.study
-        for name, stops in (("size", SIZES), ("gaussians", GAUSSIANS)):
-            above = [stop for stop in stops if stop > self[name]][:1]
-            below = [stop for stop in stops if stop < self[name]][-1:]
+        for name in ("size", "gaussians"):
+            stops, value = self.param[name].stops, getattr(self, name)
+            above = [stop for stop in stops if stop > value][:1]
+            below = [stop for stop in stops if stop < value][-1:]
             for stop in above + below:
                 near = study.at(**{name: stop})
-                self.wish(("result", near, "cvector"), partial(near.result, "cvector"))
-                self.wish(("cell", near), near.cell)
+                self.prefetch(("result", near, "cvector"), partial(near.result, "cvector"))
+                self.prefetch(("cell", near), near.cell)

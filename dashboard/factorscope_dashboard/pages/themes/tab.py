@@ -1,31 +1,25 @@
-"""A tab of the Themes page."""
+"""What the tabs of the Themes page share: something picked, and transcripts to read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from math import exp
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
-from factorscope_dashboard.cards import Answer, Card
-from factorscope_dashboard.controls import Control
-from factorscope_dashboard.pages.themes.base import ThemePage
+from factorscope_dashboard.page import Tab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS, used_settings
 from factorscope_dashboard.plots.transcripts import transcripts_plot
+from factorscope_dashboard.serving.requests import Answer
+from factorscope_dashboard.ui.cards import Card
+from factorscope_dashboard.ui.settings import Result
+
+if TYPE_CHECKING:
+    from factorscope_dashboard.pages.themes.page import ThemesPage
 
 
-class Tab:
-    label: ClassVar[str]
-
-    def __init__(self, page: ThemePage) -> None:
-        self.page = page
-        self._picked: tuple[object, Any] = None, None
-
-    def controls(self) -> Iterator[Control]:
-        yield from ()
-
-    def cards(self) -> Iterator[Card]:
-        raise NotImplementedError
-
-    def go_on(self) -> None:
-        """Ask for any work that should not stop while another tab is open."""
+class ThemesTab(Tab):
+    page: "ThemesPage"
+    words = Result("The vocabulary, and its discriminative words.")
+    _picked: tuple[object, Any] = None, None
 
     def pick(self, among: object, what: Any) -> None:
         self._picked = among, what
@@ -36,32 +30,28 @@ class Tab:
             self._picked = None, None
         return self._picked[1]
 
-    def ask_cvector(self) -> Answer:
-        return self.page.ask_result(self.page.study, "cvector", self.page.ask_curve())
-
     def ask_system(self) -> Answer:
-        return self.page.ask_result(self.page.study, self.page["system"], self.page.ask_curve())
+        """The result of the sidebar's system."""
+        return self.page.ask_result(self.page.study, self.page.system, self.page.curve)
 
     def source(self, result: Answer) -> str:
         """With the system's sizes as they were really used."""
         return self.page.source(used_settings(result.value) if result.value else "")
 
-    def transcripts(
-        self, title: str, found: Answer, rows: Callable[[Any], Sequence[Any]], **options: Any
+    def transcripts_card(
+        self, title: str, found: Answer, rows: Sequence[int], remarks: Sequence[str], **more: Any
     ) -> Card:
-        """`rows(found.value)` gives the documents' numbers and a remark on each."""
-        corpus, words = self.page.ask_corpus().value, self.page.ask_words()
-
-        def plot(value: Any) -> Any:
-            numbers, remarks = rows(value)
-            return transcripts_plot(title, corpus, numbers, remarks, words.value.discriminative)
-
-        options = {"kind": "drawer", "on_close": lambda: self.pick(None, None), **options}
-        name = f"{self.page['tab']}-transcripts"
-        return (found if words.done else words.pending()).card(name, title, plot, **options)
+        """The documents `rows`, each with its remark, once `found` is done."""
+        found, plot = found.when(self.words, self.page.transcripts), None
+        if found.done:
+            corpus, marked = self.page.transcripts.value, self.words.value.discriminative
+            plot = partial(transcripts_plot, title, corpus, rows, remarks, marked)
+        more = {"kind": "drawer", "on_close": partial(self.pick, None, None), **more}
+        name = f"{self.page.tab}-transcripts"
+        return Card(name, plot, title=title, state=found.state, error=found.error, **more)
 
     def verdicts(self, result: Any, rows: Sequence[int]) -> list[str]:
-        themes, system = self.page.ask_corpus().value.themes, SYSTEM_LABELS[result.system]
+        themes, system = self.page.transcripts.value.themes, SYSTEM_LABELS[result.system]
         return [
             f"{system} says {themes[logs.argmax()]} ({exp(logs.max()):.0%})"
             for logs in result.log_probabilities[rows]

@@ -2,65 +2,80 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from factorscope_dashboard.cards import THIRD, TWO_THIRDS, Card
-from factorscope_dashboard.controls import Control, Toggle
-from factorscope_dashboard.pages.themes.study import Study, Words
-from factorscope_dashboard.pages.themes.tab import Tab
+from factorscope_dashboard.pages.themes.study import Study
+from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.simplex import simplex_plot
-from factorscope_dashboard.plots.top_words import RankedTopics, top_words_plot
+from factorscope_dashboard.plots.top_words import top_words_plot
 from factorscope_dashboard.plots.transcripts import SHOWN
+from factorscope_dashboard.ui.cards import THIRD, TWO_THIRDS, Card, card
+from factorscope_dashboard.ui.settings import Result
 
 FEW_TOPICS, MOST_TOPICS = 10, 100
 
 
-def _topic_users(study: Study, space: int, topic: int) -> tuple[list[int], list[str], float]:
-    """The documents with the most of a topic, and the topic's coherence."""
+class TopicUsers(NamedTuple):
+    """The documents with the most of a topic."""
+
+    rows: list[int]
+    remarks: list[str]
+    coherence: str
+
+
+def _topic_users(study: Study, space: int, topic: int) -> TopicUsers:
     sweep = study.experiment().sweep
     shares = sweep.space(space)[1][:, topic]
     rows = np.argsort(-shares, kind="stable")[:SHOWN].tolist()
-    return rows, [f"{shares[row]:.0%} this topic" for row in rows], sweep.coherence(space)[topic]
+    coherence = sweep.coherence(space)[topic]
+    about = f"UMass coherence {coherence:.2f}" if np.isfinite(coherence) else ""
+    return TopicUsers(rows, [f"{shares[row]:.0%} this topic" for row in rows], about)
 
 
-class TopicsTab(Tab):
+class TopicsTab(ThemesTab):
     label = "Topics"
-    _topics: RankedTopics | None = None
+    users = Result("The documents with the most of the picked topic.")
 
-    def controls(self) -> Iterator[Control]:
-        help = f"List up to {MOST_TOPICS} topics, not only the first {FEW_TOPICS}."
-        yield Toggle("all_topics", "All topics", help, place="topics")
+    def _space(self) -> tuple[Study, int | None]:
+        """The sweep, and the number in it of the space at the slider."""
+        curve = self.page.curve.value
+        number = int(curve.spaces[curve.nearest(self.page.alpha)]) if curve else None
+        return self.page.study.sweep, number
+
+    def request(self) -> None:
+        self.words = self.page.ask_words()
+        sweep, number = self._space()
+        if (topic := self.picked((sweep, number))) is not None and number is not None:
+            work = partial(_topic_users, sweep, number, topic)
+            self.users = self.page.ask(("topic", sweep, number, topic), work)
 
     def cards(self) -> Iterator[Card]:
-        page, alpha = self.page, self.page["alpha"]
-        yield Card("simplex", simplex_plot(alpha), source="The prior alone: no corpus", span=THIRD)
-        words, curve = page.ask_words(), page.ask_curve()
-        number = int(curve.value.spaces[curve.value.nearest(alpha)]) if curve.value else None
-        space = page.study.sweep, number
-        yield (curve if words.done else words.pending()).card(
+        page, stops = self.page, self.page.param.alpha.stops
+        yield Card("simplex", partial(simplex_plot, page.alpha, stops), span=THIRD)
+        vocabulary, discriminative = self.words.value or ((), ())
+        words = partial(
+            top_words_plot,
+            vocabulary=vocabulary,
+            alpha=page.alpha,
+            relevance=page.relevance,
+            discriminative=discriminative,
+            shown=MOST_TOPICS if page.all_topics else FEW_TOPICS,
+            stops=stops,
+        )
+        yield card(
             "topics",
             "The most telling topics at this α",
-            lambda curve: top_words_plot(self._ranked(curve, words.value), alpha),
+            page.curve.when(self.words),
+            words,
             source=page.source(),
             span=TWO_THIRDS,
-            on_pick=lambda topic: self.pick(space, int(topic) % page["topics"]),
+            controls=["relevance", "all_topics"],
+            on_pick=lambda topic: self.pick(self._space(), int(topic) % page.topics),
         )
-        if (topic := self.picked(space)) is not None and number is not None:
-            work = partial(_topic_users, space[0], number, topic)
-            users = page.ask(("topic", *space, topic), work)
-            about = [f"α = {curve.value.alphas[curve.value.nearest(alpha)]:.3g}"]
-            if users.done and np.isfinite(users.value[2]):
-                about.append(f"UMass coherence {users.value[2]:.2f}")
+        if (topic := self.picked(self._space())) is not None and (curve := page.curve.value):
+            rows, remarks, coherence = self.users.value or ([], [], "")
+            source = page.source(f"α = {curve.alphas[curve.nearest(page.alpha)]:.3g}", coherence)
             title = f"Transcripts with the most of topic {topic}"
-            yield self.transcripts(
-                title, users, lambda found: found[:2], source=page.source(*about)
-            )
-
-    def _ranked(self, curve: Any, words: Words) -> RankedTopics:
-        shown = min(MOST_TOPICS if self.page["all_topics"] else FEW_TOPICS, self.page["topics"])
-        kept = self._topics
-        if not kept or kept.curve is not curve or kept.topics.shape[1] != shown:
-            kept = self._topics = RankedTopics.of(curve, *words, shown=shown)
-        return kept
+            yield self.transcripts_card(title, self.users, rows, remarks, source=source)

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope_dashboard.cards import FULL, Card
-from factorscope_dashboard.controls import Control, Text
-from factorscope_dashboard.pages.themes.study import Study
-from factorscope_dashboard.pages.themes.tab import Tab
+from factorscope_dashboard.pages.themes.study import Cell, Study
+from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
 from factorscope_dashboard.plots.markup import tag
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.plots.transcripts import marked, probabilities_plot
+from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
+from factorscope_dashboard.ui.settings import Result
 
 
 class Verdict(NamedTuple):
@@ -34,42 +34,50 @@ def _judge(study: Study, system: str, text: str) -> Verdict:
     return Verdict(probabilities, first_two(model.head.backend.efr[0], vector))
 
 
-class TryingTab(Tab):
-    label = "Try a transcript"
+def _probabilities_plot(corpus: Any, system: str, verdict: Verdict) -> Plot:
+    return probabilities_plot(corpus.themes, verdict.probabilities, SYSTEM_LABELS[system])
 
-    def controls(self) -> Iterator[Control]:
-        yield Text(
-            "transcript",
-            "Transcript",
-            "It is labelled as you type, and is neither saved nor put in the page's address.",
-            placeholder="Type or paste a call here. Until you do, one from the test set stands in.",
-            place="typed",
-            in_url=False,
-        )
+
+def _place_plot(corpus: Any, cell: Cell, verdict: Verdict) -> Plot:
+    return efr_plot(corpus, cell.places, "test", verdict.places)
+
+
+class TryingTab(ThemesTab):
+    label = "Try a transcript"
+    cell = Result("The c-vectors at the sliders.")
+    result = Result("The sidebar's system.")
+    verdict = Result("What that system makes of the text.")
+
+    def _text(self) -> tuple[str, str]:
+        """The text to label, and whose it is."""
+        text, corpus = self.page.transcript, self.page.transcripts.value
+        if text.strip() or not corpus:
+            return text, "Your text"
+        row = corpus.rows("test")[0]
+        whose = f"Test document {corpus.ids[row]}, about {corpus.themes[corpus.labels[row]]}"
+        return corpus.texts[row], whose
+
+    def request(self) -> None:
+        page = self.page
+        self.words, self.cell, self.result = page.ask_words(), page.ask_cell(), self.ask_system()
+        job = page.study, page.system, self._text()[0]
+        verdict = page.ask(("verdict", *job), partial(_judge, *job), after=self.cell)
+        self.verdict = verdict.when(self.cell, page.transcripts)
 
     def cards(self) -> Iterator[Card]:
-        page, study, system = self.page, self.page.study, self.page["system"]
-        corpus, words, cell = page.ask_corpus().value, page.ask_words(), page.ask_cell()
-        text, whose = page["transcript"], "Your text"
-        if corpus and not text.strip():
-            row = corpus.rows("test")[0]
-            text = corpus.texts[row]
-            whose = f"Test document {corpus.ids[row]}, about {corpus.themes[corpus.labels[row]]}"
-        shown = marked(text, words.value.discriminative if words.done else ())
-        reading = f"{whose}, with the discriminative words marked."
-        yield Card("typed", Plot("Your transcript", reading, html=tag("div", shown, class_="echo")))
-        work = partial(_judge, study, system, text)
-        verdict = page.ask(("verdict", study, system, text), work, after=cell)
-        yield verdict.card(
-            "probabilities",
-            "Likeliest themes",
-            lambda v: probabilities_plot(corpus.themes, v.probabilities, SYSTEM_LABELS[system]),
-            source=self.source(self.ask_system()),
+        page, corpus, (text, whose) = self.page, self.page.transcripts.value, self._text()
+        shown = marked(text, self.words.value.discriminative if self.words.done else ())
+        yield prose(
+            "typed",
+            tag("div", shown, class_="echo", tabindex=0),
+            title="Your transcript",
+            reading=f"{whose}, with the discriminative words marked.",
+            kind="figure",
+            span=HALF,
+            controls=["transcript"],
         )
-        yield (verdict if cell.done else cell).card(
-            "place",
-            "EFR, stage by stage",
-            lambda verdict: efr_plot(corpus, cell.value.places, "test", verdict.places),
-            source=self.source(self.ask_cvector()),
-            span=FULL,
-        )
+        themes = partial(_probabilities_plot, corpus, page.system)
+        source = self.source(self.result)
+        yield card("probabilities", "Likeliest themes", self.verdict, themes, source=source)
+        place, source = partial(_place_plot, corpus, self.cell.value), self.source(page.cvector)
+        yield card("place", "EFR, stage by stage", self.verdict, place, source=source, span=FULL)
