@@ -68,7 +68,9 @@ class Page(pn.viewable.Viewer):
         self._moves = self._depth = 0
         self._held = self._look_due = False
         if self.tabs:
-            self.adjust("tab", options={name: name for name in self.tabs}, default=next(iter(self.tabs)))
+            self.adjust(
+                "tab", options={name: name for name in self.tabs}, default=next(iter(self.tabs))
+            )
         self.set(**settings)
         self.param.watch(lambda *_: self._depth or self.refresh(), self.setting_names)
 
@@ -275,10 +277,10 @@ class Page(pn.viewable.Viewer):
                 cards = list(self.cards())
             for view in views:
                 try:
-                    view.show(cards, self._requests.status())
+                    view.show(cards, self._requests.status(self._held))
                 except Exception as error:  # the controls must go on working
                     self.notices.append(sentence_for(error))
-                    view.show([], self._requests.status())
+                    view.show([], self._requests.status(self._held))
         self._push()
 
     def forget(self, view: PageView) -> None:
@@ -339,7 +341,7 @@ class Page(pn.viewable.Viewer):
     def _show_status(self) -> None:
         for view in self._views:
             if view.connected:
-                view.frame.status = self._requests.status()
+                view.frame.status = self._requests.status(self._held)
 
     def _push(self) -> None:
         """In a notebook, changes to Bokeh's own models wait for this."""

@@ -7,16 +7,27 @@ import logging
 from contextlib import contextmanager
 from queue import Queue
 from threading import Thread
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import numpy as np
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from factorscope_dashboard.serving.server import make_server
 
 PATIENCE_MS = 120_000  # covers first compilation on a busy machine
 expect.set_options(timeout=45_000)
+
+TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+# An empty request is answered after all that the browser sent before it.
+ROUND_TRIP = """async () => {
+    const {data} = [...Bokeh.documents[0].all_models].find((model) => model.data?.request)
+    const until = async (test) => { while (!test()) await new Promise((go) => setTimeout(go, 10)) }
+    await until(() => data.answered == data.request.id)
+    data.request = {id: `${Math.random()}`}
+    await until(() => data.answered == data.request.id)
+}"""
 
 
 @contextmanager
@@ -84,13 +95,32 @@ class Visit:
 
     def wait(self, state="done"):
         """Until the server has answered every move, and its work is done, failed or stopped."""
+        self.page.wait_for_selector(".page", state="attached")
+        self.page.evaluate(ROUND_TRIP)
         ends = ",".join(f".page[data-state={end}]" for end in {state, "done", "failed"})
         root = self.page.wait_for_selector(ends, state="attached")
-        assert root.get_attribute("data-state") == state, root.inner_text()
+        assert root.get_attribute("data-state") == state
+        self.page.evaluate("() => Promise.all([...Bokeh.index.all_views()].map((v) => v.ready))")
+        self.page.evaluate(TWO_FRAMES)
         return self
 
+    @contextmanager
+    def server_paused(self):
+        """Whatever changes on the page meanwhile is the browser's own doing."""
+        self.page.evaluate("() => { held = []; send = WebSocket.prototype.send }")
+        self.page.evaluate(
+            "() => { WebSocket.prototype.send = function (part) { held.push([this, part]) } }"
+        )
+        yield
+        self.page.evaluate(
+            """() => {
+                WebSocket.prototype.send = send
+                for (const [socket, part] of held) socket.send(part)
+            }"""
+        )
+
     def control(self, label):
-        return self.page.locator(".control").get_by_label(label, exact=True)
+        return self.page.get_by_label(label, exact=True).filter(visible=True)
 
     def press(self, label, *keys):
         """Move a slider by keyboard: "ArrowRight" is one stop, "End" the last."""
@@ -98,33 +128,79 @@ class Visit:
             self.control(label).press(key)
         return self.wait()
 
+    def type(self, label, text, *keys):
+        """Replace a box's text, key by key."""
+        self.control(label).press("Control+a")
+        self.page.keyboard.type(text)
+        return self.press(label, *keys)
+
+    def choose(self, label, option):
+        self.control(label).select_option(label=option)
+        return self.wait()
+
     def click(self, label, role="button"):
         self.page.get_by_role(role, name=label, exact=True).click()
         return self.wait()
 
+    def swipe(self, start, end):
+        """A finger from one (x, y) of the window to another. The visit needs `has_touch`."""
+        touch = self.page.context.new_cdp_session(self.page)
+        path = [[{"x": x, "y": y}] for x, y in np.linspace(start, end, 9).tolist()]
+        kinds = ["touchStart", *["touchMove"] * 8, "touchEnd"]
+        for kind, points in zip(kinds, [*path, []], strict=True):
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            self.page.evaluate(TWO_FRAMES)
+        return self.wait()
+
     def card(self, name):
-        return self.page.locator(f"[data-card='{name}']")
+        return self.page.locator(f".grid:not(.closed) .card-{name}")
 
     def settings(self):
-        return self.page.locator(".page").evaluate("root => root.page.settings")
+        """Those in the address, as text."""
+        return dict(parse_qsl(urlsplit(self.page.url).query))
 
-    def data(self, card, source):
-        """The columns that the browser is plotting now."""
-        columns = self.page.locator(".page").evaluate(
-            """(root, [card, source]) => JSON.stringify(
-                root.page.cards.get(card).sources[source].data,
-                (_, part) => ArrayBuffer.isView(part) || part?.shape ? Array.from(part) : part)""",
-            [card, source],
+    def figures(self, card, script, argument=None):
+        """`script(views, argument)`, on the Bokeh views of a card's figures."""
+        return (
+            self.card(card)
+            .locator(".bk-Figure")
+            .evaluate_all(
+                f"""(els, argument) => ({script})(
+                els.map((el) => Bokeh.index.query_one((view) => view.el == el)), argument)""",
+                argument,
+            )
         )
-        return {
-            name: column if column and isinstance(column[0], list) else np.array(column)
-            for name, column in json.loads(columns).items()
-        }
+
+    def data(self, card, group):
+        """The columns that the browser is plotting now, for the elements of a group."""
+        columns = self.figures(
+            card,
+            """(views, group) => JSON.stringify(
+                views.flatMap(({model}) => model.renderers)
+                    .find(({data_source}) => data_source.name == group).data_source.data,
+                (_, part) => ArrayBuffer.isView(part) || part?.shape ? Array.from(part) : part)""",
+            group,
+        )
+        return {name: np.array(column) for name, column in json.loads(columns).items()}
+
+    def click_at(self, card, x, y, figure=0):
+        """Click a place in a figure's data."""
+        self.card(card).scroll_into_view_if_needed()
+        place = self.figures(
+            card,
+            """(views, [figure, x, y]) => {
+                const {frame, el} = views[figure], {left, top} = el.getBoundingClientRect()
+                return [left + frame.x_scale.compute(x), top + frame.y_scale.compute(y)]
+            }""",
+            [figure, x, y],
+        )
+        self.page.mouse.click(*place)
+        return self.wait()
 
     def download(self, button):
-        """The path of the file that a click on this locator saves."""
+        """The path of the file that Enter on this locator saves."""
         with self.page.expect_download() as saved:
-            button.click()
+            button.press("Enter")
         return saved.value.path()
 
     def csv(self, card):
@@ -133,22 +209,33 @@ class Visit:
             return list(csv.DictReader(file))
 
     def layout_faults(self):
-        """What spills out of the window or its card, and cards with nothing in them."""
-        return self.page.locator(".page").evaluate(
-            """root => {
-                const spills = (e) => e.scrollWidth > e.clientWidth + 1
+        """What spills out of the window or its card, and squeezed figures.
+
+        On a phone, a wide table may scroll inside its card.
+        """
+        return self.page.locator(".grid:not(.closed) .card").evaluate_all(
+            """(cards) => {
+                const spills = (el) => el && el.scrollWidth > el.clientWidth + 1
                 const faults = spills(document.documentElement) ? ["the page scrolls sideways"] : []
-                for (const [name, {el, views}] of root.page.cards) {
-                    if (!el.isConnected) continue
-                    const fault = (what) => faults.push(`${name} ${what}`)
-                    if (spills(el) || spills(el.querySelector(".content"))) fault("spills")
-                    if (views.some((view) => view.frame.bbox.width < 80)) fault("is squeezed")
-                    const parts = el.querySelectorAll(".own, .content, .error, .waiting, .figures")
-                    if (![...parts].some((part) => part.childNodes.length)) fault("is empty")
+                for (const card of cards) {
+                    const part = (name) => card.shadowRoot.querySelector(name)
+                    if (spills(card) || innerWidth > 640 && spills(part(".content")))
+                        faults.push(`${card.className} spills`)
+                    const figures = part(".figures")?.shadowRoot.querySelectorAll(".bk-Figure")
+                    if ([...figures ?? []].some((figure) => figure.offsetWidth < 150))
+                        faults.push(`${card.className} is squeezed`)
                 }
                 return faults
             }"""
         )
+
+    def accessibility_faults(self):
+        """What axe-core rates serious or critical."""
+        return [
+            (found["id"], [node["html"][:120] for node in found["nodes"][:3]])
+            for found in Axe().run(self.page).response["violations"]
+            if found["impact"] in ("serious", "critical")
+        ]
 
 
 @pytest.fixture

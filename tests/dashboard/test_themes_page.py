@@ -1,6 +1,7 @@
 """The Themes page in a browser, against the core's own numbers."""
 
 import io
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 
 from factorscope import ThemeExperiment, ThemeModel, ThemeSettings, load_transcripts
 from factorscope.experiments.themes.settings import SYSTEMS
+from factorscope.runtime.progress import report
 from factorscope.scoring.accuracy import paired_difference
 from factorscope_dashboard.pages.themes import page as themes_page
 from factorscope_dashboard.pages.themes import recogniser
@@ -18,7 +20,7 @@ SMALL = {"spaces": 6, "topics": 10, "iterations": 10, "gaussians": 4, "size": 20
 
 @pytest.fixture(autouse=True)
 def no_idle_work(monkeypatch):
-    monkeypatch.setattr(themes_page.ThemesPage, "wish", lambda *_: None)
+    monkeypatch.setattr(themes_page.ThemesPage, "prefetch", lambda *_: None)
 
 
 @pytest.fixture(scope="module")
@@ -26,31 +28,17 @@ def core():
     return ThemeExperiment(load_transcripts("transit"), ThemeSettings(**SMALL))
 
 
-def click_at(visit, card, x, y, figure=0):
-    """Click a place in a figure's data."""
-    visit.card(card).scroll_into_view_if_needed()
-    place = visit.page.locator(".page").evaluate(
-        """(root, [card, figure, x, y]) => {
-            const {frame, canvas_view} = root.page.cards.get(card).views[figure]
-            const {left, top} = canvas_view.el.getBoundingClientRect()
-            return [left + frame.x_scale.compute(x), top + frame.y_scale.compute(y)]
-        }""",
-        [card, figure, x, y],
-    )
-    visit.page.mouse.click(*place)
-
-
 def test_each_slider_plots_the_cores_numbers(visit, core):
     def check(experiment):
-        curve, spaces = experiment.sweep.curve(), visit.data("alpha", "spaces")
-        for column, expected in (("alpha", curve.alphas), ("dev", curve.dev), ("test", curve.test)):
-            np.testing.assert_array_equal(spaces[column], expected)
-        assert visit.data("alpha", "chosen")["alpha"][0] == curve.alphas[curve.dev.argmax()]
-        level, result = visit.data("alpha", "cvector"), experiment.result()
-        assert (*level["test"], *level["low"], *level["high"]) == (
-            result.accuracy(),
-            *result.interval(),
-        )
+        curve, result = experiment.sweep.curve(), experiment.result()
+        for split in ("dev", "test"):
+            dots = visit.data("alpha", split)
+            np.testing.assert_array_equal(dots["alpha"], curve.alphas)
+            np.testing.assert_array_equal(dots["accuracy"], 100 * getattr(curve, split))
+        assert visit.data("alpha", "Chosen")["alpha"][0] == curve.alphas[curve.dev.argmax()]
+        assert visit.data("alpha", "Cvector")["accuracy"] == [100 * result.accuracy()]
+        band = visit.data("alpha", "Interval")
+        assert [*band["low"], *band["high"]] == [100 * end for end in result.interval()]
 
     visit.open("themes", **SMALL)
     check(core)
@@ -63,7 +51,7 @@ def test_each_slider_plots_the_cores_numbers(visit, core):
     visit.press("Gaussians", "ArrowRight")
     check(core.at(8, 40))
     visit.press("α per topic", "End")
-    assert visit.data("alpha", "cursor")["alpha"] == core.sweep.curve().alphas[-1]
+    assert visit.data("alpha", "Cursor")["alpha"] == core.sweep.curve().alphas[-1]
     expect(visit.card("alpha")).to_contain_text(f"test {core.sweep.curve().test[-1]:.1%}")
     assert visit.layout_faults() == []
 
@@ -73,7 +61,7 @@ def test_each_slider_plots_the_cores_numbers(visit, core):
 
 
 def check_stages(visit, experiment):
-    cvectors, points = experiment.cvectors(), visit.data("efr", "points")
+    cvectors, points = experiment.cvectors(), visit.data("efr", "Vectors")
     stages = cvectors.head.backend.efr[0].stages(cvectors.vectors[experiment.corpus.rows("test")])
     for name, stage in zip("abcd", stages, strict=True):
         plotted = np.c_[points[f"{name}_x"], points[f"{name}_y"]]
@@ -85,10 +73,10 @@ def test_the_curve_and_the_table_move_the_sliders_and_a_pin_compares(visit, core
     curve = core.sweep.curve()
     visit.open("themes", **SMALL, quoted=True).click("Pin this setting")
     expect(visit.card("quoted")).to_contain_text("on another corpus")
-    click_at(visit, "alpha", curve.alphas[3], curve.test[3])
+    visit.click_at("alpha", curve.alphas[3], 100 * curve.test[3])
     expect(visit.control("α per topic")).to_have_attribute("aria-valuetext", "3.33")
     visit.card("table").locator("tbody button").first.click()
-    assert [visit.wait().settings()[name] for name in ("gaussians", "size")] == [32, 60]
+    assert [visit.wait().settings()[name] for name in ("gaussians", "size")] == ["32", "60"]
     visit.page.reload()
     gap = paired_difference(core.at(32, 60).result().correct(), core.result().correct())
     pinned, current = visit.wait().csv("comparison")
@@ -107,33 +95,36 @@ def test_copy_as_python_reproduces_the_page(new_visit, capsys):
     printed = capsys.readouterr().out
     visit.page.keyboard.press("Escape")
     expect(visit.card("python")).to_be_hidden()
-    spaces = visit.data("alpha", "spaces")
-    assert f"one space: {spaces['dev'][2]} {spaces['test'][2]}" in printed
+    space = visit.csv("alpha")[2]
+    assert f"one space: {space['dev']} {space['test']}" in printed
     [svm] = [row for row in visit.csv("systems") if row["system"] == "lda_svm"]
     assert f"test: {svm['test']} ({svm['test_low']}, {svm['test_high']})" in printed
     for row in visit.csv("table"):
         assert f"({row['gaussians']}, {row['size']}) {row['dev']} {row['test']}" in printed
 
 
-def test_topics_follow_a_held_alpha_in_the_browser_and_open_their_transcripts(visit, core):
+def test_topics_follow_alpha_and_relevance_in_the_browser_and_open_transcripts(visit, core):
     curve, terms = core.sweep.curve(), core.sweep.words.vocabulary.terms
-    visit.open("themes", **SMALL, tab="topics").control("α per topic").focus()
-    visit.page.keyboard.down("End")
-    row = visit.card("topics").locator("tbody tr").first
-    topic = int(row.locator("button").inner_text().split()[1])
-    assert row.locator("span").all_inner_texts() == [
-        terms[w] for w in curve.top_words[-1, topic, :8]
-    ]
-    draws, held = (
-        visit.data("simplex", "draws"),
-        visit.card("topics").locator(".content").inner_text(),
-    )
-    np.testing.assert_allclose(
-        np.c_[draws["x"], draws["y"]], dirichlet_draws(5) @ CORNERS, atol=0.01
-    )
-    assert "alpha" not in visit.page.url
-    visit.page.keyboard.up("End")
-    assert visit.wait().card("topics").locator(".content").inner_text() == held
+    row = visit.open("themes", **SMALL, tab="topics").card("topics").locator("tbody tr").first
+
+    def check(level):
+        topic = int(row.locator("button").inner_text().split()[1])
+        words = " ".join(terms[word] for word in curve.relevant_words[-1, topic, level])
+        expect(row.locator("td").last).to_have_text(words)
+        return topic
+
+    with visit.server_paused():
+        visit.control("α per topic").press("End")
+        expect(visit.card("topics").locator(".readout")).to_contain_text("α = 5 ")
+        check(level=6)
+        draws, held = visit.data("simplex", "Draws"), row.inner_text()
+    expected = dirichlet_draws(5) @ CORNERS
+    np.testing.assert_allclose(np.c_[draws["x"], draws["y"]], expected, atol=1e-6)
+    visit.wait()
+    assert row.inner_text() == held
+    with visit.server_paused():
+        visit.control("Relevance λ").press("Home")
+        topic = check(level=0)
     rows = visit.click(f"topic {topic}").csv("topics-transcripts")
     assert rows[0]["id"] == core.corpus.ids[core.sweep.space(5)[1][:, topic].argmax()]
     marks = visit.card("topics-transcripts").locator("mark").all_inner_texts()
@@ -144,12 +135,12 @@ def test_topics_follow_a_held_alpha_in_the_browser_and_open_their_transcripts(vi
 def test_a_point_is_marked_in_every_stage_and_stays_so(visit, core):
     points = check_stages(visit.open("themes", **SMALL, tab="efr"), core)
     lone = int(points["c_y"].argmax())
-    click_at(visit, "efr", points["c_x"][lone], points["c_y"][lone], figure=2)
+    visit.click_at("efr", points["c_x"][lone], points["c_y"][lone], figure=2)
     expect(visit.card("efr-transcripts")).to_contain_text(points["id"][lone])
     check_stages(visit.press("c-vector size", "ArrowRight"), core.at(size=40))
-    selected = visit.page.locator(".page").evaluate(
-        """root => root.page.cards.get("efr").views.map(
-            ({model}) => [...model.renderers[0].data_source.selected.indices])"""
+    selected = visit.figures(
+        "efr",
+        "views => views.map(({model}) => [...model.renderers[0].data_source.selected.indices])",
     )
     assert [lone in indices for indices in selected] == [True] * 4
 
@@ -157,7 +148,7 @@ def test_a_point_is_marked_in_every_stage_and_stays_so(visit, core):
 def test_det_curves_and_a_confusion_cells_transcripts(visit, core):
     visit.open("themes", **SMALL, tab="errors", theme=3)
     eers = [core.result(system).det(2).eer for system in SYSTEMS]
-    assert visit.data("det", "points")["eer"].tolist() == eers
+    assert visit.data("det", "Equal")["eer"].tolist() == eers
     result, themes = core.result(), core.corpus.themes
     plotted = [[int(row[theme]) for theme in themes] for row in visit.csv("confusion")]
     np.testing.assert_array_equal(plotted, result.confusion())
@@ -175,15 +166,17 @@ def test_det_curves_and_a_confusion_cells_transcripts(visit, core):
 
 def test_a_typed_transcript_gets_the_models_verdict_and_its_documents_place(visit, core):
     text = core.corpus.texts[core.corpus.rows("test")[7]] + " <img src=x onerror=alert(1)>"
-    visit.open("themes", **SMALL, tab="try").control("Transcript").fill(text)
+    visit.open("themes", **SMALL, tab="try").control("Transcript").focus()
+    visit.page.keyboard.insert_text(text[:-28])  # pasted
+    visit.page.keyboard.type(text[-28:])
     expect(visit.card("typed").locator(".content")).to_contain_text("<img src=x")
     [(theme, probability)] = core.model().predict([text])
     best = visit.wait().csv("probabilities")[0]
     assert (best["theme"], float(best["probability"])) == (theme, pytest.approx(probability))
     assert "img" not in visit.page.url
-    visit.control("Transcript").fill(text.split(" <img")[0])
+    visit.press("Transcript", *["Backspace"] * 29)
     expect(visit.card("typed").locator(".content")).not_to_contain_text("<img")
-    yours, points = visit.wait().data("place", "yours"), visit.data("place", "points")
+    yours, points = visit.wait().data("place", "Yours"), visit.data("place", "Vectors")
     assert yours["d_x"][0] == pytest.approx(points["d_x"][7], abs=1e-3)
 
 
@@ -191,9 +184,22 @@ def test_word_error_sweeps_run_on_request(visit, core, monkeypatch):
     monkeypatch.setattr(recogniser, "RATES", (0.5,))
     visit.open("themes", **SMALL, tab="recogniser")
     expect(visit.card("word-errors")).to_have_count(0)
-    points = visit.click("Run the sweeps").data("word-errors", "points")
-    assert points["test"].tolist() == [core.result(system).accuracy() for system in SYSTEMS]
-    assert set(points["wer"]) == {core.corpus.wer}
+    points = visit.click("Run the sweeps").csv("word-errors")
+    assert [float(p["test"]) for p in points] == [core.result(s).accuracy() for s in SYSTEMS]
+    assert {float(p["wer"]) for p in points} == {core.corpus.wer}
+
+
+def test_cancelled_word_error_sweeps_stay_cancelled(visit, monkeypatch):
+    def endless(*_):
+        while True:
+            report("Topic spaces", 1, 2)
+            time.sleep(0.01)
+
+    monkeypatch.setattr(recogniser, "_point", endless)
+    visit.open("themes", **SMALL, seed=1, tab="recogniser")
+    visit.page.get_by_role("button", name="Run the sweeps").click()
+    visit.click("Cancel").click("Topics", "tab").press("c-vector size", "ArrowRight")
+    expect(visit.click("Word errors", "tab").card("invitation")).to_be_visible()
 
 
 def test_earnings21_puts_its_real_recognisers_beside_the_simulated_one():
@@ -220,15 +226,16 @@ def test_the_model_and_the_cvectors_download(visit, core):
 def test_a_long_sweep_can_be_cancelled_and_blocks_no_one(new_visit):
     slow = new_visit().open("themes", "computing", **SMALL | {"iterations": 100_000})
     expect(slow.page.locator(".status")).to_contain_text("Topic spaces")
-    assert len(new_visit().open("themes", **SMALL, tab="efr").data("efr", "points")["id"]) == 327
+    assert len(new_visit().open("themes", **SMALL, tab="efr").data("efr", "Vectors")["id"]) == 327
     slow.page.get_by_role("button", name="Cancel").click()
     expect(slow.wait("stopped").card("alpha")).to_contain_text("Cancelled")
 
 
-@pytest.mark.parametrize("size", [(1280, 720), (1920, 1080)])
+@pytest.mark.parametrize("size", [(390, 800), (1280, 720)])
 def test_44_themes_fit_the_screen(new_visit, mirror, size):
     visit = new_visit(viewport={"width": size[0], "height": size[1]})
     visit.open("themes", **SMALL, corpus="earnings21", tab="efr")
     expect(visit.card("efr").locator(".legend span")).to_have_count(44)
     for tab in ("Topics", "EFR", "Errors", "Try a transcript", "Data"):
         assert visit.click(tab, "tab").layout_faults() == []
+        assert visit.accessibility_faults() == []

@@ -15,9 +15,7 @@ from factorscope.topics.spaces import TopicSpaces
 def relevant_words(spaces: TopicSpaces, lambdas: Sequence[float], count: int) -> Array:
     """(S, K, λ, count): the most relevant of the words that a topic holds, then −1."""
     columns = spaces.word_counts.tocsc()  # a column per topic and lane
-    totals = np.asarray(
-        spaces.word_counts.sum(axis=1, dtype=float)
-    ).ravel()  # ∝ P(w)
+    totals = np.asarray(spaces.word_counts.sum(axis=1, dtype=float)).ravel()  # ∝ P(w)
     number = np.int16 if len(totals) < 2**15 else np.int32
     best = np.full((columns.shape[1], len(lambdas), count), -1, np.int32)
     log_counts = np.log(columns.data + np.float64(spaces.beta))

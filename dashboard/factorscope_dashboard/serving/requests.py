@@ -109,7 +109,7 @@ class Requests:
         }
         self._stopped.clear()
 
-    def status(self) -> dict[str, Any]:
+    def status(self, held: bool) -> dict[str, Any]:
         running = [
             job
             for key, job in self._jobs.items()
@@ -118,7 +118,7 @@ class Requests:
         if running:
             stage, done, total = next((j.progress for j in running if j.progress[0]), ("", 0, 0))
             return {"state": "computing", "stage": stage, "done": done, "total": total}
-        if self._held:
+        if held:
             return {"state": "moving"}
         if self._stopped:
             return {"state": "stopped"}
