@@ -1,28 +1,36 @@
 """What every page shares, tried in a browser on a small page made for the purpose."""
 
+import re
 from collections import defaultdict
 from functools import partial
 from threading import Event
 from types import SimpleNamespace
+from typing import ClassVar
 
+import holoviews as hv
 import numpy as np
+import panel as pn
+import param
 import pytest
 from playwright.sync_api import expect
 
 from factorscope.errors import InputError
 from factorscope.runtime.progress import report
-from factorscope_dashboard import uploads
-from factorscope_dashboard.cards import Card, presets, prose
-from factorscope_dashboard.controls import Dropper, Slider, Toggle
-from factorscope_dashboard.page import Page
+from factorscope_dashboard.page import Page, Tab
 from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.colours import BLUE
-from factorscope_dashboard.plots.markup import equation, html_table
-from factorscope_dashboard.plots.plot import Key, Plot, new_figure
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.markup import picker, tag
+from factorscope_dashboard.plots.notes import Cells, annotated
+from factorscope_dashboard.plots.style import Key, figure, styled
 from factorscope_dashboard.serving.jobs import publish
+from factorscope_dashboard.ui.cards import card, presets, prose
+from factorscope_dashboard.ui.settings import Result, Scale, Slider, Text
+from factorscope_dashboard.ui.widgets import Download
 
 AWKWARD = ["=1+1", "<img src=x onerror=alert(1)>", "<unk>"]
 GATES = defaultdict(Event)
+CURSORS = np.arange(41) / 20
 
 
 def powers(power, gate):
@@ -35,47 +43,72 @@ def powers(power, gate):
     return x**power
 
 
-def draw(sources):
-    plot = new_figure("x", "y")
-    plot.scatter("x", "y", source=sources["points"], size=8)
-    plot.vspan("x", source=sources["cursor"])
-    return plot
-
-
 def powers_plot(y, cursor):
     names = AWKWARD[: len(y)]
-    return Plot(
+    frames = Frames("cursor", CURSORS, {"Cursor": {"x": CURSORS[:, None]}})
+    points = hv.Scatter((np.arange(len(y)), y, names), "x", ["y", "name"], group="Powers")
+    line = hv.VLines(frames.at(cursor, "Cursor"), "x", group="Cursor")
+    return annotated(
+        figure([styled(points, size=8), line], "x", "y"),
         "Powers",
         "Higher is more.",
-        {"points": {"name": names, "x": np.arange(len(y)), "y": y}, "cursor": {"x": [cursor]}},
-        draw,
         legend=[Key(name, BLUE) for name in names],
-        html=html_table(["Name", "y"], zip(names, y, strict=True)),
-        follow="sources.cursor.data = {x: [settings.cursor]}",
+        cells=Cells(["Name", "y"], [(n, picker(v, n)) for n, v in zip(names, y, strict=True)]),
+        frames=[frames],
     )
+
+
+class PowersTab(Tab):
+    label = "Powers"
+    picked = None
+
+    def cards(self):
+        page = self.page
+        tries = [("Cube", {"power": 3}), ("Middle", {"cursor": 1}), ("Away", {"tab": "words"})]
+        yield prose("text", tag("div", presets(tries), style="min-height:600px"))
+        yield card(
+            "powers",
+            "Powers",
+            page.powers,
+            partial(powers_plot, cursor=page.cursor),
+            source=f"power {page.power}",
+            on_tap=lambda x, y: page.set(cursor=round(x)),
+            on_pick=partial(setattr, self, "picked"),
+        )
+        yield prose("foot", tag("div", "The end.", style="min-height:600px"))
+        if self.picked:
+            close = partial(setattr, self, "picked", None)
+            yield prose("drawer", self.picked, kind="drawer", on_close=close)
+
+
+class WordsTab(Tab):
+    label = "Words"
+
+    def cards(self):
+        content = partial(self.page.fetch, "no file", partial(powers, 5, None))
+        file = Download("file", "File", "", "file.txt", content)
+        yield prose("echo", self.page.typed, controls=["typed", file])
 
 
 class Toy(Page):
     title = "Toy"
+    tab_classes: ClassVar = {"powers": PowersTab, "words": WordsTab}
+    power = Slider(1, stops=range(1, 6), label="Power", doc="What x is raised to.")
+    cursor = Slider(0.0, stops=CURSORS.tolist(), scale=Scale(scrub=True, play=20), label="Cursor")
+    slow = param.Boolean(label="Slow")
+    count = param.Integer(1, bounds=(1, 99), label="Count")
+    typed = Text(private=True, label="Typed")
+    powers = Result()
 
-    def controls(self):
-        yield Slider("power", "Power", "What x is raised to.", default=1, stops=range(1, 6))
-        yield Slider("cursor", "Cursor", "Where.", default=0.0, stops=[0, 1, 2], scrub=True, play=1)
-        yield Toggle("slow", "Slow", "Waits for the test.")
-        yield Dropper("drop", "Files", "Any.", action=print, subject="toy", place="files")
+    def request(self):
+        job = self.power, self.slow and self.power
+        self.powers = self.ask(("toy", *job), partial(powers, *job))
 
-    def cards(self):
-        job = self["power"], self["slow"] and self["power"]
-        yield prose("text", "Words.", equation(r"y = x^{p}"), presets([("Cube", {"power": 3})]))
-        yield self.ask(("toy", *job), partial(powers, *job)).card(
-            "powers",
-            "Powers",
-            partial(powers_plot, cursor=self["cursor"]),
-            source=f"power {self['power']}",
-            on_tap=lambda x, y: self.set(cursor=round(x)),
-        )
-        sizes = [(u.label, u.path.stat().st_size) for u in self.uploads.of("toy").values()]
-        yield Card("files", Plot("Files", "", html=html_table(["File", "Bytes"], sizes)))
+    def sidebar(self):
+        return ["power", "cursor", "slow"]
+
+    def more_settings(self):
+        return ["count"]
 
 
 @pytest.fixture(autouse=True)
@@ -86,23 +119,28 @@ def toy_page(monkeypatch):
 
 
 def plotted(visit):
-    return visit.data("powers", "points")["y"].tolist()
+    return visit.data("powers", "Powers")["y"].tolist()
+
+
+def figure_state(visit):
+    return visit.figures("powers", "([{model}]) => [model.id, model.y_range.end]")
 
 
 def test_moves_update_the_same_figure_and_the_link_restores_them(visit):
-    figure = "root => root.page.cards.get('powers').views[0].model.id"
-    before = visit.open("toy").page.locator(".page").evaluate(figure)
+    model, _ = figure_state(visit.open("toy"))
     assert plotted(visit.press("Power", "ArrowRight")) == [0, 1, 4]
-    box = visit.card("powers").locator(".figures").bounding_box()
-    visit.page.mouse.move(box["x"] + 100, box["y"] + 50)
+    visit.card("powers").scroll_into_view_if_needed()
+    box = visit.card("powers").locator(".bk-Figure").bounding_box()
+    visit.page.mouse.move(box["x"] + 100, box["y"] + 80)
     visit.page.mouse.down()
-    visit.page.mouse.move(box["x"] + 250, box["y"] + 150, steps=4)
+    visit.page.mouse.move(box["x"] + 250, box["y"] + 180, steps=4)
     visit.page.mouse.up()
-    top = "root => root.page.cards.get('powers').views[0].model.y_range.end"
-    zoomed = visit.page.locator(".page").evaluate(top)
+    zoomed = figure_state(visit.wait())[1]
+    assert zoomed < 4
     assert plotted(visit.click("Cube")) == [0, 1, 8]
-    assert visit.page.locator(".page").evaluate(top) == zoomed < 4
-    assert visit.page.locator(".page").evaluate(figure) == before
+    assert figure_state(visit) == [model, zoomed]
+    visit.page.get_by_title("Undo the zoom").click()
+    assert figure_state(visit.wait())[1] > 8
     visit.page.reload()
     assert plotted(visit.wait()) == [0, 1, 8]
     expect(visit.control("Power")).to_have_attribute("aria-valuetext", "3")
@@ -111,27 +149,32 @@ def test_moves_update_the_same_figure_and_the_link_restores_them(visit):
 def test_a_bad_link_gets_a_message_and_keeps_its_good_values(visit):
     visit.open("toy", power=2, cursor="nan", slow="<b>x</b>", colour="red")
     notices = visit.page.locator(".notices")
-    for words in ("Cursor must be between 0 and 2", "not '<b>x</b>'", "no setting 'colour'"):
+    for words in ("Cursor must be between 0.0 and 2", "not '<b>x</b>'", "no setting 'colour'"):
         expect(notices).to_contain_text(words)
     assert plotted(visit) == [0, 1, 4]
 
 
-def test_python_callers_get_the_same_checks():
+def test_settings_are_parameters_with_the_same_checks():
     with pytest.raises(InputError, match="Power must be a whole number"):
         Toy(power=1.5)
-    assert Toy(power="2")["power"] == 2
+    page, seen = Toy(power="2"), []
+    pn.bind(seen.append, page.param.power, watch=True)
+    page.set(power=3)
+    page.power = 4
+    assert seen == [3, 4]
+    assert page.moved() == {"power": 4}
 
 
-def test_scrubbing_plays_and_taps(visit):
-    visit.open("toy").control("Cursor").focus()
-    visit.page.keyboard.down("ArrowRight")
-    assert visit.data("powers", "cursor")["x"] == [1]
-    assert "cursor" not in visit.page.url
-    visit.page.keyboard.up("ArrowRight")
-    visit.page.wait_for_url("**cursor=1*")
-    visit.click("Play").page.wait_for_url("**cursor=2*")
-    visit.card("powers").locator(".figures > div").click()
-    visit.page.wait_for_url("**cursor=1*")
+def test_scrubbing_needs_no_server_and_a_preset_stops_play(visit):
+    with visit.open("toy").server_paused():
+        visit.control("Cursor").press("End")
+        assert visit.data("powers", "Cursor")["x"] == [2]
+    assert visit.click_at("powers", 0.2, 1).settings() == {"page": "toy"}
+    visit.page.get_by_role("button", name="Play").press("Enter")
+    expect(visit.control("Cursor")).not_to_have_attribute("aria-valuetext", "0")
+    visit.click("Middle")
+    expect(visit.page.get_by_role("button", name="Play")).to_be_visible()
+    assert float(visit.settings()["cursor"]) == visit.data("powers", "Cursor")["x"] == 1
 
 
 def test_partial_results_cancel_and_resume(visit):
@@ -145,57 +188,96 @@ def test_partial_results_cancel_and_resume(visit):
     expect(card.locator(".badge")).to_be_hidden()
 
 
-def test_a_failure_is_a_sentence_and_the_page_goes_on(visit):
-    visit.open("toy").control("Power").press("End")
-    expect(visit.wait("failed").card("powers").get_by_role("alert")).to_have_text(
-        "Five is too many."
-    )
-    assert visit.layout_faults() == []
-    assert plotted(visit.press("Power", "Home")) == [0, 1, 2]
-
-
-def test_a_fault_while_drawing_is_a_notice_and_the_controls_go_on(visit, monkeypatch):
+def test_a_failure_is_a_sentence_and_the_page_goes_on(visit, monkeypatch):
     def refuse(*_, **__):
         raise InputError("No plot today.")
 
-    visit.open("toy")
+    visit.open("toy").control("Power").press("End")
+    alert = visit.wait("failed").card("powers").get_by_role("alert")
+    expect(alert).to_have_text("Five is too many.")
+    assert plotted(visit.press("Power", "Home")) == [0, 1, 2]
     with monkeypatch.context() as patch:
         patch.setitem(globals(), "powers_plot", refuse)
         visit.press("Cursor", "End")
         expect(visit.page.locator(".notices")).to_have_text("No plot today.")
     assert plotted(visit.press("Power", "ArrowRight")) == [0, 1, 4]
+    visit.click("Words", "tab").click("File")
+    expect(visit.page.locator(".notices")).to_have_text("Five is too many.")
 
 
 def test_text_stays_text_on_the_page_and_in_downloads(visit):
     card = visit.open("toy").card("powers")
     expect(card.locator(".legend span")).to_have_text(AWKWARD)
     expect(card.locator("tbody th")).to_have_text(AWKWARD)
-    assert [row["name"] for row in visit.csv("powers")] == ["'=1+1", *AWKWARD[1:]]
-    image = visit.download(card.get_by_role("button", name="PNG")).read_bytes()
-    assert image.startswith(b"\x89PNG")
-    assert int.from_bytes(image[16:20]) == 2 * round(card.bounding_box()["width"])
+    assert [row["name"] for row in visit.csv("powers")[:3]] == ["'=1+1", *AWKWARD[1:]]
 
 
-def test_help_shows_from_the_keyboard_and_the_ground_is_remembered(visit):
-    visit.open("toy").control("Power").focus()
-    visit.page.keyboard.press("Shift+Tab")
-    expect(visit.page.get_by_role("tooltip")).to_have_text("What x is raised to.")
-    visit.page.get_by_role("button", name="Light or dark").click()
-    expect(visit.page.locator(".page")).to_have_attribute("data-theme", "dark")
+def test_the_keyboard_alone_works_and_focus_returns(visit):
+    page, keys = visit.open("toy").page, visit.page.keyboard
+    visit.control("Power").focus()
+    keys.press("Tab")
+    expect(page.get_by_role("tooltip")).to_have_text("What x is raised to.")
+    page.get_by_role("button", name="More settings").press("Enter")
+    assert visit.wait().type("Count", "42", "Enter").settings()["count"] == "42"
+    visit.type("Count", "420", "Enter")
+    expect(page.locator(".notices")).to_contain_text("between 1 and 99")
+    expect(visit.control("Count")).to_have_value("42")
+
+    page.get_by_role("tab", name="Powers").press("ArrowRight")
+    assert visit.wait().settings()["tab"] == "words"
+    keys.press("Home")
+    visit.wait().page.get_by_role("button", name="Cube").press("Space")
+    expect(visit.wait().page.get_by_role("button", name="Cube")).to_be_focused()
+
+    cell = visit.card("powers").locator("tbody button").last
+    cell.press("Enter")
+    expect(visit.card("drawer")).to_be_focused()
+    assert visit.accessibility_faults() == []
+    keys.press("Escape")
+    expect(visit.card("drawer")).to_be_hidden()
+    expect(cell).to_be_focused()
+
+    page.get_by_role("button", name="Light or dark").press("Enter")
+    expect(page.locator(".page")).to_have_attribute("data-theme", "dark")
+    assert visit.accessibility_faults() == []
     expect(visit.open("start").page.locator(".page")).to_have_attribute("data-theme", "dark")
+    assert visit.accessibility_faults() == []
 
 
-def test_a_30_mb_upload_is_its_visitors_alone_and_a_larger_is_refused(
-    new_visit, tmp_path, monkeypatch
-):
-    file = tmp_path / "calls.csv"
-    file.write_bytes(np.random.default_rng(0).bytes(30_000_000))
-    owner = new_visit().open("toy")
-    owner.control("Files").set_input_files(file)
-    expect(owner.card("files").locator("tbody")).to_have_text("calls.csv30000000")
-    expect(owner.open("toy").card("files").locator("tbody")).to_have_text("calls.csv30000000")
-    other = new_visit().open("toy")
-    expect(other.card("files").locator("tbody")).to_be_empty()
-    monkeypatch.setattr(uploads, "MAX_UPLOAD_BYTES", 2**24)
-    other.control("Files").set_input_files(file)
-    expect(other.page.locator(".notices")).to_have_text("An upload can be 16 MB at most.")
+def test_back_returns_to_the_earlier_tab(visit):
+    visit.open("toy").press("Power", "ArrowRight").click("Away")
+    expect(visit.card("echo")).to_be_visible()
+    visit.page.go_back()
+    assert plotted(visit.wait()) == [0, 1, 4]
+    assert visit.settings() == {"page": "toy", "power": "2"}
+    visit.page.go_forward()
+    expect(visit.card("echo")).to_be_visible()
+
+
+def test_a_cut_connection_comes_back_with_its_state(visit):
+    visit.page.add_init_script(
+        "WebSocket = class extends WebSocket { constructor(...a) { super(...a); socket = this } }"
+    )
+    visit.open("toy", tab="words").press("Power", "ArrowRight").type("Typed", "my own words")
+    with visit.page.expect_navigation():
+        visit.page.evaluate("socket.close()")
+    expect(visit.wait().card("echo")).to_contain_text("my own words")
+    assert "words" not in visit.page.url.replace("tab=words", "")
+    assert plotted(visit.click("Powers", "tab")) == [0, 1, 4]
+    visit.problems[:] = [said for said in visit.problems if not re.search("[Ww]ebsocket", said)]
+
+
+def test_on_a_phone_a_slider_shows_its_figure_and_a_swipe_scrolls(new_visit):
+    visit = new_visit(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
+    for link in visit.open("toy").page.locator("nav a").all():
+        expect(link).to_be_in_viewport(ratio=1)
+    handle = visit.control("Power").bounding_box()
+    x, y = handle["x"] + 8, handle["y"] + 8
+    assert plotted(visit.swipe((x, y), (x + 170, y))) == [0, 1, 8]
+    box, sheet = visit.card("powers").locator(".bk-Figure").bounding_box(), handle["y"]
+    assert 0 <= box["y"] < box["y"] + box["height"] < sheet
+    before = figure_state(visit)
+    visit.swipe((200, box["y"] + 200), (200, box["y"] + 40))
+    assert visit.card("powers").locator(".bk-Figure").bounding_box()["y"] < box["y"] - 100
+    assert figure_state(visit) == before
+    assert visit.layout_faults() == []

@@ -11,6 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from factorscope import EFR, InputError, MahalanobisClassifier, TopicSweep
 from factorscope.topics.engines import infer_block, paper_alphas
+from factorscope.topics.relevance import relevant_words
 from factorscope.topics.spaces import Tokens
 from factorscope.topics.variational import coherence
 
@@ -102,3 +103,17 @@ def test_bad_settings_are_named(counts, settings, message):
 def test_weights_are_not_silently_rounded(counts):
     with pytest.raises(InputError, match="whole word counts"):
         TopicSweep([1]).fit(counts / 7)
+
+
+def test_relevant_words_follow_the_formula(counts):
+    [spaces] = TopicSweep(n_spaces=3, n_topics=4, n_iter=5).fit(counts).sweep_.blocks
+    held = spaces.by_space(spaces.word_counts.toarray()).transpose(1, 2, 0) > 0
+    phi, overall = spaces.word_probabilities().astype(float), counts.sum(axis=0) / counts.sum()
+    ranked = relevant_words(spaces, [0, 0.6, 1], count=12)
+    assert (ranked == -1).any()
+    for level, weight in enumerate([0, 0.6, 1]):
+        relevance = weight * np.log(phi) + (1 - weight) * np.log(phi / overall)
+        best = -np.sort(np.where(held, -relevance, np.inf))[..., :12]
+        words = ranked[:, :, level]
+        found = np.where(words >= 0, np.take_along_axis(relevance, words, axis=2), -np.inf)
+        np.testing.assert_allclose(found, best, atol=1e-5)
