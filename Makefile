@@ -1,12 +1,16 @@
-PYTHON ?= python3
-BIN := .venv/bin
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+VENV ?= .venv
+# Windows calls the folder Scripts. This is looked up in each recipe, once the environment exists.
+BIN = $(VENV)/$(if $(realpath $(VENV)/Scripts),Scripts,bin)
 
 .PHONY: install run lab test lint bench
 
-install: .venv/installed
+install: $(VENV)/installed
 
-.venv/installed: pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 

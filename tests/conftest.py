@@ -1,8 +1,9 @@
-"""Every test gets a scratch cache. What needs Chromium or the mirror skips, except in CI."""
+"""Tests get a scratch cache. What needs Chromium, gensim or the mirror skips, except in CI."""
 
 import os
 import shutil
 import signal
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,12 @@ def mirror():
     if not folder or not Path(folder).is_dir():
         _lacking("the public corpora: set FACTORSCOPE_MIRROR")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def gensim():
+    if not find_spec("gensim"):
+        _lacking("gensim, which has no wheel for this Python")
 
 
 @pytest.fixture(scope="session")

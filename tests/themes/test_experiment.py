@@ -68,6 +68,9 @@ def test_top_words_are_each_topics_likeliest(experiment):
     np.testing.assert_array_equal(
         np.take_along_axis(probabilities, top, 1)[top >= 0], best[top >= 0]
     )
+
+
+def test_topics_have_a_coherence(experiment, gensim):
     assert np.nanmax(experiment.sweep.coherence(9)) < 0
 
 
@@ -129,7 +132,7 @@ def test_forty_documents_get_the_size_that_they_support(settings):
     assert np.r_[result.correct("dev"), result.correct("test")].mean() > 0.6
 
 
-def test_gensim_is_the_second_engine(corpus):
+def test_gensim_is_the_second_engine(corpus, gensim):
     settings = ThemeSettings(
         spaces=2, topics=10, iterations=5, engine="gensim", gaussians=1, size=9
     )

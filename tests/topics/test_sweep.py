@@ -12,7 +12,6 @@ from sklearn.preprocessing import FunctionTransformer
 from factorscope import EFR, InputError, MahalanobisClassifier, TopicSweep
 from factorscope.topics.engines import infer_block, paper_alphas
 from factorscope.topics.spaces import Tokens
-from factorscope.topics.variational import coherence
 
 LABELS = np.arange(60) % 3
 
@@ -24,11 +23,17 @@ def counts():
     return sparse.csr_array(np.random.default_rng(0).poisson(rates))
 
 
+@pytest.fixture(params=["gibbs", "gensim"])
+def engine(request):
+    if request.param == "gensim":
+        request.getfixturevalue("gensim")
+    return request.param
+
+
 def test_paper_alphas():
     np.testing.assert_allclose(paper_alphas(500, 50)[[0, 11, -1]], [0.002, 0.024, 1])
 
 
-@pytest.mark.parametrize("engine", ["gibbs", "gensim"])
 def test_planted_topics_are_found(counts, engine):
     sweep = TopicSweep([0.5, 0.002], n_topics=3, engine=engine).fit(counts)
     mixtures = sweep.transform(counts)
@@ -42,7 +47,6 @@ def test_planted_topics_are_found(counts, engine):
     np.testing.assert_allclose(mass, np.eye(3), atol=0.05)
 
 
-@pytest.mark.parametrize("engine", ["gibbs", "gensim"])
 def test_a_document_does_not_depend_on_its_batch(counts, engine):
     sweep = TopicSweep([0.05, 1.0], n_topics=7, n_iter=3, engine=engine).fit(counts)
     together, order = sweep.transform(counts), np.random.default_rng(1).permutation(60)
@@ -82,7 +86,9 @@ def test_the_stages_chain_in_a_pipeline(counts):
     assert clone(pipeline).fit(counts[:45], LABELS[:45]).score(counts[45:], LABELS[45:]) == 1
 
 
-def test_coherence_is_the_umass_formula(counts):
+def test_coherence_is_the_umass_formula(counts, gensim):
+    from factorscope.topics.variational import coherence
+
     present = counts.toarray() > 0
     expected = np.log((present[:, 14] & present[:, 12]).sum() / present[:, 14].sum())
     found = coherence(np.array([[14, 12], [0, 29]]), counts)

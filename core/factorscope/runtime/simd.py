@@ -19,6 +19,7 @@ LANES = 16
 
 intrinsic: Any = extending.intrinsic  # callers omit an intrinsic's first argument
 _INT32 = ir.IntType(32)
+_POINTER = ir.PointerType()
 
 
 Lanes = Any  # how a kernel's annotations name a vector
@@ -47,14 +48,18 @@ def aligned_zeros(size: int, dtype: Any) -> Array:
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array = signature.args[0]
     data = context.make_array(array)(context, builder, args[0]).data
-    vector = context.get_value_type(Vector(array.dtype))
-    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+    # numba's pointer is typed, and llvmlite skips a cast to an opaque one. LLVM removes this slot.
+    slot = cgutils.alloca_once(builder, _POINTER)
+    builder.store(data, slot)
+    start = builder.load(slot, typ=_POINTER)
+    return builder.gep(start, [args[1]], source_etype=context.get_data_type(array.dtype))
 
 
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, signature, args), align=1, typ=vector)
 
     return Vector(array.dtype)(array, types.intp), emit
 
@@ -72,9 +77,9 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start reading a cache line that will be needed soon."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+        kind = ir.FunctionType(ir.VoidType(), [_POINTER, _INT32, _INT32, _INT32])
         call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        address = _address(context, builder, signature, args)
         builder.call(call, [address, _INT32(0), _INT32(3), _INT32(1)])  # read, keep, data
 
     return types.void(array, types.intp), emit

@@ -3,17 +3,25 @@
 from typing import Any
 
 import numpy as np
-from gensim.corpora import Dictionary
-from gensim.matutils import Sparse2Corpus
-from gensim.models import CoherenceModel, LdaModel
-from gensim.utils import FakeDict
 from scipy import sparse
 
 from factorscope.arrays import Array, spans
+from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint
 from factorscope.runtime.simd import LANES
 from factorscope.topics.gibbs import row_width
 from factorscope.topics.spaces import Tokens, TopicSpaces, chain_seed
+
+try:
+    from gensim.corpora import Dictionary
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import CoherenceModel, LdaModel
+    from gensim.utils import FakeDict
+except ModuleNotFoundError as error:
+    raise InputError(
+        "The gensim engine and topic coherence need gensim, which is not installed: it comes with "
+        "factorscope on Python 3.11 to 3.13. The gibbs engine works without it."
+    ) from error
 
 
 class _EvenStart:

@@ -1,5 +1,6 @@
 """The `factorscope` command. Each command imports its work when it runs, to keep --help quick."""
 
+import io
 import sys
 
 import typer
@@ -27,7 +28,17 @@ for module in (serve, themes, predict, speakers, det, report, notebooks, storage
     app.add_typer(module.app)
 
 
+def _prepare_output() -> None:
+    """Files and pipes get UTF-8. Windows would use its code page, and double a CSV's line ends."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", newline="")
+            stream.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
+    _prepare_output()
     try:
         app()
     except (InputError, OSError) as error:

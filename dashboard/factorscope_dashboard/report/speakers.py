@@ -30,6 +30,7 @@ from factorscope_dashboard.plots.speaker_tables import (
 )
 from factorscope_dashboard.plots.thresholds import histogram_plot, ladder_of, operating_plot
 from factorscope_dashboard.report.document import Report, Section
+from factorscope_dashboard.report.paths import without_folders
 
 
 def speakers_report(
@@ -76,7 +77,7 @@ def speakers_report(
             span=FULL,
         )
         sections.append(Section("The paper's experiment", [card]))
-    read = import_report(utterances, [*utterances.notes, *notes])
+    read = import_report(utterances, [without_folders(n) for n in (*utterances.notes, *notes)])
     about = [
         Card("import-report", read, source=utterances.name, span=FULL),
         Card("measures-key", measures_key()),
@@ -131,7 +132,7 @@ def _errors(result: SpeakerResult, source: str) -> Section:
 def _sampling(utterances: Utterances, tied: SpeakerResult, source: str) -> Section:
     row = int(tied.tests[0])
     view = sampling_view(utterances, tied.settings, row)
-    source += f" · {utterances.ids[row]} under the background"
+    source += f" · {without_folders(utterances.ids[row])} under the background"
     plots = {"surface": surface_plot(view), "alignment": alignment_plot(view)}
     cards = [Card(name, plot, source=source) for name, plot in plots.items()]
     return Section("The TMFA's sampling, on one take", cards)

@@ -1,5 +1,7 @@
 """The report on a corpus of transcripts."""
 
+from dataclasses import replace
+
 from factorscope.experiments.themes import published
 from factorscope.experiments.themes.summary import ThemeSummary
 from factorscope_dashboard.cards import FULL, HALF, THIRD, TWO_THIRDS, Card
@@ -19,6 +21,7 @@ from factorscope_dashboard.plots.theme_tables import (
 )
 from factorscope_dashboard.plots.top_words import RankedTopics, top_words_plot
 from factorscope_dashboard.report.document import Report, Section
+from factorscope_dashboard.report.paths import without_folders
 
 SHOWN_TOPICS = 10
 
@@ -26,6 +29,8 @@ SHOWN_TOPICS = 10
 def themes_report(summary: ThemeSummary) -> Report:
     experiment, systems = summary.experiment, summary.systems
     corpus, settings, best = experiment.corpus, experiment.settings, summary.best
+    ids, notes = ([*map(without_folders, texts)] for texts in (corpus.ids, corpus.notes))
+    corpus = replace(corpus, ids=ids, notes=notes)
     source = f"{corpus.name} · {settings.spaces} spaces of {settings.topics} topics"
     source += f" · seed {settings.seed}" * bool(settings.seed)
     chosen = f"{source} · {used_settings(experiment.result())}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from factorscope.errors import InputError
 from factorscope_dashboard.cards import THIRD, TWO_THIRDS, Card
 from factorscope_dashboard.controls import Control, Toggle
 from factorscope_dashboard.pages.themes.study import Study, Words
@@ -17,12 +18,17 @@ from factorscope_dashboard.plots.transcripts import SHOWN
 FEW_TOPICS, MOST_TOPICS = 10, 100
 
 
-def _topic_users(study: Study, space: int, topic: int) -> tuple[list[int], list[str], float]:
-    """The documents with the most of a topic, and the topic's coherence."""
+def _topic_users(study: Study, space: int, topic: int) -> tuple[list[int], list[str], str]:
+    """The documents with the most of a topic, and the topic's coherence in words."""
     sweep = study.experiment().sweep
     shares = sweep.space(space)[1][:, topic]
     rows = np.argsort(-shares, kind="stable")[:SHOWN].tolist()
-    return rows, [f"{shares[row]:.0%} this topic" for row in rows], sweep.coherence(space)[topic]
+    try:
+        coherence = sweep.coherence(space)[topic]
+        said = f"UMass coherence {coherence:.2f}" if np.isfinite(coherence) else ""
+    except InputError:
+        said = "coherence needs gensim, which is not installed"
+    return rows, [f"{shares[row]:.0%} this topic" for row in rows], said
 
 
 class TopicsTab(Tab):
@@ -51,8 +57,8 @@ class TopicsTab(Tab):
             work = partial(_topic_users, space[0], number, topic)
             users = page.ask(("topic", *space, topic), work)
             about = [f"α = {curve.value.alphas[curve.value.nearest(alpha)]:.3g}"]
-            if users.done and np.isfinite(users.value[2]):
-                about.append(f"UMass coherence {users.value[2]:.2f}")
+            if users.done and users.value[2]:
+                about.append(users.value[2])
             title = f"Transcripts with the most of topic {topic}"
             yield self.transcripts(
                 title, users, lambda found: found[:2], source=page.source(*about)
