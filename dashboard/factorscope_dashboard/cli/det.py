@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from factorscope.errors import InputError, require_range
-from factorscope_dashboard.cli.options import Jobs, Json, Seed, print_table, working
+from factorscope_dashboard.cli.options import Encoding, Jobs, Json, Seed, print_table, working
 
 app = typer.Typer()
 
@@ -23,13 +23,32 @@ _ROWS = {
 @app.command()
 def det(
     scores: Annotated[
-        Path, typer.Argument(help="Lines such as 'a b 1.5', or a table of scores and labels.")
+        Path,
+        typer.Argument(
+            help="Lines such as 'a b 1.5'; a table of scores and labels; genuine scores; or a "
+            "folder or zip of one system's files."
+        ),
     ],
-    trials: Annotated[Path | None, typer.Argument(help="Lines such as 'a b target'.")] = None,
+    trials: Annotated[
+        Path | None, typer.Argument(help="Lines such as 'a b target', or impostor scores.")
+    ] = None,
     utt2spk: Annotated[
         Path | None,
         typer.Option("--utt2spk", help="Kaldi's utt2spk, so that intervals resample speakers."),
     ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ROLES", help="What each column holds, such as model,test,-,score,label."
+        ),
+    ] = None,
+    trial_columns: Annotated[
+        str | None, typer.Option(metavar="ROLES", help="The same for the trials file.")
+    ] = None,
+    distances: Annotated[
+        bool | None, typer.Option(help="Lower scores mean the same speaker.")
+    ] = None,
+    encoding: Encoding = None,
     intervals: Annotated[bool, typer.Option(help="Give 95% intervals.")] = True,
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -43,7 +62,15 @@ def det(
     require_range("The seed", seed, 0, 2**32 - 1)
     bounds: Intervals = {}
     with working(jobs):
-        read = read_scores(scores, trials, utt2spk)
+        read = read_scores(
+            scores,
+            trials,
+            utt2spk,
+            columns=columns.split(",") if columns else None,
+            trial_columns=trial_columns.split(",") if trial_columns else None,
+            distances=distances,
+            encoding=encoding,
+        )
         notes = list(read.notes)
         curve = det_curve(read.scores[read.is_target], read.scores[~read.is_target])
         if intervals and read.model_speakers is None:
@@ -56,7 +83,7 @@ def det(
                 notes.append(str(too_few))
     if bounds:
         ids = "enrolment ids; they are too narrow if a speaker has several: give --utt2spk"
-        notes.append(f"Intervals resample {'speakers' if utt2spk else ids}.")
+        notes.append(f"Intervals resample {'speakers' if read.test_speakers is not None else ids}.")
 
     if as_json:
         results = {name: getattr(curve, name) for name in (*_ROWS, "targets", "nontargets")}

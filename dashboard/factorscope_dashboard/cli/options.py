@@ -17,6 +17,9 @@ Jobs = Annotated[int, typer.Option(help="Threads; -1 uses every core.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
 ]
+Encoding = Annotated[
+    str | None, typer.Option(help="Of files that are not UTF-8, such as cp1252 or big5.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 

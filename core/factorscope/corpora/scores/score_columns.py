@@ -1,53 +1,26 @@
-"""The columns of a score or trial file: Kaldi's space-separated lines, or a table with a header."""
+"""The columns of a score or trial file, parsed and checked."""
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscope.arrays import Array
-from factorscope.corpora.files.tables import TABLE_SUFFIXES, listed, name_key, read_table
-from factorscope.corpora.files.text_files import encoding_of, text_lines
+from factorscope.corpora.files.names import listed
+from factorscope.corpora.scores.score_layouts import LABELS, USUAL_COLUMNS, ScoreFile
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint, report
 from factorscope.runtime.workers import thread_map
 
 MAX_TRIALS = 50_000_000
-MAX_FILE_BYTES = 4 * 2**30
 
-USUAL_COLUMNS = {
-    "model": (
-        "model",
-        "modelid",
-        "enrol",
-        "enroll",
-        "enrolid",
-        "enrollid",
-        "enrolment",
-        "enrollment",
-        "speaker",
-    ),
-    "test": ("test", "testid", "segment", "segmentid", "utterance", "utt", "probe"),
-    "score": ("score", "scores", "llr", "similarity"),
-    "label": ("label", "target", "istarget", "targettype", "key", "truth", "type", "class"),
-}
-LABELS = {
-    **dict.fromkeys(["target", "tgt", "tar", "genuine", "same", "true", "yes", "1", "1.0"], True),
-    **dict.fromkeys(["nontarget", "non-target", "non_target", "non target", "non", "imp"], False),
-    **dict.fromkeys(["impostor", "imposter", "different", "false", "no", "0", "0.0", "-1"], False),
-}
-
-_KNOWN = [name for names in USUAL_COLUMNS.values() for name in names]
 _BLOCK_BYTES, _BLOCK_ROWS = 2**22, 2**16
-_HEAD_LINES = 60  # searched for a header
 
-Cells = dict[str, pa.Array]  # text, by role
+Cells = dict[str, pa.Array]  # by role
 
 
 @dataclass(frozen=True)
@@ -57,132 +30,84 @@ class Columns:
     name: str
     lines: Array  # each row's line number
     values: dict[str, pa.ChunkedArray]
+    are_distances: bool  # as the scores' column is named
 
 
-@dataclass(frozen=True)
-class ScoreFile:
-    path: Path
-    # The first trial's line number and fields, and the encoding. None for a table.
-    first: tuple[int, list[str], str] | None
-
-    @property
-    def has_labels(self) -> bool | None:
-        """Whether the first trial has a label. None for a table."""
-        if self.first is None:
-            return None
-        return any(self.first[1][end].lower() in LABELS for end in (0, -1))
-
-
-def open_scores(path: Path) -> ScoreFile:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MAX_FILE_BYTES >> 30} GB.")
-    return ScoreFile(path, _first_spaced_line(path))
-
-
-def read_columns(file: ScoreFile, roles: Sequence[str]) -> Columns:
+def read_columns(
+    file: ScoreFile, roles: Sequence[str], notes: list[str], option: str = "--columns"
+) -> Columns:
     """The "score" or "label" column, or both, and the model and test ids where there are any."""
-    path, first = file.path, file.first
+    name, fields = file.path.name, file.layout(roles, option).fields
+    places = {role: at for at, role in enumerate(fields) if role in USUAL_COLUMNS}
+    if are_distances := "distance" in places:
+        places["score"] = places.pop("distance")
+    places = {r: at for r, at in places.items() if r in roles or r not in ("score", "label")}
+    if file.header:
+        others = [at for at, role in enumerate(fields) if not role and file.header[at]]
+        if len(roles) == 1 and len(others) == 2 and not {"model", "test"} & {*places}:
+            places["model"], places["test"] = others  # the other file's ids must bear this out
+        elif others:
+            unused = listed([file.header[at] for at in others])
+            notes.append(f"Columns of {name} that were not used: {unused}.")
     blocks = []
     rows = 0
-    for lines, block in _spaced(path, roles, *first) if first else _tabular(path, roles):
+    for lines, block in (
+        _tabular(file, places, notes) if file.is_table else _plain(file, places, len(fields))
+    ):
         blocks.append((lines, block))
         if (rows := rows + len(lines)) > MAX_TRIALS:
-            raise InputError(f"{path.name} has more than the limit of {MAX_TRIALS:,} trials.")
+            raise InputError(f"{name} has more than the limit of {MAX_TRIALS:,} trials.")
     if not rows:
-        raise InputError(f"{path.name} holds no trials.")
+        raise InputError(f"{name} holds no trials.")
     values = {role: pa.chunked_array([block[role] for _, block in blocks]) for role in blocks[0][1]}
-    return Columns(path.name, np.concatenate([lines for lines, _ in blocks]), values)
+    return Columns(name, np.concatenate([lines for lines, _ in blocks]), values, are_distances)
 
 
-def _first_spaced_line(path: Path) -> tuple[int, list[str], str] | None:
-    if path.suffix.lower() in {*TABLE_SUFFIXES} - {".tsv", ".csv"}:
-        return None
-    encoding = encoding_of(path)
-    lines = enumerate(islice(text_lines(path, encoding), _HEAD_LINES), 1)
-    head = [(n, line) for n, line in lines if line.strip() and not line.lstrip().startswith("#")]
-    if any(_is_header(re.split(r"[,;|\t]", line)) for _, line in head):
-        return None
-    rows = [(n, line.split()) for n, line in head if not _is_header(line.split())]
-    for _, fields in rows:
-        if 2 <= len(fields) <= 4 and any(_is_number(f) or f.lower() in LABELS for f in fields):
-            # Lines above the first sound one are parsed too, so that their fault is reported.
-            return rows[0][0], fields, encoding
-    return None
-
-
-def _is_header(cells: list[str]) -> bool:
-    """Several names of columns, or one of a score or label ("target" alone may be a value)."""
-    names = [name_key(cell) for cell in cells]
-    if len(cells) < 2 or any(map(_is_number, cells)):
-        return False
-    return sum(name in _KNOWN for name in names) > 1 or bool({"score", "label"} & {*names})
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return False
-    return True
-
-
-def _layout(name: str, number: int, fields: list[str], roles: Sequence[str]) -> dict[str, int]:
-    """Each role's position. Kaldi puts the score or label last, and VoxCeleb puts it first."""
-    free = list(range(len(fields)))
-    layout = {}
-    for role in sorted(roles):  # the label first, since it may be a number too
-        if role == "label":
-            fits = [at for at in free if fields[at].lower() in LABELS]
-            fits = [at for at in fits if not _is_number(fields[at])] or fits
-        else:
-            fits = [at for at in (free[0], free[-1]) if _is_number(fields[at])]
-        layout[role] = max(fits, default=free[-1])
-        free.remove(layout[role])
-    if len(free) == 1 and len(roles) == 2:
-        raise InputError(
-            f"{name} does not have both a score and a label on line {number}: give the scores "
-            "file and the trials file, or lines such as 'a b 1.5 target'."
-        )
-    if len(free) == 3 and len(roles) == 1:  # it also has what the other file is there to give
-        both = _layout(name, number, fields, ("label", "score"))
-        return {role: both[role] for role in (*roles, "model", "test")}
-    return layout | (dict(zip(("model", "test"), free, strict=True)) if len(free) == 2 else {})
-
-
-def _spaced(
-    path: Path, roles: Sequence[str], first: int, fields: list[str], encoding: str
-) -> Iterator[tuple[Array, Cells]]:
-    layout = _layout(path.name, first, fields, roles)
+def _plain(file: ScoreFile, places: dict[str, int], width: int) -> Iterator[tuple[Array, Cells]]:
+    """Arrow's CSV reader knows no runs of spaces and no line numbers, so its kernels split."""
+    separator, first = file.separator, file.sample[0][0]
+    least = max(places.values()) + 1 if separator else width  # empty last cells are trimmed
 
     def parse(block: tuple[int, str]) -> tuple[Array, Cells]:
         start, text = block
-        lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([text]), "\n").values)
-        words = pc.ascii_split_whitespace(lines)
+        lines = pc.split_pattern(pa.array([text.replace("\ufeff", "")]), "\n").values
+        if separator:
+            lines = pc.ascii_rtrim(lines, f" \t{separator}")
+            words = pc.split_pattern(lines, separator)
+        else:
+            lines = pc.ascii_trim_whitespace(lines)
+            words = pc.ascii_split_whitespace(lines)
         numbers = np.arange(start, start + len(lines), dtype=np.int32)
         skipped = pc.or_(pc.equal(lines, ""), pc.starts_with(lines, "#"))
+        if file.header:  # which recurs where files were joined
+            skipped = pc.or_(skipped, pc.equal(lines, (separator or " ").join(file.header)))
         kept = np.flatnonzero(~np.asarray(skipped) & (numbers >= first))
         offsets = np.asarray(words.offsets)
-        if (wrong := kept[np.diff(offsets)[kept] != len(fields)]).size:
+        counts = np.diff(offsets)[kept]
+        if (wrong := kept[(counts < least) | (counts > width)]).size:
+            fault = f"does not have {width} fields"
+            if separator and len(words[wrong[0]]) < least:
+                fault = f"has no {max(places, key=places.__getitem__)}"
             raise InputError(
-                f"Line {numbers[wrong[0]]:,} of {path.name} does not have {len(fields)} fields, as "
-                f"the first trial does: it is {lines[wrong[0]].as_py()[:100]!r}."
+                f"Line {numbers[wrong[0]]:,} of {file.path.name} {fault}: "
+                f"it is {lines[wrong[0]].as_py()[:100]!r}."
             )
-        cells = {role: words.values.take(offsets[kept] + at) for role, at in layout.items()}
-        return numbers[kept], _typed(path.name, numbers[kept], cells)
+        cells = {role: words.values.take(offsets[kept] + at) for role, at in places.items()}
+        if separator or '"' in text:
+            cells = {role: pc.utf8_trim(texts, '" \t\xa0') for role, texts in cells.items()}
+        return numbers[kept], _typed(file, numbers[kept], cells)
 
-    blocks = _text_blocks(path, encoding)
+    blocks = _text_blocks(file)
     while batch := list(islice(blocks, 16)):
         yield from thread_map(parse, batch)
 
 
-def _text_blocks(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+def _text_blocks(file: ScoreFile) -> Iterator[tuple[int, str]]:
     """Whole lines, with the number of each block's first."""
-    number = 1
-    with path.open("rb") as raw, io.TextIOWrapper(raw, encoding) as file:
+    path, number = file.path, 1
+    with path.open("rb") as raw, io.TextIOWrapper(raw, file.encoding) as decoded:
         try:
-            while text := file.read(_BLOCK_BYTES) + file.readline():
+            while text := decoded.read(_BLOCK_BYTES) + decoded.readline():
                 report(f"Reading {path.name}", raw.tell(), path.stat().st_size)
                 yield number, text
                 number += text.count("\n")
@@ -190,45 +115,55 @@ def _text_blocks(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
             raise InputError(f"{path.name} mixes text encodings: save it as UTF-8.") from None
 
 
-def _tabular(path: Path, roles: Sequence[str]) -> Iterator[tuple[Array, Cells]]:
-    table = read_table(path, _KNOWN, limited=False)
-    layout = {}
-    for role in (*roles, "model", "test"):
-        if (at := table.column(USUAL_COLUMNS[role])) is not None:
-            layout[role] = at
-        elif role in roles:
-            raise InputError(
-                f"{path.name} has no {role} column among {listed(table.header)}: name one "
-                f"{role!r} in a header row, or use lines such as 'a b 1.5' and 'a b target'."
-            )
+def _tabular(
+    file: ScoreFile, places: dict[str, int], notes: list[str]
+) -> Iterator[tuple[Array, Cells]]:
+    table = file.table(notes)
     while rows := list(islice(table.rows, _BLOCK_ROWS)):
         checkpoint()
         numbers = np.array([number for number, _ in rows], np.int32)
-        cells = {role: pa.array([row[at] for _, row in rows]) for role, at in layout.items()}
-        yield numbers, _typed(path.name, numbers, cells)
+        cells = {role: pa.array([row[at] for _, row in rows]) for role, at in places.items()}
+        yield numbers, _typed(file, numbers, cells)
 
 
-def _typed(name: str, lines: Array, cells: Cells) -> Cells:
+def _typed(file: ScoreFile, lines: Array, cells: Cells) -> Cells:
     typed = {}
     for role, texts in cells.items():
         if role == "score":
             typed[role] = _scores(texts)
             valid, wanted = np.isfinite(typed[role]), "a finite number written like -1234.5"
         elif role == "label":
-            coded = texts.dictionary_encode()
-            meanings = [LABELS.get(word.lower()) for word in coded.dictionary.to_pylist()]
-            typed[role] = pa.array(meanings, pa.bool_()).take(coded.indices)
+            typed[role] = _labels(file.path.name, texts)
             valid, wanted = np.asarray(typed[role].is_valid()), "target or nontarget"
         else:
             typed[role] = texts.dictionary_encode()
             valid, wanted = np.asarray(pc.not_equal(texts, "")), "an id"
         if not valid.all():
             row = int(valid.argmin())
-            raise InputError(
-                f"Line {lines[row]:,} of {name} has the {role} {texts[row].as_py()[:100]!r}, "
-                f"which is not {wanted}."
+            is_top = not file.header and lines[row] == file.sample[0][0]
+            hint = (
+                " If it is a header, say what each column holds with --columns." if is_top else ""
             )
+            raise InputError(
+                f"Line {lines[row]:,} of {file.path.name} has the {role} "
+                f"{texts[row].as_py()[:100]!r}, which is not {wanted}.{hint}"
+            )
+    if "claimed" in cells and "real" in cells:
+        typed.setdefault("label", pc.equal(cells["claimed"], cells["real"]))
+        typed.setdefault("model", typed["claimed"])
     return typed
+
+
+def _labels(name: str, texts: pa.Array) -> pa.Array:
+    """Whether each is a target, with null for any other text."""
+    coded = texts.dictionary_encode()
+    words = [word.lower() for word in coded.dictionary.to_pylist()]
+    if "spoof" in words and any(LABELS.get(word) is False for word in {*words} - {"spoof"}):
+        raise InputError(
+            f"{name} has both spoofed and non-target trials, which have error rates of their own: "
+            "keep one kind."
+        )
+    return pa.array([LABELS.get(word) for word in words], pa.bool_()).take(coded.indices)
 
 
 def _scores(texts: pa.Array) -> pa.Array:

@@ -1,6 +1,8 @@
 """Any system's scores in, matched to their trials, and ours out in Kaldi's form."""
 
+import math
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +13,11 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from factorscope.arrays import Array
+from factorscope.corpora.files.bundles import is_bundle, opened_bundle
 from factorscope.corpora.files.text_files import kaldi_entries
-from factorscope.corpora.scores.score_columns import Columns, open_scores, read_columns
+from factorscope.corpora.scores.score_columns import Columns, read_columns
+from factorscope.corpora.scores.score_layouts import ScoreFile, open_scores
+from factorscope.corpora.scores.score_pairs import folder_files, holds_targets
 from factorscope.errors import InputError
 from factorscope.runtime.archive import replacing
 from factorscope.runtime.workers import thread_map
@@ -36,45 +41,127 @@ class _Ids:
 
 
 def read_scores(
-    scores: Path | str, trials: Path | str | None = None, utt2spk: Path | str | None = None
+    scores: Path | str,
+    trials: Path | str | None = None,
+    utt2spk: Path | str | None = None,
+    *,
+    columns: Sequence[str] | None = None,
+    trial_columns: Sequence[str] | None = None,
+    distances: bool | None = None,
+    encoding: str | None = None,
 ) -> ScoredTrials:
-    """Kaldi's `scores` and `trials`, whose lines may come in any order, or one file with both."""
+    """Scores with their trials, genuine with impostor scores, one file, or a folder of these.
+
+    columns    what each column of `scores` holds, such as ["model", "test", "-", "score"]
+    distances  whether lower means the same speaker; None: only if the header says "distance"
+    """
     notes: list[str] = []
-    first = open_scores(Path(scores))
-    if trials is None:
-        labelled = scored = read_columns(first, ("score", "label"))
-        files = [labelled]
-    else:
-        second = open_scores(Path(trials))
-        if first.has_labels and second.has_labels is False:
-            first, second = second, first
-        scored, labelled = read_columns(first, ("score",)), read_columns(second, ("label",))
-        files = [labelled, scored]
-    if trials is not None or utt2spk is not None:
-        for file in files:
-            if not {"model", "test"} <= {*file.values}:
-                raise InputError(f"{file.name} needs the model's id and the test's on each line.")
+    with ExitStack() as stack:
+        if trials is None and Path(scores).exists() and is_bundle(Path(scores)):
+            folder = stack.enter_context(opened_bundle(Path(scores)))
+            scores, trials, speakers_file = folder_files(folder, notes)
+            utt2spk = utt2spk or speakers_file
+        first = open_scores(Path(scores), columns, encoding, notes)
+        if trials is None:
+            files = [read_columns(first, ("score", "label"), notes)]
+        else:
+            if {holds_targets(first.path), holds_targets(Path(trials))} == {True, False}:
+                trial_columns = trial_columns or columns
+            second = open_scores(Path(trials), trial_columns, encoding, notes)
+            files = _read_pair(first, second, notes)
+        speaker_of = kaldi_entries(Path(utt2spk), encoding, notes) if utt2spk else None
+
+    labelled, scored = files[0], files[-1]
+    _require_ids(files, for_speakers=speaker_of is not None)
     models, tests = _ids(files, "model"), _ids(files, "test")
     values, is_target = scored.values["score"].to_numpy(), labelled.values["label"].to_numpy()
     rows: Array | slice = slice(None)
-    if trials is not None:
+    if len(files) == 2:
         rows, score_rows = _matched(labelled, scored, models, tests, notes)
         values, is_target = values[score_rows], is_target[rows]
     if is_target.all() or not is_target.any():
+        hint = " If it has no claimed and real identities, say what it has with --columns."
         raise InputError(
             f"{labelled.name} has no {'non-' * bool(is_target[0])}target trials on lines "
             f"{labelled.lines[0]:,} to {labelled.lines[-1]:,}, and error rates need both kinds."
+            + (hint if "real" in labelled.values else "")
         )
-    model_speakers = models.numbers[0][rows] if models.names else None
-    if utt2spk is None:
+    if distances or (distances is None and scored.are_distances):
+        values = -values
+        notes.append("The scores are distances, so they were negated.")
+    elif distances is None:
+        _check_direction(scored.name, values, is_target, notes)
+    notes = list(dict.fromkeys(notes))
+    if speaker_of is None:
+        model_speakers = models.numbers[0][rows] if "model" in labelled.values else None
         return ScoredTrials(values, is_target, model_speakers, None, notes)
-    speakers = _speakers(Path(utt2spk), models, tests, rows, is_target)
+    speakers = _speakers(speaker_of, models, tests, rows, is_target)
     return ScoredTrials(values, is_target, *speakers, notes)
+
+
+def _read_pair(first: ScoreFile, second: ScoreFile, notes: list[str]) -> list[Columns]:
+    """The trials and the scores; or genuine and impostor scores, as one file with labels."""
+    kinds = [holds_targets(file.path) for file in (first, second)]
+    may_be_trials = any(not each.gives("score") for each in (*first.layouts, *second.layouts))
+    if {*kinds} == {True, False} and not may_be_trials:
+        parts = [read_columns(file, ("score",), notes) for file in (first, second)]
+        values = {
+            role: pa.chunked_array(column.chunks + parts[1].values[role].chunks)
+            for role, column in parts[0].values.items()
+            if role in parts[1].values
+        }
+        values["label"] = pa.chunked_array(
+            [np.repeat(np.array(kinds), [len(p.lines) for p in parts])]
+        )
+        name, lines = " with ".join(p.name for p in parts), np.concatenate([p.lines for p in parts])
+        return [Columns(name, lines, values, parts[0].are_distances)]
+    if first.misfit("label") == second.misfit("label") == math.inf:
+        raise InputError(
+            f"Neither {first.path.name} nor {second.path.name} has labels such as target and "
+            "nontarget: say what the trials' columns hold with --trial-columns or, if each file "
+            "holds one kind of score, name them genuine and impostor."
+        )
+    as_given = first.misfit("score") + second.misfit("label")
+    if first.misfit("label") + second.misfit("score") < as_given:
+        first, second = second, first
+    scored = read_columns(first, ("score",), notes)
+    return [read_columns(second, ("label",), notes, "--trial-columns"), scored]
+
+
+def _require_ids(files: list[Columns], *, for_speakers: bool) -> None:
+    """Two files are matched on both ids, or on the test's if neither has models."""
+    if len(files) == 1 and not for_speakers:
+        return
+    has_models = for_speakers or any("model" in file.values for file in files)
+    for file, option in zip(reversed(files), ("--columns", "--trial-columns"), strict=False):
+        for role in ("model", "test") if has_models else ("test",):
+            if role not in file.values:
+                raise InputError(
+                    f"{file.name} needs the {role}'s id on each line: if it has one, say what "
+                    f"each column holds with {option}."
+                )
+
+
+def _check_direction(name: str, scores: Array, is_target: Array, notes: list[str]) -> None:
+    """Distances that are read as similarities would pass for a system at chance."""
+    sides = scores[is_target], scores[~is_target]
+    targets, others = (np.sort(side[:: len(side) // 10_000 + 1]) for side in sides)
+    below = np.searchsorted(others, targets, "left") + np.searchsorted(others, targets, "right")
+    wins = below.mean() / (2 * len(others))  # the area under the ROC curve
+    by_chance = np.sqrt((len(targets) + len(others) + 1) / (12 * len(targets) * len(others)))
+    sentence = (
+        f"Targets score lower than non-targets in {name}. If lower means the same speaker, give "
+        "--distances"
+    )
+    if wins < min(0.45, 0.5 - 3 * by_chance):
+        raise InputError(f"{sentence}; if the system is truly worse than chance, --no-distances.")
+    if wins < 0.45:
+        notes.append(f"{sentence}.")
 
 
 def _ids(files: list[Columns], role: str) -> _Ids:
     if role not in files[0].values:
-        return _Ids([], [])
+        return _Ids([""], [np.zeros(len(file.lines), np.int8) for file in files])
     chunks = [chunk for file in files for chunk in file.values[role].chunks]
     coded = pa.chunked_array(chunks).combine_chunks()  # with one dictionary for all
     starts = np.cumsum([len(file.lines) for file in files])[:-1]
@@ -88,7 +175,7 @@ def _matched(
 
     def pair(file: int, row: int) -> str:
         ids = models.names[models.numbers[file][row]], tests.names[tests.numbers[file][row]]
-        return repr(" ".join(ids))
+        return repr(" ".join(ids).strip())
 
     def distinct(file: int) -> tuple[Array, Array]:
         columns, role = [(labelled, "label"), (scored, "score")][file]
@@ -126,17 +213,14 @@ def _matched(
 
 
 def _speakers(
-    utt2spk: Path, models: _Ids, tests: _Ids, rows: Array | slice, is_target: Array
+    speaker_of: dict[str, str], models: _Ids, tests: _Ids, rows: Array | slice, is_target: Array
 ) -> tuple[Array, Array]:
     """The number of each trial's model speaker and test speaker."""
-    speaker_of = kaldi_entries(utt2spk)
     number = {name: n for n, name in enumerate(sorted({*speaker_of.values()}))}
     model, test = models.numbers[0][rows], tests.numbers[0][rows]
     of_test = np.array([number.get(speaker_of.get(name, ""), -1) for name in tests.names])[test]
     if of_test.min() < 0:
-        raise InputError(
-            f"{utt2spk.name} has no speaker for {tests.names[test[of_test.argmin()]]!r}."
-        )
+        raise InputError(f"utt2spk has no speaker for {tests.names[test[of_test.argmin()]]!r}.")
     # A model is an utterance or a speaker. Failing that, its target trials tell whose it is.
     of_model = np.array(
         [

@@ -1,10 +1,9 @@
 """The Score files tab: the DET curve of any system's score file."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from factorscope.errors import InputError
@@ -33,28 +32,12 @@ class Scored(NamedTuple):
     notes: list[str]
 
 
-def _roles(files: list[Path]) -> tuple[Path, Path | None, Path | None]:
-    """The scores, the trials and utt2spk. The reader tells the first two apart if names do not."""
-    speakers = [file for file in files if "utt2spk" in file.name.lower()]
-    rest = [file for file in files if file not in speakers]
-    if len(rest) > 2:
-        rest = [file for file in rest if any(w in file.name.lower() for w in ("score", "trial"))]
-    if not 1 <= len(rest) <= 2 or len(speakers) > 1:
-        raise InputError("Upload one system at a time: its scores, its trials and any utt2spk.")
-    rest.sort(key=lambda file: ("score" not in file.name.lower(), "trial" in file.name.lower()))
-    return rest[0], rest[1] if len(rest) == 2 else None, speakers[0] if speakers else None
-
-
 def _read(upload: Upload) -> Scored:
-    from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle
     from factorscope.corpora.scores.score_files import read_scores
 
     # The lock is a place in the queue for the cores.
-    with ExitStack() as stack, paths_hidden(), upload.cache.lock("scores"):
-        files = upload.files
-        if is_bundle(upload.path):
-            files = bundle_files(stack.enter_context(opened_bundle(upload.path)))
-        read = read_scores(*_roles(files))
+    with paths_hidden(), upload.cache.lock("scores"):
+        read = read_scores(upload.path)
         intervals: Intervals = {}
         note = "Intervals need a model column, and three models or more."
         if read.model_speakers is not None:
