@@ -1,8 +1,11 @@
 import io
 import shutil
 import unicodedata
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -214,6 +217,123 @@ def test_kaldi_segments_cut_takes_from_one_file(folder, sounds):
     assert_same(load_utterances(data), expected)
     played = soundfile.read(io.BytesIO(utterance_wav(data, "NA-2")))[0]
     assert played == pytest.approx(sounds[4].samples, abs=1e-4)
+
+
+@pytest.fixture
+def long_file(folder):
+    """All the takes in long.wav, and the sample at which each starts and ends."""
+    takes = [soundfile.read(folder / row[0], dtype="int16")[0] for row in ROWS]
+    soundfile.write(folder / "long.wav", np.concatenate(takes), 8000)
+    return list(pairwise(np.cumsum([0, *map(len, takes)]).tolist()))
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "unit"),
+    [
+        ("path,start,end", lambda a, b: (a / 8000, b / 8000), None),
+        ("path,Start time (ms),end_ms", lambda a, b: (a / 8, b / 8), None),
+        ("audio_filepath,offset,duration", lambda a, b: (a / 8000, (b - a) / 8000), None),
+        (
+            "path,onset,offset",
+            lambda a, b: (f"0:00:{a / 8000:09.6f}", f'"{b / 8000}"'.replace(".", ",")),
+            None,
+        ),
+        ("wav,duration,start,stop", lambda a, b: (99, a, b), None),  # SpeechBrain
+        ("path,start,end", lambda a, b: (a, b), "samples"),
+    ],
+)
+def test_a_manifests_times_cut_takes_from_one_file(folder, long_file, header, times, unit):
+    expected = load_utterances(manifest(folder))
+    rows = [
+        ("long.wav", *map(str, times(*span)), *row[1:])
+        for row, span in zip(ROWS, long_file, strict=True)
+    ]
+    path = manifest(folder, rows, f"{header},spk_id,phrase,gender")
+    options = RecordingOptions(time_unit=unit)
+    assert_same(corpus := load_utterances(path, options=options), expected)
+    assert utterance_wav(path, corpus.ids[4], options=options) == (folder / ROWS[4][0]).read_bytes()
+    if unit:
+        with pytest.raises(InputError, match=r"long.wav lasts .* --time-unit"):
+            load_utterances(path)
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["1e400", "1e308", "9" * 400, "9" * 400 + ":00", "nan", "-3", "soon"],
+    ids=lambda t: t[-6:],
+)
+def test_an_impossible_time_gets_one_sentence(folder, time):
+    for header in ("start,end", "start_sample,end_sample"):
+        path = manifest(folder, [(*ROWS[0][:2], "0", time)], f"path,speaker,{header}")
+        with pytest.raises(InputError, match=r"Line 2 of manifest\.csv has the end"):
+            load_utterances(path)
+    with pytest.raises(InputError, match="In segments, 'u' needs"):
+        load_utterances(kaldi(folder, segments=[f"u 007-1 0 {time}"]))
+
+
+def test_a_row_has_both_times_or_neither(folder):
+    rows = [(*row[:2], *times) for row, times in zip(ROWS, [("", ""), ("", "0.5")], strict=False)]
+    corpus = load_utterances(manifest(folder, rows, "path,speaker,start,end"))
+    assert corpus.ids.tolist() == ["007/door/take_1"] and "no start on line 3" in report(corpus)
+
+
+def test_gsm_segments_and_those_that_overshoot(folder, long_file):
+    samples = soundfile.read(folder / "long.wav")[0]  # in whole pairs of GSM blocks:
+    soundfile.write(folder / "gsm.wav", samples[: len(samples) // 640 * 640], 8000, "GSM610")
+    soundfile.write(folder / "pcm.wav", *soundfile.read(folder / "gsm.wav", dtype="int16"))
+    ids = [f"{speaker}-{n}" for speaker in SPEAKERS for n in (1, 2, 10)]
+    segments = [
+        f"{n} all {a / 8000} {b / 8000 + (n == ids[-1])}"
+        for n, (a, b) in zip(ids, long_file, strict=True)
+    ]
+    data = kaldi(folder, segments=segments, **{"wav.scp": ["all pcm.wav"]})
+    expected = load_utterances(data)
+    (data / "wav.scp").write_text("all gsm.wav\nspare long.wav")
+    assert_same(corpus := load_utterances(data), expected)
+    assert len(corpus) == len(ROWS) and "stop there: 'zoé-10 (gsm.wav)'" in report(corpus)
+    assert "no segment were not read: 'spare'" in report(corpus)
+
+
+def test_common_voice_is_read_from_its_clips(folder):
+    expected = load_utterances(manifest(folder))
+    (root := folder.parent / "cv").mkdir()
+    folder.rename(root / "clips")
+    genders = {"f": "female_feminine", "m": "male_masculine"}
+    lines = [f"{s}\t{p}\t{w}\t2\t{genders[g]}\n" for p, s, w, g in ROWS]
+    (root / "validated.tsv").write_text(
+        "".join(["client_id\tpath\tsentence\tup_votes\tgender\n", *lines]), "utf-8"
+    )
+    (root / "clips" / "manifest.csv").unlink()
+    for source in (root / "validated.tsv", zipped(root)):
+        assert_same(corpus := load_utterances(source, options=CONFINED), expected)
+    assert "not used: 'up_votes'" in report(corpus)
+
+
+def test_phrases_may_be_lacking_only_if_no_column_could_hold_them(folder):
+    corpus = load_utterances(manifest(folder, [row[:2] for row in ROWS], "path,speaker"))
+    assert {*corpus.phrases} == {"any"} and "No phrases" in report(corpus)
+    with pytest.raises(InputError, match=r"no phrase column.*--phrase"):
+        load_utterances(manifest(folder, header="path,speaker,what,gender"))
+
+
+def test_a_dataframe_and_a_headerless_table_are_manifests(folder, monkeypatch):
+    expected = load_utterances(manifest(folder))
+    monkeypatch.chdir(folder)
+    frame = pd.DataFrame(ROWS, columns=["Path", "Speaker", "Phrase", "Gender"])
+    frame["Path"] = frame["Path"].map(Path)
+    assert_same(load_utterances(frame.set_index("Speaker")), expected)
+    assert utterance_wav(frame, expected.ids[0]) == (folder / ROWS[0][0]).read_bytes()
+    numbered = RecordingOptions({"path": "1", "speaker": "2", "phrase": "3", "gender": "4"})
+    assert_same(load_utterances(manifest(folder, header=""), options=numbered), expected)
+
+
+def test_an_encoding_can_be_given_and_is_reported(folder):
+    data = kaldi(folder, text=["007-1 ačiū"])
+    (data / "text").write_bytes("007-1 ačiū".encode("cp1257"))
+    (path := folder / "m.csv").write_bytes(f"path,spk,text\n{ROWS[0][0]},a,ačiū".encode("cp1257"))
+    for source in (data, path):
+        corpus = load_utterances(source, options=RecordingOptions(encoding="cp1257"))
+        assert corpus.phrases.tolist() == ["ačiū"] and "as cp1257." in report(corpus)
 
 
 def test_commands_in_wav_scp_are_never_run(folder):

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 MAX_CHANNEL = 2.0
 COLUMN_ROLES = ("path", "speaker", "phrase", "gender", "split")
+TIME_ROLES = ("start", "end")
+TIME_UNITS = ("seconds", "milliseconds", "samples")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ SPEECH_CORPORA = {
 }
 
 
-def speech_corpus_name(source: str | Path) -> str | None:
+def speech_corpus_name(source: object) -> str | None:
     """The corpus that a source names, or None for a path. A `Path` is always a path."""
     return source if isinstance(source, str) and source in SPEECH_CORPORA else None
 
@@ -41,7 +42,10 @@ def speech_corpus_name(source: str | Path) -> str | None:
 class RecordingOptions:
     """How to read a user's recordings."""
 
-    # A manifest's header for any of COLUMN_ROLES. Others are guessed; "" means no such column.
+    # A manifest's header or number for any of the roles above; "" means no such column.
     columns: Mapping[str, str] = field(default_factory=dict)
     audio_channel: int | None = None  # counted from 1; None takes each file's loudest
     confine: bool = False  # for uploads: refuse any path or link that leaves the source's folder
+    encoding: str | None = None  # of lists that are not UTF-8; None guesses, and reports the guess
+    time_unit: str | None = None  # of a manifest's start and end; None goes by its header
+    header: bool | None = None  # whether a manifest has one; None lets its first rows decide

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,13 +26,16 @@ from factorscope.errors import InputError, require_range
 from factorscope.runtime.cache import StageCache, stage_key
 from factorscope.runtime.workers import thread_map
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 GAUSSIANISE_SECONDS = 2  # of speech in the median take, from which Gaussianisation is the default
 
 _USUAL = RecordingOptions()
 
 
 def load_utterances(
-    source: str | Path,
+    source: "str | Path | DataFrame",
     *,
     channel: float | None = None,
     gaussianise: bool | None = None,
@@ -39,6 +44,8 @@ def load_utterances(
     cache: StageCache | None = None,
 ) -> Utterances:
     """The features of `voices`, `spoken-arabic-digit`, or the recordings at a path.
+
+    A DataFrame is read as a manifest, whose paths start from the current folder.
 
     channel      how much the simulated channel varies between takes; None: the corpus's default
     gaussianise  short-term Gaussianisation; None: only if the takes are long enough
@@ -64,7 +71,7 @@ def load_utterances(
 
 
 def utterance_wav(
-    source: str | Path,
+    source: "str | Path | DataFrame",
     utterance_id: str,
     *,
     channel: float | None = None,
@@ -84,7 +91,7 @@ def utterance_wav(
             if take.id == utterance_id:
                 return take.sound(_channel_amount(source, channel)).wav()
     else:
-        with listed_recordings(Path(source), options) as found:
+        with listed_recordings(source, options) as found:
             if entry := found.recordings.get(utterance_id):
                 try:
                     sound = read_sound(entry.path, options.audio_channel, entry.start, entry.end)
@@ -94,7 +101,7 @@ def utterance_wav(
     raise InputError(f"The corpus has no utterance {utterance_id!r}.")
 
 
-def _channel_amount(source: str | Path, channel: float | None) -> float:
+def _channel_amount(source: "str | Path | DataFrame", channel: float | None) -> float:
     if channel is None:
         name = speech_corpus_name(source)
         return SPEECH_CORPORA[name].default_channel if name else 0.0
@@ -124,16 +131,20 @@ def _arabic_digits(cache: StageCache) -> Utterances:
     return _remembered(cache, partial(read_arabic_digits, folder), NAME, digests)
 
 
-def _recordings(source: str | Path, options: RecordingOptions, cache: StageCache) -> Utterances:
-    path = Path(source).absolute()
-    if isinstance(source, str) and not path.exists():
+def _recordings(
+    source: "str | Path | DataFrame", options: RecordingOptions, cache: StageCache
+) -> Utterances:
+    if isinstance(source, str) and not Path(source).exists():
         raise InputError(f"{source} is neither a path nor a corpus ({', '.join(SPEECH_CORPORA)}).")
     if options.audio_channel is not None:
         require_range("The audio channel", options.audio_channel, 1, 1024)
-    # "manifest.csv" alone would not tell one corpus's figures from another's.
-    plain = path.stem.lower() in ("manifest", "wav") and not options.confine
-    name = f"{path.resolve().parent.name}/{path.name}" if plain else path.resolve().name
-    with listed_recordings(path, options) as found:
+    name = "DataFrame"
+    if isinstance(source, str | PathLike):
+        path = Path(source).absolute()
+        # "manifest.csv" alone would not tell one corpus's figures from another's.
+        plain = path.stem.lower() in ("manifest", "wav") and not options.confine
+        name = f"{path.resolve().parent.name}/{path.name}" if plain else path.resolve().name
+    with listed_recordings(source, options) as found:
         headers = recording_corpus.read_headers(found)
         read = partial(recording_corpus.read_corpus, name, found, headers, options.audio_channel)
         contents = recording_corpus.contents(found, headers)

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from factorscope.corpora.speech_corpora import COLUMN_ROLES, MAX_CHANNEL, RecordingOptions
+from factorscope.corpora.speech_corpora import (
+    COLUMN_ROLES,
+    MAX_CHANNEL,
+    TIME_ROLES,
+    TIME_UNITS,
+    RecordingOptions,
+)
 from factorscope.experiments.speakers import published
 from factorscope.experiments.speakers.settings import (
     GROUPS,
@@ -17,6 +23,7 @@ from factorscope.experiments.speakers.settings import (
 )
 from factorscope_dashboard.cli import enrolment
 from factorscope_dashboard.cli.options import (
+    Encoding,
     Jobs,
     Json,
     Scheduler,
@@ -94,6 +101,15 @@ def speakers(
     phrase: Annotated[str | None, _column("phrases")] = None,
     gender: Annotated[str | None, _column("genders")] = None,
     split: Annotated[str | None, _column("background and evaluation")] = None,
+    start: Annotated[str | None, _column("start times")] = None,
+    end: Annotated[str | None, _column("end times")] = None,
+    time_unit: Annotated[
+        str | None, typer.Option(help=f"Of a manifest's times: {', '.join(TIME_UNITS)}.")
+    ] = None,
+    header: Annotated[
+        bool | None, typer.Option(help="Whether a manifest's first row names its columns.")
+    ] = None,
+    encoding: Encoding = None,
     audio_channel: enrolment.AudioChannel = None,
     export: Annotated[
         Path | None,
@@ -134,9 +150,13 @@ def speakers(
     from factorscope.experiments.speakers.trials import run_speakers
     from factorscope.runtime.model_file import model_output
 
-    named = zip(COLUMN_ROLES, (path, speaker, phrase, gender, split), strict=True)
+    named = zip(
+        COLUMN_ROLES + TIME_ROLES, (path, speaker, phrase, gender, split, start, end), strict=True
+    )
     columns = {role: header for role, header in named if header is not None}
-    options = RecordingOptions(columns, audio_channel)
+    options = RecordingOptions(
+        columns, audio_channel, encoding=encoding, time_unit=time_unit, header=header
+    )
     possible = [replace(s, group=g) for s in wanted for g in ([asked.group] if group else GROUPS)]
     outputs = [model_output(save, "speaker")] if save else []
     outputs += export_outputs(export, possible) if export else []

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.files.tables import merge_spellings, name_key
+from factorscope.corpora.files.names import listed, merge_spellings, name_key
 from factorscope.corpora.speech import recording_list as lists
 from factorscope.corpora.speech.audio import (
     MAX_SECONDS,
@@ -31,6 +31,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_HOURS = 100
+_MOST_OVERSHOOT = 0.5  # seconds by which rounding may put an end past its file's, as in Kaldi
 _MAX_NAMED = 500  # left-out recordings that the report names
 
 Headers = dict[Path, SoundInfo | str]  # or why the file is unusable
@@ -81,7 +82,7 @@ def read_corpus(
     notes, left_out = list(found.notes), list(found.left_out)
     takes = _with_roles(found.recordings, notes)
     front_end = _front_end_for(list(takes.values()), headers, audio_channel)
-    results = _all_features(front_end, audio_channel, takes)
+    results = _all_features(front_end, audio_channel, takes, notes)
     features: dict[str, Array] = {}
     first_with: dict[bytes, str] = {}
     for utterance, take in takes.items():
@@ -157,18 +158,23 @@ def _front_end_for(takes: list[Recording], headers: Headers, channel: int | None
 
 
 def _all_features(
-    front_end: FrontEnd, channel: int | None, takes: dict[str, Recording]
+    front_end: FrontEnd, channel: int | None, takes: dict[str, Recording], notes: list[str]
 ) -> dict[str, Array | str]:
     """Each take's frames, or why it is unusable. A file is decoded once for all its segments."""
     in_file = defaultdict(list)
     for utterance, take in sorted(takes.items(), key=lambda item: item[1].start):
         in_file[take.path].append(utterance)
+    overshooting: list[str] = []
 
     def of_file(path: Path) -> list[Array | str]:
         with sound_reader(path) as reader:
 
             def of_take(take: Recording) -> Array:
-                return front_end.features(reader.read(channel, take.start, take.end))
+                sound = reader.read(channel, take.start, take.end)
+                reached = take.start + len(sound.samples) / sound.rate
+                if take.end is not None and take.end > reached + _MOST_OVERSHOOT:
+                    overshooting.append(take.name)
+                return front_end.features(sound)
 
             return [_attempt(of_take, takes[utterance]) for utterance in in_file[path]]
 
@@ -180,6 +186,10 @@ def _all_features(
         results.update(zip(utterances, each, strict=True))
         frames += sum(len(result) for result in each if not isinstance(result, str))
         _require_hours(frames / FRAMES_PER_SECOND)  # a header may understate its file
+    if overshooting:
+        notes.append(
+            f"Takes that run past their file's end stop there: {listed(sorted(overshooting))}."
+        )
     return results
 
 

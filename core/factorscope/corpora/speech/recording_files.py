@@ -2,17 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle, path_inside
-from factorscope.corpora.files.tables import TABLE_SUFFIXES, listed
+from factorscope.corpora.files.names import listed
+from factorscope.corpora.files.tables import TABLE_SUFFIXES
 from factorscope.corpora.speech import recording_forms as forms
 from factorscope.corpora.speech.audio import AUDIO_SUFFIXES, UnusableRecording, sound_info
 from factorscope.corpora.speech.recording_list import RecordingList
+from factorscope.corpora.speech.recording_manifest import (
+    manifest_columns,
+    open_manifest,
+    read_manifest,
+)
 from factorscope.corpora.speech_corpora import RecordingOptions
 from factorscope.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _PREVIEW_ROWS = 8
 _PREVIEW_FILES = 200  # opened to count their channels
@@ -28,9 +39,14 @@ class RecordingsPreview:
 
 
 @contextmanager
-def listed_recordings(source: Path, options: RecordingOptions) -> Iterator[RecordingList]:
+def listed_recordings(
+    source: "str | Path | DataFrame", options: RecordingOptions
+) -> Iterator[RecordingList]:
     """The recordings of a manifest, folder, zip or Kaldi directory. Paths last for the block."""
-    with _opened(source, options) as (index, fence):
+    if not isinstance(source, str | PathLike):
+        yield read_manifest(source, options, Path.cwd() if options.confine else None)
+        return
+    with _opened(Path(source), options) as (index, fence):
         yield _read_index(index, fence, options)
 
 
@@ -44,16 +60,14 @@ def preview(source: Path, options: RecordingOptions | None = None) -> Recordings
             rows = [[take.name, take.speaker, take.phrase, take.gender] for take in first]
             header = ["recording", "speaker", "phrase", "gender"]
             return RecordingsPreview(found.form, header, rows, {}, _channels(found))
-        table = forms.open_manifest(index, options.columns)
+        table = open_manifest(index, options, [])
         rows = [cells for _, cells in islice(table.rows, _PREVIEW_ROWS)]
-        columns = {
-            role: table.header[at]
-            for role, usual in forms.USUAL_COLUMNS.items()
-            if (at := table.column(usual, options.columns.get(role))) is not None
-        }
+        places = manifest_columns(table, options.columns)
+        columns = {role: table.header[at] for role, at in places.items()}
         channels = 1
         if {"path", "speaker"} <= {*columns}:
-            channels = _channels(forms.read_manifest(index, {"phrase": "", **columns}, fence))
+            files_only = {**options.columns, "phrase": "", "start": "", "end": ""}
+            channels = _channels(read_manifest(index, replace(options, columns=files_only), fence))
         return RecordingsPreview("manifest", table.header, rows, columns, channels)
 
 
@@ -72,7 +86,10 @@ def _opened(source: Path, options: RecordingOptions) -> Iterator[tuple[Path, Pat
         return
     with opened_bundle(source) as folder:
         # Zips come from other people, so even a local one is confined.
-        yield _find_index(folder), folder if options.confine or source.is_file() else None
+        yield (
+            _find_index(folder, options.encoding),
+            folder if options.confine or source.is_file() else None,
+        )
 
 
 def _refuse_outward_links(folder: Path) -> None:
@@ -81,11 +98,11 @@ def _refuse_outward_links(folder: Path) -> None:
             path_inside(folder, str(path.relative_to(folder)))
 
 
-def _find_index(folder: Path) -> Path:
+def _find_index(folder: Path, encoding: str | None) -> Path:
     """The topmost wav.scp or manifest, else the folder itself."""
     files = bundle_files(folder)
     indexes = [f for f in files if f.name == "wav.scp"] or [
-        f for f in files if len(f.relative_to(folder).parts) <= 2 and _is_manifest(f)
+        f for f in files if len(f.relative_to(folder).parts) <= 2 and _is_manifest(f, encoding)
     ]
     top = min((len(path.parts) for path in indexes), default=0)
     indexes = [path for path in indexes if len(path.parts) == top]
@@ -96,13 +113,15 @@ def _find_index(folder: Path) -> Path:
     return indexes[0] if indexes else folder
 
 
-def _is_manifest(path: Path) -> bool:
+def _is_manifest(path: Path, encoding: str | None) -> bool:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return False
     if path.stem.lower() == "manifest":
         return True
     with suppress(InputError):  # a table about something else need not be readable
-        rows = islice(forms.open_manifest(path, {}).rows, _PREVIEW_ROWS)
+        rows = islice(
+            open_manifest(path, RecordingOptions(encoding=encoding), []).rows, _PREVIEW_ROWS
+        )
         return any(cell.lower().endswith((*AUDIO_SUFFIXES,)) for _, row in rows for cell in row)
     return False
 
@@ -111,8 +130,8 @@ def _read_index(index: Path, fence: Path | None, options: RecordingOptions) -> R
     if index.is_dir():
         return forms.read_folders(index, bundle_files(index))
     if index.name == "wav.scp":
-        return forms.read_kaldi(index.parent, fence)
-    return forms.read_manifest(index, options.columns, fence)
+        return forms.read_kaldi(index.parent, fence, options.encoding)
+    return read_manifest(index, options, fence)
 
 
 def _channels(found: RecordingList) -> int:

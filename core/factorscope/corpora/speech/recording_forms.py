@@ -1,61 +1,25 @@
-"""The three forms in which users list recordings: a manifest, folders and a Kaldi directory."""
+"""Recordings that are filed in folders, or listed in a Kaldi data directory."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mode
 
-from factorscope.corpora.files.tables import Table, listed, name_key, read_table
-from factorscope.corpora.files.text_files import kaldi_entries
+from factorscope.corpora.files.names import listed, name_key
+from factorscope.corpora.files.text_files import encodings_of, kaldi_entries
 from factorscope.corpora.speech.audio import AUDIO_SUFFIXES
 from factorscope.corpora.speech.recording_list import (
+    ANY_PHRASE,
     GENDERS,
+    MAX_TIME,
+    NO_PHRASES,
     SPLITS,
     Recording,
     RecordingList,
+    less_suffix,
     locate,
 )
 from factorscope.errors import InputError
-
-USUAL_COLUMNS = {
-    "path": ("path", "file", "filename", "filepath", "wav", "wavpath", "audio", "audiopath"),
-    "speaker": ("speaker", "speakerid", "spk", "spkid", "clientid", "locuteur"),
-    "phrase": ("phrase", "phraseid", "text", "sentence", "transcript", "prompt", "word", "digit"),
-    "gender": ("gender", "sex", "sexe"),
-    "split": ("split", "set", "subset", "partition"),
-}
-ANY_PHRASE = "any"
-_NO_PHRASES = "No phrases are given, so all takes count as one phrase."
-
-
-def open_manifest(path: Path, columns: Mapping[str, str]) -> Table:
-    if unknown := {*columns} - {*USUAL_COLUMNS}:
-        raise InputError(f"A manifest has no {min(unknown)!r}: use {', '.join(USUAL_COLUMNS)}.")
-    usual = [name for names in USUAL_COLUMNS.values() for name in names]
-    return read_table(path, [*usual, *columns.values()])
-
-
-def read_manifest(path: Path, columns: Mapping[str, str], fence: Path | None) -> RecordingList:
-    """A row per take. Paths are relative to the manifest."""
-    table = open_manifest(path, columns)
-    required = ["path", "speaker"] + ([] if columns.get("phrase") == "" else ["phrase"])
-    positions = [
-        (table.require if role in required else table.column)(usual, columns.get(role))
-        for role, usual in USUAL_COLUMNS.items()
-    ]
-    found = RecordingList("manifest", notes=[] if "phrase" in required else [_NO_PHRASES])
-    for line, cells in table.rows:
-        row = {
-            r: "" if at is None else cells[at]
-            for r, at in zip(USUAL_COLUMNS, positions, strict=True)
-        }
-        if lacking := [role for role in required if not row[role]]:
-            found.left_out.append(f"line {line} of {path.name} has no {lacking[0]}")
-            continue
-        name = row["path"].replace("\\", "/")
-        labels = row["speaker"], row["phrase"] or ANY_PHRASE, row["gender"], row["split"]
-        found.add(_less_suffix(name), Recording(name, locate(name, [path.parent], fence), *labels))
-    return found
 
 
 def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
@@ -85,7 +49,7 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
             for words in (GENDERS, SPLITS)
         )
         recording = Recording(name, audio[name], parts[-3], parts[-2], gender, split)
-        found.add(_less_suffix(name), recording)
+        found.add(less_suffix(name), recording)
     found.left_out += [f"{n} is not filed as speaker/phrase/take" for n in audio if n not in places]
     names = (file.relative_to(root).as_posix() for file in files)
     if others := [name for name in names if name not in audio]:
@@ -93,17 +57,23 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
     return found
 
 
-def read_kaldi(folder: Path, fence: Path | None) -> RecordingList:
+def read_kaldi(folder: Path, fence: Path | None, encoding: str | None) -> RecordingList:
     """wav.scp and utt2spk, with text, spk2gender and segments where they exist."""
     if not (folder / "utt2spk").is_file():
         raise InputError("The Kaldi data directory has no utt2spk, which names the speakers.")
+    found = RecordingList("Kaldi data directory")
+    files = [folder / name for name in ("wav.scp", "utt2spk", "text", "spk2gender", "segments")]
+    encodings = encodings_of([file for file in files if file.is_file()], encoding, found.notes)
     audio, speakers, phrases, genders, segments = (
-        kaldi_entries(folder / name) if (folder / name).is_file() else {}
-        for name in ("wav.scp", "utt2spk", "text", "spk2gender", "segments")
+        kaldi_entries(file, encodings[file]) if file in encodings else {} for file in files
     )
+    if not phrases:
+        found.notes.append(NO_PHRASES)
+    segmented = {entry.split()[0] for entry in segments.values() if entry}
+    if segments and (unused := sorted({*audio} - segmented)):
+        found.notes.append(f"Recordings with no segment were not read: {listed(unused)}.")
     # Kaldi's paths start from the recipe's folder, which is usually two levels up.
     bases = [folder, *folder.parents[:3], Path.cwd()]
-    found = RecordingList("Kaldi data directory", notes=[] if phrases else [_NO_PHRASES])
     for utterance in _in_natural_order({*(segments or audio), *speakers}):
         source, start, end = utterance, 0.0, None
         if utterance in segments:
@@ -132,15 +102,12 @@ def _segment(utterance: str, entry: str) -> tuple[str, float, float | None]:
         start, end = float(first), float(last)
     except ValueError:
         start = end = float("nan")
-    if not (0 <= start < 1e9 and (start <= end < 1e9 or end == -1)):
+    if not (0 <= start < MAX_TIME and (start <= end < MAX_TIME or end == -1)):
         raise InputError(
-            f"In segments, {utterance!r} needs a recording, a start and a later end, not {entry!r}."
+            f"In segments, {utterance!r} needs a recording, a start and a later end, in seconds "
+            f"from 0 to {MAX_TIME:,}, not {entry[:100]!r}."
         )
     return source, start, None if end == -1 else end
-
-
-def _less_suffix(name: str) -> str:
-    return re.sub(r"(?<=.)\.\w+$", "", name)
 
 
 def _in_natural_order(names: Iterable[str]) -> list[str]:

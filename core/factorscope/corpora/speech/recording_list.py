@@ -1,6 +1,7 @@
 """What each form of a user's recordings is read into, and the roles that its labels give."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,14 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factorscope.corpora.files.bundles import path_inside
-from factorscope.corpora.files.tables import listed, name_key
+from factorscope.corpora.files.names import listed, name_key
 from factorscope.errors import InputError
 
 MAX_RECORDINGS = 200_000
+MAX_TIME = 1_000_000_000  # seconds into a file
+
+ANY_PHRASE = "any"
+NO_PHRASES = "No phrases are given, so all takes count as one phrase."
 
 GENDERS = {
     **dict.fromkeys(["m", "male", "man", "men", "h", "homme", "masculin"], "male"),
     **dict.fromkeys(["f", "female", "woman", "women", "w", "femme", "feminin"], "female"),
+    **{"malemasculine": "male", "femalefeminine": "female"},  # Common Voice
 }
 ENROLMENT = ("enrol", "enroll", "enrolment", "enrollment")
 SPLITS = {
@@ -56,6 +62,10 @@ class RecordingList:
         self.recordings[utterance] = recording
 
 
+def less_suffix(name: str) -> str:
+    return re.sub(r"(?<=.)\.\w+$", "", name)
+
+
 def locate(name: str, folders: Sequence[Path], fence: Path | None) -> Path:
     """The file called `name` in the first folder that has it. It may not lie outside a `fence`."""
     name = name.replace("\\", "/")
@@ -74,13 +84,14 @@ def speaker_values(
 ) -> dict[str, str]:
     """Each speaker's one gender or split, from any of their rows. Empty if nobody has one."""
     allowed = " or ".join(dict.fromkeys(meanings.values()))
+    otherwise = f'give nobody one (--{kind} "" ignores a manifest\'s column)'
     values: dict[str, str] = {}
     for speaker, word in dict.fromkeys(zip(speakers, written, strict=True)):
         if not word:
             continue
         if (value := meanings.get(name_key(word))) is None:
             raise InputError(
-                f"Speaker {speaker!r} has the {kind} {word!r}: use {allowed}, or give nobody one."
+                f"Speaker {speaker!r} has the {kind} {word!r}: use {allowed}, or {otherwise}."
             )
         if values.setdefault(speaker, value) != value:
             raise InputError(
@@ -90,7 +101,7 @@ def speaker_values(
     if values and (lacking := sorted({*speakers} - {*values})):
         raise InputError(
             f"No {kind} is given for {listed(lacking)}: give every speaker one ({allowed}), or "
-            "give nobody one."
+            f"{otherwise}."
         )
     return values
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factorscope.corpora.files.tables import read_table
-from factorscope.corpora.speech.recording_forms import USUAL_COLUMNS
+from factorscope.corpora.speech.recording_manifest import USUAL_COLUMNS
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.model import SpeakerModel
 from factorscope.runtime.progress import report
