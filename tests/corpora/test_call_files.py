@@ -32,6 +32,7 @@ FORMATS = {
     "whisper.json": json.dumps({"text": f" {SAID}", "segments": SEGMENTS, "language": "en"}),
     "whisperx.json": json.dumps({"segments": SEGMENTS}, indent=1),
     "whisper.tsv": "start\tend\ttext\n" + "".join(f"0\t1500\t{line}\n" for line in LINES),
+    "titled.csv": 'Call 7\n\nStart;End;Speaker;Text\n0;1;A;"My card <unk> says ""5 & up"\n1;2;B;42',
     "amazon.json": json.dumps(
         {"jobName": "a", "results": {"transcripts": [{"transcript": SAID}], "items": [{}]}}
     ),

@@ -76,6 +76,7 @@ def test_json_and_parquet(tmp_path):
         ("a.tsv", 'x\ty\n1\t"a\n2\t5"\n', ["x", "y"], [["1", '"a'], ["2", '5"']]),
         ("a.tsv", 'x\ty\n1\t"a\nb"\n', ["x", "y"], [["1", "a\nb"]]),
         ("a.csv", 'x,y\n1,"a\nb, c"\n', ["x", "y"], [["1", "a\nb, c"]]),
+        ("a.csv", 'x,y\n1,"a\n2,50"\n', ["x", "y"], [["1", "a\n2,50"]]),
         ("a.csv", 'x, y\n1, "a, b"\n2, c d e\n', ["x", "y"], [["1", "a, b"], ["2", "c d e"]]),
         ("a.csv", "texte,x,y\na,theme,texte\n", ["texte", "x", "y"], [["a", "theme", "texte"]]),
         ("a.csv", "w,,y,z\na,b,c,d\ne,f,g,h\n", ["w", "", "y", "z"], [[*"abcd"], [*"efgh"]]),

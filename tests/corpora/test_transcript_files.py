@@ -270,7 +270,7 @@ def test_a_data_frame_is_a_table(load):
 
 
 def test_layouts_without_a_header(tmp_path):
-    write(tmp_path / "a.tsv", [call[::-1] for call in CALLS], delimiter="\t")
+    write(tmp_path / "a.tsv", [[theme, text, ""] for text, theme in CALLS], delimiter="\t")
     write(tmp_path / "b.txt", CALLS, delimiter="\t")
     (tmp_path / "c.txt").write_text("".join(f"__label__{y} {x}\n" for x, y in CALLS), "utf-8")
     (tmp_path / "d.json").write_text(json.dumps({"train": CALLS[:-2], "test": CALLS[-2:]}))

@@ -65,8 +65,10 @@ def _is_data(first: list[str], below: list[Row], known: set[str]) -> bool:
     counting = [str(column) for column in range(len(first))]  # as pandas names columns
     if _names(first, known) or first in (counting, ["", *counting[:-1]]):
         return False
-    pairs = (zip(first, cells, strict=False) for _, cells in below if cells != first)
-    recurs = any(top == cell for row in pairs for top, cell in row if top.strip())
+    top, *rows = (
+        [cell.strip().casefold() for cell in row] for row in [first, *(c for _, c in below)]
+    )
+    recurs = any(a and a == b for row in rows if row != top for a, b in zip(top, row, strict=False))
     return recurs or any(name.isdecimal() for name in known)
 
 

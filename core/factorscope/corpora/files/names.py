@@ -17,9 +17,9 @@ def listed(names: Sequence[str], most: int = 12) -> str:
 
 
 def spelling_key(name: str) -> str:
-    """What is left of a name without case, spacing and unseen marks."""
+    """What is left of a name without case, spacing, letter width and unseen marks."""
     folded = name.casefold().replace("i\u0307", "i").replace("ı", "i")  # Turkish İ and I
-    return unicodedata.normalize("NFC", "".join(filter(str.isprintable, " ".join(folded.split()))))
+    return unicodedata.normalize("NFKC", "".join(filter(str.isprintable, " ".join(folded.split()))))
 
 
 def merge_spellings(names: Sequence[str], kind: str, notes: list[str]) -> list[str]:

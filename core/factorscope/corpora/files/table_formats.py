@@ -58,11 +58,13 @@ def delimited_rows(
 
 def _are_whole_rows(cells: list[str], separator: str) -> bool:
     """Whether each line of a record is a row of its own, which two stray marks have tied up."""
-    lines = filter(None, separator.join(cells).split("\n"))
-    if separator != "\t":  # in prose, a space follows punctuation
-        lines = filter(None, (line.replace(f"{separator} ", " ") for line in lines))
-    counts = [line.count(separator) for line in lines]
-    return len(counts) > 1 and len(cells) > 1 and set(counts) == {len(cells) - 1}
+    record, least = separator.join(cells), 2
+    if '"' in record:  # a writer that doubles its marks leaves none astray
+        return False
+    if separator != "\t":  # prose holds these too: before a space, or now and then, as in 2,50
+        record, least = record.replace(f"{separator} ", " "), 3
+    counts = [line.count(separator) for line in record.split("\n") if line]
+    return len(counts) >= least and len(cells) > 1 and set(counts) == {len(cells) - 1}
 
 
 def workbook_sheets(path: Path) -> dict[str, Iterator[Row] | None]:

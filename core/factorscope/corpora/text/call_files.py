@@ -12,6 +12,7 @@ from factorscope.corpora.files.table_formats import json_records
 from factorscope.corpora.files.tables import read_table
 from factorscope.corpora.files.text_files import decoded_lines
 from factorscope.corpora.speech.audio import AUDIO_SUFFIXES
+from factorscope.corpora.text.reading import USUAL_NAMES
 from factorscope.errors import InputError
 
 PLAIN_SUFFIXES = (".txt", ".text", ".md", ".lab", "")
@@ -43,22 +44,24 @@ def call_name(name: str) -> str:
 
 def is_call(path: Path, encoding: str) -> bool:
     """Whether a file with one of SHARED_SUFFIXES is a recogniser's output, and not a table."""
-    first = next(filter(str.strip, decoded_lines(path, encoding)), "")
-    if path.suffix.lower() != ".json":
-        columns = set(map(name_key, re.split("[\t,;]", first.strip())))
-        return columns - {"speaker", ""} == _SEGMENT_COLUMNS
     with suppress(InputError):  # the reader of tables will name the fault
+        if path.suffix.lower() != ".json":
+            header = read_table(path, _SEGMENT_COLUMNS, limited=False, encoding=encoding).header
+            return set(map(name_key, header)) - {"speaker", "confidence", ""} == _SEGMENT_COLUMNS
+        first = next(filter(str.strip, decoded_lines(path, encoding)), "")
         return first.lstrip().startswith("{") and _json_text(path, encoding) is not None
     return False
 
 
 def call_text(path: Path, encoding: str) -> str:
     suffix = path.suffix.lower()
-    if suffix in SHARED_SUFFIXES and is_call(path, encoding):
-        if suffix == ".json":
-            return _json_text(path, encoding) or ""
-        table = read_table(path, _SEGMENT_COLUMNS, encoding=encoding)
-        column = table.require(["text"])
+    if suffix == ".json":
+        if (said := _json_text(path, encoding)) is None:
+            raise InputError(f"{path.name} is neither Whisper's nor Amazon Transcribe's JSON.")
+        return said
+    if suffix in SHARED_SUFFIXES:
+        table = read_table(path, [*_SEGMENT_COLUMNS, *USUAL_NAMES["text"]], encoding=encoding)
+        column = table.require(USUAL_NAMES["text"])
         return "\n".join(cells[column] for _, cells in table.rows)
     text = "".join(decoded_lines(path, encoding)).strip()
     lines = [line.strip() for line in text.split("\n")]

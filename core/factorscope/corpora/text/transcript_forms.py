@@ -198,7 +198,7 @@ def _layout(path: Path, reading: Reading) -> str:
     suffix = path.suffix.lower()
     if suffix in call_files.SHARED_SUFFIXES:
         is_call = call_files.is_call(path, encoding_of(path, reading.encoding))
-        return "call" if is_call and not reading.chosen.get("id") else "table"
+        return "call" if is_call and not (reading.id or reading.label) else "table"
     if suffix in TABLE_SUFFIXES:
         return "table"
     if suffix in call_files.SUBTITLE_SUFFIXES:
@@ -210,14 +210,20 @@ def _layout(path: Path, reading: Reading) -> str:
         raise InputError(f"{path.name} is empty.")
     if _FASTTEXT_LABEL.match(lines[0].lstrip()):
         return "fasttext"
-    cells = {name_key(cell) for line in lines for cell in re.split(r"[\t|]|[,;](?! )", line)}
-    if cells & {*USUAL_NAMES["text"], name_key(reading.chosen.get("text") or "text")}:
-        return "table"
+    texts = {*USUAL_NAMES["text"], name_key(reading.chosen.get("text") or "text")}
+    for cells in (re.split(r"[\t|,;]", line) for line in lines):
+        if texts & {*map(name_key, cells)} and all(len(cell.split()) <= 3 for cell in cells):
+            return "table"
     if reading.labels_file:
         return "kaldi"
     # A tab after a time or a "Speaker:" is a call's.
     tabbed = all(re.match(r"[^\t:]*\t|[^\t]{20,}\t", line) for line in lines)
-    if tabbed or reading.chosen.get("text") or reading.header is not None:
+    if (
+        tabbed
+        or reading.text
+        or reading.header is not None
+        or suffix not in call_files.PLAIN_SUFFIXES
+    ):
         return "table"
     if path.name.lower() == "text.txt":
         raise InputError(

@@ -18,7 +18,7 @@ from factorscope.corpora.text.reading import CONVERSATION_NAMES, SPLIT_SPELLINGS
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u00ad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u00ad"))
 
 Key = tuple[str, str] | int  # an id and where it holds, or the number of a row that has none
 
@@ -75,8 +75,9 @@ def find_columns(
     picked = {found[role] for role in found if role in chosen}
     found = {role: at for role, at in found.items() if role in chosen or at not in picked}
     width = len(table.header) - bool(table.parts)
-    if has_numbered_columns(table) and width <= 2:  # the text is the longer column
-        spare = sorted({*range(width)} - picked, key=lambda at: sum(len(row[at]) for row in head))
+    lengths = {at: n for at in range(width) if (n := sum(len(row[at]) for row in head))}
+    if has_numbered_columns(table) and len(lengths) <= 2:  # the text is the longer column
+        spare = sorted(lengths.keys() - picked, key=lengths.__getitem__)
         found |= zip((r for r in ("text", "label") if r not in chosen), spare[::-1], strict=False)
     sides = [name_key(part) in SPLIT_SPELLINGS for part in table.parts]
     if sides and all(sides) and "split" not in chosen:
@@ -93,10 +94,12 @@ def read_turns(
     header, text = table.header, found["text"]
     width = len(header) - bool(table.parts)
     unused = [column for column in range(width) if column not in found.values()]
-    unnamed = [column for column in unused if not header[column]]
+    numbered = has_numbered_columns(table)
+    unnamed = [column for column in unused if numbered or not header[column]]
     # A spreadsheet that split a text at its commas left the rest in the columns that follow.
     spill = list(range(text + 1, width))
-    if not {*spill} <= {*unnamed} or 2 * sum(any(r[text + 1 : width]) for r in head) > len(head):
+    is_rare = 2 * sum(any(row[text + 1 : width]) for row in head) <= len(head)
+    if numbered or not is_rare or not {*spill} <= {*unnamed}:
         spill = []
     conversations = set(map(name_key, CONVERSATION_NAMES))
     is_conversation = "id" in found and name_key(header[found["id"]]) in conversations
@@ -133,7 +136,7 @@ def read_turns(
     if spilt:
         notes.append(f"In {spilt:,} of them, joined the unnamed cells after the text to it.")
     filled -= {*spill}
-    if others := [header[at] or str(at + 1) for at in unused if header[at] or at in filled]:
+    if others := [header[at] or str(at + 1) for at in unused if at in filled or at not in unnamed]:
         notes.append(f"Did not use the columns {listed(others)}.")
 
 
