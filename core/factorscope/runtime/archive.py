@@ -7,10 +7,10 @@ A tree holds None, numbers, text, lists, tuples, dicts, arrays, CSR matrices and
 import dataclasses
 import io
 import json
+import math
 import os
 import secrets
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +24,7 @@ from factorscope.arrays import Array
 Class = TypeVar("Class", bound=type)
 
 MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_TREE_BYTES = 2**28
 
 _classes: dict[str, type] = {}
 _names: dict[type, str] = {}
@@ -31,6 +32,10 @@ _names: dict[type, str] = {}
 
 class DamagedArchive(Exception):
     """The file is cut short, altered, or not one of ours."""
+
+
+class OversizedArchive(DamagedArchive):
+    """It unpacks past a limit, which the message names."""
 
 
 def storable(name: str) -> Callable[[Class], Class]:
@@ -69,25 +74,29 @@ def flatten(value: Any, arrays: list[Array]) -> Any:
     return {"class": _names[type(value)], "fields": fields}
 
 
-def _rebuild(node: Any, arrays: Any) -> Any:
+def _rebuild(node: Any, take_array: Callable[[str], Array]) -> Any:
     match node:
         case list():
-            return [_rebuild(item, arrays) for item in node]
+            return [_rebuild(item, take_array) for item in node]
         case {"tuple": items}:
-            return tuple(_rebuild(items, arrays))
+            return tuple(_rebuild(items, take_array))
         case {"dict": pairs}:
-            return dict(_rebuild(pairs, arrays))
+            return dict(_rebuild(pairs, take_array))
         case {"objects": items}:
-            return np.array(_rebuild(items, arrays), dtype=object)
+            return np.array(_rebuild(items, take_array), dtype=object)
         case {"array": index}:
-            return arrays[f"arr_{index}"]
+            return take_array(f"arr_{index}")
         case {"csr": parts}:
-            data, indices, indptr, shape = _rebuild(parts, arrays)
+            data, indices, indptr, shape = _rebuild(parts, take_array)
+            if not indices.dtype.kind == indptr.dtype.kind == "i":
+                raise ValueError("indices must be whole numbers")
             matrix = sparse.csr_array((data, indices, indptr), shape=shape)
             matrix.check_format()  # compiled kernels trust these indices
             return matrix
         case {"class": name, "fields": fields}:
-            return _classes[name](**{k: _rebuild(v, arrays) for k, v in fields.items()})
+            return _classes[name](**{k: _rebuild(v, take_array) for k, v in fields.items()})
+        case dict():
+            raise ValueError("an unknown kind of node")
     return node
 
 
@@ -125,18 +134,42 @@ def write(file: BinaryIO, value: Any, *, compress: bool = False) -> None:
 
 def read(path: Path) -> Any:
     """The stored tree. The zip's checksums catch damage anywhere in it."""
-    with opened(path) as (tree, arrays):
-        return _rebuild(tree, arrays)
+    with opened(path) as (tree, take_array):
+        return _rebuild(tree, take_array)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[Any, Any]]:
-    """The JSON form of the stored tree, and its arrays, each of which is read when it is used."""
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            members = arrays.zip.infolist() if arrays.zip else []
-            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                raise ValueError("it unpacks past the limit")
-            yield json.loads(arrays["tree"].tobytes()), arrays
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-        raise DamagedArchive(str(error)) from error
+def opened(path: Path) -> Iterator[tuple[Any, Callable[[str], Array]]]:
+    """The JSON form of the stored tree, and a function that gives each array once, by name."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as zipped:
+                members = {member.filename: member for member in zipped.infolist()}
+                if members["tree.npy"].file_size > MAX_TREE_BYTES:
+                    raise OversizedArchive(f"over {MAX_TREE_BYTES >> 20} MB of text")
+                if sum(member.file_size for member in members.values()) > MAX_UNPACKED_BYTES:
+                    raise OversizedArchive(f"over {MAX_UNPACKED_BYTES >> 30} GB")
+
+                def take_array(name: str) -> Array:
+                    return _read_array(zipped, members.pop(f"{name}.npy"))
+
+                yield json.loads(take_array("tree").tobytes()), take_array
+        except (MemoryError, OversizedArchive):
+            raise
+        except Exception as error:  # zipfile, numpy, json and scipy raise a dozen kinds
+            raise DamagedArchive(str(error)) from error
+
+
+def _read_array(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    # zipfile puts no bound on the memory that other methods take.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("unknown compression")
+    with zipped.open(member) as file:
+        # An array must fill its member: more is a false claim on memory, and with less the
+        # checksum is never reached.
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if file.tell() + math.prod(shape) * max(dtype.itemsize, 1) != member.file_size:
+            raise ValueError("an array is not of its declared size")
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)

@@ -1,21 +1,26 @@
 """Saved models of either kind, in one versioned format (see docs/models.md)."""
 
 import os
+import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from filelock import FileLock
 
+from factorscope.arrays import Array
 from factorscope.errors import InputError
 from factorscope.runtime import archive
+from factorscope.runtime.model_checks import check_types
 from factorscope.runtime.outputs import Output
 
 Model = TypeVar("Model")
 
 FORMAT = 1
+KINDS = ("theme", "speaker")
 
 
 def model_output(path: Path | str, kind: str, speakers: Collection[str] = ()) -> Output:
@@ -52,7 +57,7 @@ def model_lock(path: Path | str) -> Iterator[None]:
 
 
 def save_model(path: Path | str, kind: str, model: Any, *, force: bool = False) -> None:
-    """Write a storable `model` of a `kind` ("theme", "speaker"). A failure keeps the old file."""
+    """Write a storable `model` of one of `KINDS`. A failure keeps the old file."""
     with model_lock(path) if kind == "speaker" else nullcontext():
         model_output(path, kind, getattr(model, "speakers", ())).check(force)
         _write(path, kind, model)
@@ -74,28 +79,47 @@ def _damaged(path: Path | str) -> InputError:
 
 
 def _require_kind(path: Path | str, kind: str) -> None:
-    try:
-        with zipfile.ZipFile(path) as zipped:
-            product, version, found = zipped.comment.decode().split()
-        newer = int(version) > FORMAT
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, ValueError) as error:
-        raise _damaged(path) from error
-    if product != "factorscope":
+    with Path(path).open("rb") as file:
+        try:
+            comment = zipfile.ZipFile(file).comment.decode()
+        except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
+            raise _damaged(path) from error
+    if not (label := re.fullmatch(r"factorscope ([1-9][0-9]{0,3}) ([a-z]+)", comment)):
         raise _damaged(path)
-    if newer:
+    version, found = label.groups()
+    if int(version) > FORMAT:
         raise InputError(f"{path} has model format {version}: upgrade factorscope to open it.")
+    if found not in KINDS:
+        raise _damaged(path)
     if found != kind:
         raise InputError(f"{path} is a {found} model, and a {kind} model is needed here.")
 
 
-def load_model(path: Path | str, kind: str, expected: type[Model]) -> Model:
-    _require_kind(path, kind)
+def load_model(
+    path: Path | str, kind: str, expected: type[Model], check: Callable[[Model], None]
+) -> Model:
+    """`check` raises ValueError for a model whose parts do not agree."""
     try:
-        model = archive.read(Path(path))
+        _require_kind(path, kind)
+        model: Model = archive.read(Path(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except MemoryError:
+        raise InputError(f"There is not enough memory to open {path}.") from None
+    except archive.OversizedArchive as size:
+        raise InputError(f"{path} unpacks to {size}, which is more than a model may.") from None
     except archive.DamagedArchive as error:
         raise _damaged(path) from error
-    if not isinstance(model, expected):
-        raise _damaged(path)
+    try:
+        check_types(model, expected)
+        check(model)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise _damaged(path) from error
     return model
+
+
+def require_finite(scores: Array) -> Array:
+    """Parts that agree may still hold numbers so wild that the scores overflow."""
+    if not np.isfinite(scores).all():
+        raise InputError("The model gives scores that are not numbers: its file may be damaged.")
+    return scores

@@ -71,12 +71,6 @@ class TopicSpaces:
     word_counts: Any  # CSR with a row of `gibbs.Chains` per word: n_wk, or its expectation
     topic_counts: Array  # such a row: n_k
 
-    def __post_init__(self) -> None:
-        # The kernels check no index, and these may come from a file.
-        widths = {gibbs.row_width(self.topics), self.word_counts.shape[1], len(self.topic_counts)}
-        if len(widths) > 1 or not 0 < self.topics * LANES < 2**16:
-            raise ValueError("the counts do not fit the number of topics")
-
     def by_space(self, rows: Array) -> Array:
         """(N, row) as a view of shape (N, S, K)."""
         lanes = rows.reshape(len(rows), len(self.topic_counts) // LANES, LANES)

@@ -16,6 +16,7 @@ from factorscope.corpora.files.tables import listed
 from factorscope.corpora.speech.front_end import FrontEnd, recording_features
 from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
+from factorscope.experiments.speakers.model_checks import check_speaker_model
 from factorscope.experiments.speakers.phrase_book import PhraseBook, fit_phrase_book
 from factorscope.experiments.speakers.protocol import (
     dev_protocols,
@@ -36,7 +37,7 @@ from factorscope.experiments.speakers.verifiers import Verifier
 from factorscope.factors.sequences import Sequences
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache
-from factorscope.runtime.model_file import load_model, save_model
+from factorscope.runtime.model_file import load_model, require_finite, save_model
 from factorscope.runtime.workers import parallel
 from factorscope.scoring.calibration import AffineCalibration, fit_affine
 from factorscope.scoring.det import det_curve
@@ -77,7 +78,7 @@ class SpeakerModel:
 
     @staticmethod
     def load(path: Path | str) -> "SpeakerModel":
-        return load_model(path, "speaker", SpeakerModel)
+        return load_model(path, "speaker", SpeakerModel, check_speaker_model)
 
     def require_audio(self) -> FrontEnd:
         if self.front_end is None:
@@ -123,7 +124,7 @@ class SpeakerModel:
             return np.empty(0)
         with parallel():
             scores = self._verifier(claimed.phrase).score([claimed.speaker], Sequences.of(tests))
-        return scores.ravel()
+        return require_finite(scores.ravel())
 
     def verify(self, name: str, recordings: Sequence[Recording]) -> Array:
         """Calibrated natural log-likelihood ratios: above 0, `name` is likelier than a stranger."""

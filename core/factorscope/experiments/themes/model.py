@@ -10,8 +10,9 @@ import numpy as np
 from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.front import tokenize_all
 from factorscope.experiments.themes.heads import Head
+from factorscope.experiments.themes.model_checks import check_theme_model
 from factorscope.runtime.archive import storable
-from factorscope.runtime.model_file import load_model, save_model
+from factorscope.runtime.model_file import load_model, require_finite, save_model
 from factorscope.runtime.workers import serial_blas
 from factorscope.scoring.calibration import TemperatureCalibration
 from factorscope.topics.views import TopicFront, Views
@@ -62,7 +63,7 @@ class ThemeModel:
                 wordless = self._wordless(documents.tokens)
                 scores = self.head.scores(documents)
                 result[batch] = calibrated(scores, self.calibration, wordless, self.log_priors)
-        return result
+        return require_finite(result)
 
     def _wordless(self, tokens: list[list[str]]) -> Array:
         if self.front and not self.head.reads_words:
@@ -80,4 +81,4 @@ class ThemeModel:
 
     @staticmethod
     def load(path: Path | str) -> "ThemeModel":
-        return load_model(path, "theme", ThemeModel)
+        return load_model(path, "theme", ThemeModel, check_theme_model)
