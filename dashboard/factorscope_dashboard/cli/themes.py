@@ -129,6 +129,8 @@ def _print_summary(summary: "ThemeSummary") -> None:
         ["Gaussians", "Size", "Dev", "Test"],
         [[*map(str, cell.used.values()), *_accuracies(cell)] for cell in summary.table.values()],
     )
+    if any(cell.used["gaussians"] == 1 < asked for (asked, _), cell in summary.table.items()):
+        print("One Gaussian is used where more would hide the themes: try more --spaces.")
     print_table(
         "Systems: accuracy, % (95% interval), and pooled EER on test",
         ["System", "Dev", "Test", "EER", "Chosen on dev"],

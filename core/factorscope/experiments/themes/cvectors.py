@@ -16,6 +16,7 @@ from factorscope.topics.views import Views
 
 UBM_ITERATIONS = 6
 T_ITERATIONS = 8
+MAX_ACCURACY_LOST = 0.1  # on train, against one Gaussian; 500 spaces of a public corpus lose none
 
 
 @storable("view-statistics")
@@ -25,6 +26,21 @@ class ViewStatistics:
     train: Array  # (documents,) bool
     training: Statistics
     others: Statistics  # apart, so that training needs no copy
+
+    def pooled(self) -> "ViewStatistics":
+        """The same under one Gaussian, which has the UBM's mean and variance."""
+        mean = self.ubm.weights @ self.ubm.means
+        offsets = self.ubm.means - mean
+        variance = self.ubm.weights @ (self.ubm.variances + offsets**2)
+        scales = np.sqrt(self.ubm.variances, dtype=np.float32)
+
+        def pool(part: Statistics) -> Statistics:
+            sums = np.einsum("ucd,cd->ud", part.first, scales) + part.counts @ offsets
+            first = (sums / np.sqrt(variance)).astype(np.float32)
+            return Statistics(part.counts.sum(axis=1, keepdims=True), first[:, None])
+
+        ubm = DiagonalGMM(np.ones(1), mean[None], variance[None])
+        return ViewStatistics(ubm, self.train, pool(self.training), pool(self.others))
 
 
 @storable("cvectors")
@@ -52,7 +68,27 @@ def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> Vi
 def fit_cvectors(
     statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
 ) -> CVectors:
-    """`labels` are the training documents' themes."""
+    """`labels` are the training documents' themes. One Gaussian is used if the UBM hides them.
+
+    A c-vector holds how views lie about their Gaussians' means, and not which Gaussians those are.
+    With few spaces and clear themes, each theme's views of each space get Gaussians of their own,
+    whose means then take the theme out, and leave noise.
+    """
+
+    def accuracy(fitted: CVectors) -> float:
+        scores = fitted.head.backend.scores(fitted.vectors[statistics.train])
+        return float(np.mean(scores.argmax(axis=1) == labels))
+
+    asked = _fit_cvectors(statistics, labels, efr_passes, seed, size)
+    if (to_beat := accuracy(asked) + MAX_ACCURACY_LOST) >= 1:
+        return asked
+    pooled = _fit_cvectors(statistics.pooled(), labels, efr_passes, seed, size)
+    return pooled if accuracy(pooled) > to_beat else asked
+
+
+def _fit_cvectors(
+    statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
+) -> CVectors:
     size = min(size, supported_size(labels))
     subspace = fit_subspace(statistics.training, size, iterations=T_ITERATIONS, seed=seed)
     vectors = np.empty((len(statistics.train), subspace.size))
