@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from factorscope.corpora.files.names import spelling_key
 from factorscope.corpora.files.tables import Table
 from factorscope.corpora.text import turns
 from factorscope.corpora.text.reading import ROLES, USUAL_NAMES, Reading
@@ -81,8 +82,8 @@ def read_documents(
     opener = Opener(reading, learning=True)
     with _opened_turns(opener, source, [*USUAL_NAMES]) as (table, _, every_turn):
         documents = turns.gather_documents(table.name, every_turn, MAX_DOCUMENTS)
-    if reading.header is None and turns.has_numbered_columns(table):
-        labels = [document.label for document in documents]
+    if reading.header is None and reading.label and turns.has_numbered_columns(table):
+        labels = [spelling_key(document.label) for document in documents]
         if labels and labels.count(labels[0]) == 1:  # no theme may have one example: it is a name
             return read_documents(source, replace(reading, header=True))
     rows = sum(len(document.turns) for document in documents)
