@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from factorscope.corpora.files import table_formats as formats
 from factorscope.corpora.files.headers import cut_test, find_header, first_rows, split_header
-from factorscope.corpora.files.names import listed as listed
-from factorscope.corpora.files.names import merge_spellings as merge_spellings
-from factorscope.corpora.files.names import name_key as name_key
+from factorscope.corpora.files.names import listed, name_key
 from factorscope.corpora.files.table_formats import Row
 from factorscope.corpora.files.text_files import decoded_lines, encoding_of
 from factorscope.errors import InputError

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.files.tables import listed
+from factorscope.corpora.files.names import listed
 from factorscope.corpora.speech.front_end import FrontEnd, recording_features
 from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
