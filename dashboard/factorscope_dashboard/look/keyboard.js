@@ -63,7 +63,8 @@ function handleKeyboard({root}, tabs) {
   })
 }
 
-// Bokeh leaves a slider's handle without a name, and tells its position in place of its value.
+// Bokeh leaves a tick box and a slider's handle without a name, and tells a slider's position in
+// place of its value.
 function nameControls(el) {
   if (el.matches(".bk-slider-value, .noUi-handle")) {
     const title = el.getRootNode().querySelector(".bk-slider-title")
@@ -71,6 +72,11 @@ function nameControls(el) {
     if (!title || !handle) return
     handle.ariaLabel = title.firstChild.textContent.replace(/: $/, "")
     requestAnimationFrame(() => (handle.ariaValueText = title.lastChild.textContent))
+  }
+  if (el.matches("[type=checkbox]") && !el.labels.length) {
+    const label = el.nextElementSibling
+    el.ariaLabel = label?.textContent
+    if (label) label.onclick = () => el.click()
   }
   if (el.matches(".bk-spin-btn")) Object.assign(el, {tabIndex: -1, ariaHidden: "true"})
 }

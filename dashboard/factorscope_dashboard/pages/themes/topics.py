@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from factorscope.errors import InputError
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.simplex import simplex_plot
@@ -29,8 +30,11 @@ def _topic_users(study: Study, space: int, topic: int) -> TopicUsers:
     sweep = study.experiment().sweep
     shares = sweep.space(space)[1][:, topic]
     rows = np.argsort(-shares, kind="stable")[:SHOWN].tolist()
-    coherence = sweep.coherence(space)[topic]
-    about = f"UMass coherence {coherence:.2f}" if np.isfinite(coherence) else ""
+    try:
+        coherence = sweep.coherence(space)[topic]
+        about = f"UMass coherence {coherence:.2f}" if np.isfinite(coherence) else ""
+    except InputError:
+        about = "coherence needs gensim, which is not installed"
     return TopicUsers(rows, [f"{shares[row]:.0%} this topic" for row in rows], about)
 
 
