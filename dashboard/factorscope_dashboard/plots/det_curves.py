@@ -1,6 +1,6 @@
 """DET curves on probit axes, for themes and speakers alike."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -12,21 +12,34 @@ from factorscope.scoring.det import DetCurve, det_curve, probit
 from factorscope_dashboard.plots.colours import GREY, distinct_colours
 from factorscope_dashboard.plots.markup import percent
 from factorscope_dashboard.plots.notes import Cells, Plot, annotated, table
-from factorscope_dashboard.plots.style import GUIDE, figure, styled
+from factorscope_dashboard.plots.style import GUIDE, Key, figure, styled
 
 TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 95, 99)  # per cent
 MEASURES = ("eer", "det08", "det10", "cllr", "min_cllr")
+FEW_ERRORS = 30  # Doddington's rule: fewer, and a rate is not known to within 30%
+MARKS = {"eer": ("EER", "circle"), "det08": ("det08", "square"), "det10": ("det10", "triangle")}
+MARK_KEYS = [
+    *(Key(name, GREY, marker) for name, marker in MARKS.values()),
+    Key(f"Under {FEW_ERRORS} errors", GREY, "band"),
+]
 
+_FAR = 9.0  # a normal deviate beyond the axes
+_TIPS = [("System", "@system"), ("At", "@measure")]
+_TIPS += [("Misses", "@miss{0.00%}"), ("False alarms", "@false_alarm{0.000%}")]
 _deviate = NormalDist().inv_cdf
 
 
 def det_figure(
-    elements: list[Any], targets: int, nontargets: int, highest: float = 0.6, height: int = 320
+    elements: list[Any],
+    targets: int,
+    nontargets: int,
+    highest: float | tuple[float, float] = 0.6,
+    height: int = 320,
 ) -> Plot:
     """Axes from the least rates that these trials can show, where a perfect system lies."""
     xlim, ylim = (
-        (_deviate(0.5 / max(trials, 2)) - 0.12, _deviate(highest))
-        for trials in (nontargets, targets)
+        (_deviate(0.5 / max(trials, 2)) - 0.12, _deviate(rate))
+        for trials, rate in zip((nontargets, targets), np.broadcast_to(highest, 2), strict=True)
     )
     ticks = [(round(_deviate(tick / 100), 4), f"{tick:g}") for tick in TICKS]
     diagonal = hv.Curve([(-6, -6), (6, 6)], group=GUIDE)
@@ -63,47 +76,100 @@ def measures_plot(curves: Any, labels: Mapping[str, str] | None = None) -> Plot:
     )
 
 
-def det_plot(curves: Any, labels: Mapping[str, str] | None = None) -> Plot:
+def det_plot(
+    curves: Any,
+    labels: Mapping[str, str] | None = None,
+    *,
+    dashed: Collection[str] = (),
+) -> Plot:
     """One curve, or several by name: each a `DetCurve`, a result, or (targets, non-targets).
 
-    The axes are in standard normal deviates, so a curve of your own goes on top as
-    `hv.Curve((norm.ppf(false_alarm), norm.ppf(miss)))`.
+    Those named in `dashed` are grey references. The axes are in standard normal deviates, so a
+    curve of your own goes on top as `hv.Curve((norm.ppf(false_alarm), norm.ppf(miss)))`.
     """
     dets = _as_curves(curves)
-    colours, names = distinct_colours(dets), {n: (labels or {}).get(n, n) for n in dets}
-    elements = []
+    colours = distinct_colours(dets) | dict.fromkeys(dashed, GREY)
+    names = {name: (labels or {}).get(name, name) for name in dets}
+    lines, legend = [], []
     for name, det in dets.items():
-        line = hv.Curve(det.thinned().probits(), label=f"{names[name]} {percent(det.eer)}%")
-        elements.append(styled(line, color=colours[name], line_width=2))
-    points = {
-        "x": np.array([probit(det.eer, det.nontargets) for det in dets.values()]),
-        "y": np.array([probit(det.eer, det.targets) for det in dets.values()]),
-        "system": np.array(list(names.values()), dtype=object),
-        "colour": np.array(list(colours.values()), dtype=object),
-        **{name: np.array([getattr(det, name) for det in dets.values()]) for name in MEASURES},
-    }
-    tips = [("System", "@system"), ("EER", "@eer{0.0%}")]
-    tips += [(name, f"@{name}{{0.000}}") for name in ("det08", "det10", "cllr")]
-    dots = hv.Points(points, ["x", "y"], list(points)[2:], group="Equal")
-    elements.append(styled(dots, color="colour", size=8, hover_tooltips=tips, show_legend=False))
+        label, colour = f"{names[name]} {percent(det.eer)}%", colours[name]
+        line = hv.Curve(det.thinned().probits(), label=label)
+        dash = "dashed" if name in dashed else "solid"
+        lines.append(styled(line, color=colour, line_width=2, line_dash=dash))
+        legend.append(Key(label, colour, "dashed" if name in dashed else "line"))
 
-    def values() -> pd.DataFrame:
-        return pd.concat(
-            pd.DataFrame(
-                {"system": name, "threshold": det.thresholds}
-                | {"false_alarm": det.false_alarm, "miss": det.miss}
-                | {measure: getattr(det, measure) for measure in MEASURES}
-            )
-            for name, det in dets.items()
-        )
-
-    trials = (
-        max(getattr(det, kind) for det in dets.values()) for kind in ("targets", "nontargets")
+    marks = pd.DataFrame(
+        {"system": names[name], "colour": colours[name], **_mark(det, measure)}
+        for name, det in dets.items()
+        for measure in MARKS
     )
+    dots = [
+        styled(
+            hv.Points(marks[marks["mark"] == measure], ["x", "y"], group=measure),
+            color="colour",
+            marker=marker,
+            size=9,
+            hover_tooltips=_TIPS,
+            show_legend=False,
+        )
+        for measure, (_, marker) in MARKS.items()
+    ]
+
+    targets, nontargets = zip(*((d.targets, d.nontargets) for d in dets.values()), strict=True)
+    reach = _reach(marks["false_alarm"], max(nontargets)), _reach(marks["miss"], max(targets))
+    elements = [_shade(min(targets), min(nontargets)), *lines, *dots]
+    reading = (
+        "Nearer the lower left is better. The marks are the two least costs and the equal error "
+        "rate (EER), which the legend gives too, and which is taken on the curve's convex hull. "
+        f"In the shade a rate rests on under {FEW_ERRORS} errors"
+    )
+    if len(set(zip(targets, nontargets, strict=True))) > 1:
+        reading += " on the curve with the fewest trials"
     return annotated(
-        det_figure(elements, *trials, highest=0.6 if points["eer"].max() < 0.45 else 0.995),
+        det_figure(elements, max(targets), max(nontargets), reach, height=360),
         "DET curves",
-        "Each curve trades misses against false alarms as the threshold moves: nearer the lower "
-        "left is better. A dot, and the legend, give the equal error rate.",
-        csv=values,
+        reading + ", so trust it less.",
+        legend=[*legend, *MARK_KEYS],
+        csv=lambda: _values(dets),
+    )
+
+
+def _mark(det: DetCurve, measure: str) -> dict[str, Any]:
+    false_alarm, miss, value = det.eer, det.eer, f"{det.eer:.2%}"
+    if measure != "eer":
+        point = getattr(det, f"{measure}_point")
+        false_alarm, miss, value = point.false_alarm, point.miss, f"{point.cost:.3f}"
+    return {
+        "x": float(probit(false_alarm, det.nontargets)),
+        "y": float(probit(miss, det.targets)),
+        "mark": measure,
+        "measure": f"{MARKS[measure][0]} {value}",
+        "false_alarm": false_alarm,
+        "miss": miss,
+    }
+
+
+def _reach(rates: "pd.Series[float]", trials: int) -> float:
+    """An axis's end, beyond all these rates. It has few values, so it seldom moves."""
+    ends = (end for end in (0.5, 0.75, 0.92) if rates.max() < end - 0.05)
+    return next(ends, 1 - 0.3 / max(trials, 2))
+
+
+def _shade(targets: int, nontargets: int) -> Any:
+    x, y = (
+        float(probit(FEW_ERRORS / trials, trials)) if trials > FEW_ERRORS else _FAR
+        for trials in (nontargets, targets)
+    )
+    bands = hv.Rectangles([(-_FAR, -_FAR, x, _FAR), (x, -_FAR, _FAR, y)], group=GUIDE)
+    return styled(bands, color=GREY, alpha=0.13, line_width=0, line_alpha=0)
+
+
+def _values(dets: Mapping[str, DetCurve]) -> pd.DataFrame:
+    return pd.concat(
+        pd.DataFrame(
+            {"system": name, "threshold": det.thresholds}
+            | {"false_alarm": det.false_alarm, "miss": det.miss}
+            | {measure: getattr(det, measure) for measure in MEASURES}
+        )
+        for name, det in dets.items()
     )

@@ -3,26 +3,22 @@
 The errors at every stop of the slider are counted beforehand, so the browser only looks them up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import holoviews as hv
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from factorscope.arrays import Array
 from factorscope.scoring.det import DET08, DET10, DetCurve, det_curve, probit
-from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE
-from factorscope_dashboard.plots.markup import html_table, picker, tag
-from factorscope_dashboard.plots.plot import (
-    Columns,
-    Key,
-    Plot,
-    Sources,
-    add_hover,
-    new_figure,
-    percent_axis,
-)
-from factorscope_dashboard.plots.speaker_det import MARK_KEYS, Curve, draw_systems, systems_det_plot
+from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, distinct_colours
+from factorscope_dashboard.plots.det_curves import MARK_KEYS, det_plot
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.markup import picker, readout, setter, tag
+from factorscope_dashboard.plots.notes import Cells, Plot, annotated, to_frame
+from factorscope_dashboard.plots.style import Key, figure, styled
 
 STOPS, BINS = 300, 60  # roughly
 OUTCOMES = {
@@ -32,12 +28,8 @@ OUTCOMES = {
     "rejections": "Impostors rejected",
 }
 
-# The start of a `follow` script: the threshold `t`, its row `at` in "rungs", and its errors.
-_RUNG = """
-const rungs = sources.rungs.data, at = rungs.threshold.indexOf(settings.threshold)
-if (at < 0) return
-const t = settings.threshold, misses = rungs.misses[at], alarms = rungs.false_alarms[at]
-"""
+_JUMPS = {"eer": "Equal errors", "det08": "Least det08", "det10": "Least det10"}
+_SIDES = ["left", "bottom", "right", "top"]
 
 
 @dataclass(frozen=True)
@@ -66,15 +58,15 @@ class Ladder:
             return np.split(self.target_trials, [misses])[outcome == "hits"]
         return np.split(self.nontarget_trials[::-1], [alarms])[outcome == "rejections"]
 
-    def rungs(self, threshold: float) -> Columns:
+    def rungs(self, threshold: float) -> dict[str, Array]:
         """A row for each stop, and one for `threshold`, which a link may put between them."""
         thresholds = np.union1d(self.stops, [threshold])
         misses, alarms = self.errors(thresholds)
         miss, alarm = misses / len(self.targets), alarms / len(self.nontargets)
         return {
             "threshold": thresholds,
-            "misses": misses.astype(np.int32),
-            "false_alarms": alarms.astype(np.int32),
+            "misses": misses,
+            "false_alarms": alarms,
             "miss_rate": miss,
             "false_alarm_rate": alarm,
             "det08": DET08.of(miss, alarm),
@@ -85,22 +77,31 @@ class Ladder:
 def ladder_of(scores: Array, is_target: Array, stops: Array | None = None) -> Ladder:
     """Without `stops`, round numbers span all but the farthest scores."""
     order = np.argsort(scores, kind="stable")
-    target_trials, nontarget_trials = order[is_target[order]], order[~is_target[order]]
-    targets, nontargets = (scores[rows].astype(float) for rows in (target_trials, nontarget_trials))
+    ordered, of_target = scores[order].astype(float), is_target[order]
+    targets, nontargets = ordered[of_target], ordered[~of_target]
     det = det_curve(targets, nontargets)
+    grid = (
+        _round_numbers(*_bulk(targets, nontargets)) if stops is None else np.asarray(stops, float)
+    )
     even = det.thresholds[np.abs(det.miss - det.false_alarm).argmin()]
     best = {"eer": even, "det08": det.det08_point.threshold, "det10": det.det10_point.threshold}
-    above_all = np.nextafter(max(targets[-1], nontargets[-1]), np.inf)
-    points = {name: float(min(threshold, above_all)) for name, threshold in best.items()}
-    if stops is None:
-        ends = [*np.quantile(targets, [0.001, 0.999]), *np.quantile(nontargets, [0.005, 0.999])]
-        grid = _round_numbers(min(*ends, *points.values()), max(*ends, *points.values()))
-        stops = np.union1d(grid, list(points.values()))
-    else:
-        grid = stops
+    points = {name: _shortest(at, ordered, grid[1] - grid[0]) for name, at in best.items()}
     edges = np.unique([*grid[:: max(1, round(len(grid) / BINS))], grid[-1]])
-    piles = targets, nontargets, target_trials, nontarget_trials
-    return Ladder(*piles, det.thinned(), points, np.asarray(stops, float), edges)
+    offered = np.union1d(grid, list(points.values())) if stops is None else grid
+    piles = targets, nontargets, order[of_target], order[~of_target]
+    return Ladder(*piles, det.thinned(), points, offered, edges)
+
+
+def _bulk(targets: Array, nontargets: Array) -> tuple[float, float]:
+    """The range of the scores, without those far from the rest, such as a floor of −1e10."""
+    quartiles = np.array([np.quantile(side, [0.25, 0.75]) for side in (targets, nontargets)])
+    reach = 10 * np.ptp(quartiles) or np.inf
+    low, high = quartiles.min() - reach, quartiles.max() + reach
+    ends = [
+        np.quantile(side[(low <= side) & (side <= high)], [0.002, 0.999])
+        for side in (targets, nontargets)
+    ]
+    return float(np.min(ends)), float(np.max(ends))
 
 
 def _round_numbers(low: float, high: float) -> Array:
@@ -113,148 +114,161 @@ def _round_numbers(low: float, high: float) -> Array:
     return np.round(np.arange(5 * first, 5 * last + 1) * step, -exponent)
 
 
-def histogram_plot(ladder: Ladder, threshold: float, *, pickable: bool = False) -> Plot:
-    """With `pickable`, each count is a button that gives its name in OUTCOMES."""
+def _shortest(threshold: float, scores: Array, step: float) -> float:
+    """A number with few digits, within `step` of `threshold`, that accepts the same `scores`."""
+    rejected = scores[: np.searchsorted(scores, threshold)]
+    high = min(threshold, np.nextafter(scores[-1] + step, np.inf))
+    low = max([high - step, *rejected[-1:]])
+    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 17))
+    return next((number for number in rounded if low < number <= high), float(high))
+
+
+def score_text(score: float) -> str:
+    return f"{score:.10g}".replace("-", "−")
+
+
+def histograms(ladder: Ladder, threshold: float) -> tuple[list[Any], Frames]:
+    """Both piles in per cent, their errors drawn solid, and a cursor; and the frames of these."""
     left, right = ladder.edges[:-1], ladder.edges[1:]
+    keys = ladder.rungs(threshold)["threshold"]
+    cuts = keys[:, None].clip(left, right)
+    cursor = keys[:, None].clip(left[0], right[-1])
+    columns = {"Alarms": {"left": cuts}, "Misses": {"right": cuts}, "Cursor": {"threshold": cursor}}
+    frames = Frames("threshold", keys, columns)
+    piles, tails = [], []
+    for label, group, colour, shares in zip(
+        ("Impostors", "True speakers"),
+        ("Alarms", "Misses"),
+        (ORANGE, BLUE),
+        _shares(ladder),
+        strict=True,
+    ):
+        bars = dict(zip(_SIDES, (left, 0 * left, right, 100 * shares), strict=True))
+        tips = [("Scores", "@left{0.[000000]} to @right{0.[000000]}"), (label, "@top{0.00}%")]
+        style = {"color": colour, "line_width": 0, "line_alpha": 0}
+        pile = hv.Rectangles(bars, _SIDES, label=label)
+        tail = hv.Rectangles(bars | frames.at(threshold, group), _SIDES, group=group)
+        piles.append(styled(pile, alpha=0.42, hover_tooltips=tips, **style))
+        tails.append(styled(tail, alpha=0.8, **style))
+    line = hv.VLines(frames.at(threshold, "Cursor"), "threshold", group="Cursor")
+    return [*piles, *tails, styled(line, color=GREY, line_width=2)], frames
+
+
+def _shares(ladder: Ladder) -> tuple[Array, Array]:
+    """Of the non-targets and of the targets, in each bin."""
     misses, alarms = ladder.errors(ladder.edges)
-    bins = {
-        "left": left,
-        "right": right,
-        "target_share": np.diff(misses) / len(ladder.targets),
-        "nontarget_share": -np.diff(alarms) / len(ladder.nontargets),
-    }
-    return Plot(
+    return -np.diff(alarms) / len(ladder.nontargets), np.diff(misses) / len(ladder.targets)
+
+
+def histogram_plot(
+    ladder: Ladder, threshold: float, *, pickable: bool = False, jumps: bool = False
+) -> Plot:
+    """With `pickable`, each count is a button that gives its name in OUTCOMES.
+
+    With `jumps`, buttons set a page's `point`.
+    """
+    elements, frames = histograms(ladder, threshold)
+    frames = replace(frames, captions=_count_captions(ladder, frames.keys))
+    reading = "A claim is accepted if its score reaches the threshold, so solid tails are errors."
+    drawn = np.abs(np.diff(ladder.errors(ladder.edges[[0, -1]]))).sum()
+    if beyond := len(ladder.targets) + len(ladder.nontargets) - drawn:
+        reading += f" The counts include the {beyond:,} beyond the axis."
+
+    def values() -> pd.DataFrame:
+        of_nontargets, of_targets = _shares(ladder)
+        bins = {"left": ladder.edges[:-1], "right": ladder.edges[1:]}
+        bins |= {"target_share": of_targets, "nontarget_share": of_nontargets}
+        parts = {"bin": bins, "threshold": ladder.rungs(threshold)}
+        rows = pd.concat(pd.DataFrame({"series": name, **part}) for name, part in parts.items())
+        return rows.assign(chosen=rows["threshold"] == threshold)
+
+    return annotated(
+        figure(
+            elements, "Score", "Share of its trials (%)", height=240, ylim=(0, None), padding=0.02
+        ),
         "Scores and the threshold",
-        "A claim is accepted if its score reaches the threshold, so the solid tails are errors.",
-        {
-            "rungs": ladder.rungs(threshold),
-            "bins": bins,
-            "tails": {**bins, "cut": np.clip(threshold, left, right)},
-            "cursor": {"threshold": [threshold]},
-        },
-        _draw_histograms,
-        legend=[Key("Impostors", ORANGE, "square"), Key("True speakers", BLUE, "square")],
-        html=_counts(ladder, threshold, pickable),
-        follow=_FOLLOW_HISTOGRAMS,
-        hint="Press a count to list its trials." * pickable,
+        reading,
+        hint="Press a count to list its trials." if pickable else "",
+        cells=_counts(frames, threshold, pickable),
+        html=_jumps(ladder, threshold) if jumps else Markup(),
+        frames=[frames],
+        csv=values,
     )
 
 
-def _draw_histograms(sources: Sources) -> object:
-    plot = new_figure("Score", "Share of its trials (%)", height=250)
-    plot.x_range.range_padding, plot.y_range.start = 0, 0
-    percent_axis(plot.yaxis)
-    piles = [("nontarget", ORANGE, "cut", "right"), ("target", BLUE, "left", "cut")]
-    for side, colour, *_ in piles:
-        bars = plot.quad("left", "right", f"{side}_share", 0, source=sources["bins"])
-        bars.glyph.update(fill_color=colour, fill_alpha=0.42, line_color=None)
-        tips = [("Scores", "@left to @right"), (f"Of {side}s", f"@{side}_share{{0.00%}}")]
-        add_hover(plot, [bars], tips)
-    plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
-    for side, colour, left, right in piles:  # an overlay moves without repainting the rest
-        tail = plot.quad(left, right, f"{side}_share", 0, source=sources["tails"], level="overlay")
-        tail.glyph.update(fill_color=colour, fill_alpha=0.8, line_color=None)
-    plot.vspan(
-        "threshold", source=sources["cursor"], line_color=GREY, line_width=2, level="overlay"
-    )
-    return plot
+def _count_captions(ladder: Ladder, thresholds: Array) -> dict[str, list[str]]:
+    misses, alarms = ladder.errors(thresholds)
+    captions = {"threshold": [score_text(threshold) for threshold in thresholds]}
+    for wrong, right, errors, total in [
+        ("misses", "hits", misses, len(ladder.targets)),
+        ("alarms", "rejections", alarms, len(ladder.nontargets)),
+    ]:
+        for outcome, counts in ((wrong, errors), (right, total - errors)):
+            captions[outcome] = [f"{count:,}" for count in counts.tolist()]
+            captions[f"{outcome}-share"] = [f"{count / total:.2%}" for count in counts.tolist()]
+    return captions
 
 
-def _counts(ladder: Ladder, threshold: float, pickable: bool) -> Markup:
-    misses, alarms = map(int, ladder.errors(threshold))
-    targets, nontargets = len(ladder.targets), len(ladder.nontargets)
-
-    def cell(outcome: str, count: int, total: int, word: str = "") -> Markup:
-        words = tag("span", tag("span", f"{count:,}", data_count=outcome, data_of=total), word)
-        shown = picker(words, outcome, class_="link") if pickable else words
-        share = tag("small", f"{100 * count / total:.2f}%", data_share=outcome)
-        return tag("span", tag("b", shown) if word else shown, share, class_="count")
+def _counts(frames: Frames, threshold: float, pickable: bool) -> Cells:
+    def cell(outcome: str, word: str = "") -> Markup:
+        count = frames.caption(threshold, outcome) + word
+        if pickable:
+            count = picker(count, outcome, class_="link", title=OUTCOMES[outcome])
+        share = frames.caption(threshold, f"{outcome}-share", "small")
+        return tag("b" if word else "span", count) + " " + share
 
     rows = [
-        [
-            "True speakers",
-            cell("misses", misses, targets, " missed"),
-            cell("hits", targets - misses, targets),
-        ],
-        [
-            "Impostors",
-            cell("rejections", nontargets - alarms, nontargets),
-            cell("alarms", alarms, nontargets, " let in"),
-        ],
+        ["True speakers", cell("misses", " missed"), cell("hits")],
+        ["Impostors", cell("rejections"), cell("alarms", " let in")],
     ]
-    corner = tag("span", "At ", tag("span", f"{threshold:.6g}", data_threshold=""))
-    return html_table([corner, "Rejected", "Accepted"], rows, "counts")
+    corner = Markup("At ") + frames.caption(threshold, "threshold")
+    return Cells([corner, "Rejected", "Accepted"], rows, "counts")
 
 
-_FOLLOW_HISTOGRAMS = (
-    _RUNG
-    + """
-const {left, right} = sources.bins.data
-const cut = Array.from(left, (edge, i) => Math.min(Math.max(t, edge), right[i]))
-sources.tails.data = {...sources.bins.data, cut}
-sources.cursor.data = {threshold: [t]}
-card.querySelector("[data-threshold]").textContent = +t.toPrecision(6)
-for (const cell of card.querySelectorAll("[data-count]")) {
-  const {count: outcome, of: total} = cell.dataset
-  const count = {misses, alarms, hits: total - misses, rejections: total - alarms}[outcome]
-  cell.textContent = count.toLocaleString("en")
-  card.querySelector(`[data-share=${outcome}]`).textContent = `${(100 * count / total).toFixed(2)}%`
-}
-"""
-)
+def _jumps(ladder: Ladder, threshold: float) -> Markup:
+    buttons = (
+        setter(
+            label,
+            {"point": point, "threshold": ""},
+            class_="chip",
+            aria_pressed=str(threshold == ladder.points[point]).lower(),
+        )
+        for point, label in _JUMPS.items()
+    )
+    return tag("div", tag("b", "Go to"), *buttons, class_="presets")
 
 
-def operating_plot(ladder: Ladder, threshold: float, colour: str = BLUE) -> Plot:
-    curve = systems_det_plot([Curve("", colour, ladder.det)])
-    rungs = dict(ladder.rungs(threshold))
-    rungs["x"] = probit(rungs["false_alarm_rate"], ladder.det.nontargets)
-    rungs["y"] = probit(rungs["miss_rate"], ladder.det.targets)
-    at = np.searchsorted(rungs["threshold"], [threshold])
-    cursor = {"x": rungs["x"][at], "y": rungs["y"][at], "colour": [colour]}
-    costs = (tag("b", f"{rungs[name][at[0]]:.3f}", data_cost=name) for name in ("det08", "det10"))
+def operating_plot(ladder: Ladder, threshold: float, system: str = "scores") -> Plot:
+    """The DET curve in the colour of `system`, with a ring at the threshold."""
+    det, rungs = ladder.det, ladder.rungs(threshold)
+    curve, colour = det_plot({system: det}), distinct_colours([system])[system]
+    x = probit(rungs["false_alarm_rate"], det.nontargets)[:, None]
+    y = probit(rungs["miss_rate"], det.targets)[:, None]
+    columns = {"Ring": {"x": x, "y": y}, "Across": {"y": y}, "Upright": {"x": x}}
+    costs = {name: [f"{cost:.3f}" for cost in rungs[name]] for name in ("det08", "det10")}
+    frames = Frames("threshold", rungs["threshold"], columns, costs)
+    ring = hv.Points(frames.at(threshold, "Ring"), ["x", "y"], group="Ring")
+    guides = (
+        styled(lines(frames.at(threshold, group), axis, group=group), color=GREY, line_width=1)
+        for lines, axis, group in ((hv.HLines, "y", "Across"), (hv.VLines, "x", "Upright"))
+    )
+    elements = [*curve, *guides, styled(ring, color=colour, size=18, fill_alpha=0, line_width=3)]
+    here = [frames.caption(threshold, name, "b") for name in costs]
     line = Markup("Cost here: det08 {} (least {:.3f}), det10 {} (least {:.3f})")
-    return Plot(
+
+    def values() -> pd.DataFrame:
+        ringed = {"threshold": [threshold]}
+        at = frames.nearest(threshold)
+        ringed |= {rate: [rungs[f"{rate}_rate"][at]] for rate in ("false_alarm", "miss")}
+        return pd.concat([to_frame(curve), pd.DataFrame({"system": "the threshold", **ringed})])
+
+    return annotated(
+        hv.Overlay(elements),
         "The threshold on the DET curve",
         "The ring is the threshold: raising it trades false alarms for misses. A cost weighs the "
         "two; rejecting everyone costs 1.",
-        {**curve.data, "rungs": rungs, "cursor": cursor},
-        _draw_operating,
-        curve.shape,
         legend=[Key("Threshold", colour, "ring"), *MARK_KEYS],
-        html=tag(
-            "p",
-            line.format(next(costs), ladder.det.det08, next(costs), ladder.det.det10),
-            class_="readout",
-        ),
-        sheet=curve.sheet,
-        follow=_FOLLOW_POINT,
+        html=readout(line.format(here[0], det.det08, here[1], det.det10)),
+        frames=[frames],
+        csv=values,
     )
-
-
-def _draw_operating(sources: Sources, *shape: Any) -> object:
-    plot, cursor = draw_systems(sources, *shape), sources["cursor"]
-    guide = {"source": cursor, "line_color": GREY, "line_dash": "dashed", "level": "overlay"}
-    plot.vspan("x", **guide)
-    plot.hspan("y", **guide)
-    plot.scatter(
-        "x",
-        "y",
-        source=cursor,
-        size=18,
-        fill_color=None,
-        line_color="colour",
-        line_width=3,
-        level="overlay",
-    )
-    return plot
-
-
-_FOLLOW_POINT = (
-    _RUNG
-    + """
-sources.cursor.data = {...sources.cursor.data, x: [rungs.x[at]], y: [rungs.y[at]]}
-for (const cell of card.querySelectorAll("[data-cost]")) {
-  cell.textContent = rungs[cell.dataset.cost][at].toFixed(3)
-}
-"""
-)
