@@ -44,7 +44,7 @@ def det_figure(
     ticks = [(round(_deviate(tick / 100), 4), f"{tick:g}") for tick in TICKS]
     diagonal = hv.Curve([(-6, -6), (6, 6)], group=GUIDE)
     guide = styled(diagonal, color=GREY, line_dash="dotted", line_width=1)
-    axes = {"xlim": xlim, "ylim": ylim, "xticks": ticks, "yticks": ticks}
+    axes: dict[str, Any] = {"xlim": xlim, "ylim": ylim, "xticks": ticks, "yticks": ticks}
     return figure([guide, *elements], "False alarms (%)", "Misses (%)", height=height, **axes)
 
 
@@ -61,7 +61,7 @@ def _as_curves(curves: Any) -> dict[str, DetCurve]:
 
 def measures_plot(curves: Any, labels: Mapping[str, str] | None = None) -> Plot:
     """EER, costs and Cllr of the `curves` that `det_plot` takes."""
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         ((labels or {}).get(name, name), *(getattr(det, measure) for measure in MEASURES))
         for name, det in _as_curves(curves).items()
     ]

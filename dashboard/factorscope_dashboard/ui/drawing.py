@@ -113,7 +113,7 @@ def _structure(plot: Plot) -> list[Any]:
 
 def _columns(element: Any) -> dict[str, Any]:
     """An element's data, under the names that HoloViews gives the columns of its source."""
-    values = {d.name: element.dimension_values(d) for d in element.dimensions()}
+    values = {d.name: np.asarray(element.dimension_values(d)) for d in element.dimensions()}
     columns = {dimension_sanitizer(name): column for name, column in values.items()}
     if isinstance(element, hv.Rectangles):
         columns |= dict(zip(_SIDES, values.values(), strict=False))
