@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 _COLUMNS, _CHARACTERS = 12, 200  # of a preview
 
 
-def preview_plot(preview: "Preview") -> Plot:
+def preview_plot(preview: "Preview", question: str = "") -> Plot:
     header, *rows = (
         [cell[:_CHARACTERS] for cell in row[:_COLUMNS]] for row in [preview.columns, *preview.rows]
     )
     return Notes(
-        "The first rows",
+        question or "The first rows",
         "Columns with the usual names are found by themselves. Choose the others above.",
         cells=Cells(header, rows, "words preview"),
     )

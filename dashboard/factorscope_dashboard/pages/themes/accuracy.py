@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import SYSTEMS, TABLE_GAUSSIANS, TABLE_SIZES
-from factorscope_dashboard.pages.themes.data import FILE_SETTINGS
+from factorscope_dashboard.pages.themes.reading import FILE_SETTINGS
 from factorscope_dashboard.pages.themes.settings import SETTINGS, source_line
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
@@ -68,7 +68,7 @@ class AccuracyTab(ThemesTab):
     systems = Result("Each system's result, by name.")
     table = Result("The c-vector's result, by Gaussians and size.")
     comparison = Result("The pinned setting and the current one.")
-    _pin: tuple[str, Study, str] | None = None
+    _pin: tuple[object, Study, str] | None = None
 
     def request(self) -> None:
         page, study = self.page, self.page.study
@@ -129,10 +129,10 @@ class AccuracyTab(ThemesTab):
     def _pinned(self) -> tuple[Study, str]:
         """The pin is a link within the link, and is checked as one."""
         page = self.page
-        if not self._pin or self._pin[0] != page.pin:
+        if not self._pin or self._pin[0] != (page.pin, *page.own.values()):
             settings = {name: value for name, value in parse_qsl(page.pin) if name in _PINNED}
             twin = page.twin({"corpus": page.corpus, **settings})
-            self._pin = page.pin, twin.study, twin.system
+            self._pin = (page.pin, *page.own.values()), twin.study, twin.system
         return self._pin[1:]
 
     def _ask_comparison(self) -> Answer:

@@ -1,4 +1,4 @@
-"""Data in and out: the corpus's report, models and c-vectors."""
+"""Data in and out: uploads and how they are read, the corpus's report, models and c-vectors."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,15 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from factorscope_dashboard.pages.themes.reading import FILE_SETTINGS
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
-from factorscope_dashboard.plots.corpus import corpus_plot
+from factorscope_dashboard.plots.corpus import corpus_plot, preview_plot
+from factorscope_dashboard.plots.saving import file_stem
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
+from factorscope_dashboard.ui.upload_box import TERMS
 from factorscope_dashboard.ui.widgets import Download
 
-FILE_SETTINGS = ("text", "label", "id", "group", "split", "language")
+_FORMS = (
+    "A table with a text and a theme column; a zip with a folder per theme; or Kaldi's text, or "
+    "files of calls (plain, SRT, WebVTT, Whisper's), together with their label file."
+)
 
 
 def _saved(savable: Any, name: str) -> bytes:
@@ -41,6 +47,17 @@ class DataTab(ThemesTab):
         self.result = self.ask_system()
 
     def cards(self) -> Iterator[Card]:
+        page = self.page
+        controls = page.boxes["corpus"].controls("Your own transcripts")
+        about = f"{_FORMS} {TERMS}"
+        yield prose(
+            "files",
+            title="Bring data in",
+            reading=about,
+            kind="figure",
+            span=HALF,
+            controls=controls,
+        )
         yield prose(
             "downloads",
             title="Take results away",
@@ -51,15 +68,27 @@ class DataTab(ThemesTab):
             span=HALF,
             controls=list(self._downloads()),
         )
-        yield card("corpus", "What was read", self.page.transcripts, corpus_plot, span=FULL)
+        if page.corpus in page.own:
+            yield self._preview_card()
+        if not (page.question or page.preview.error):
+            yield card("corpus", "What was read", page.transcripts, corpus_plot, span=FULL)
+
+    def _preview_card(self) -> Card:
+        page = self.page
+        # Of sheets and label files, only those menus that offer a choice.
+        hidden = {name for name in ("sheet", "labels_file") if len(page.param[name].objects) <= 2}
+        menus = [name for name in FILE_SETTINGS if name not in hidden]
+        plot = partial(preview_plot, question=page.question)
+        return card("preview", "The first rows", page.preview, plot, span=FULL, controls=menus)
 
     def _downloads(self) -> Iterator[Download]:
         page, study, system = self.page, self.page.study, self.page.system
+        source = self.source(self.result)
         yield Download(
             "model",
             f"Model ({SYSTEM_LABELS[system]})",
             "The sidebar's system, for factorscope predict or ThemeModel.load.",
-            f"{system}.model",
+            f"{file_stem(system, source)}.model",
             partial(page.fetch, ("model file", study, system), partial(_model_file, study, system)),
             disabled=not self.result.done,
         )
@@ -69,7 +98,7 @@ class DataTab(ThemesTab):
                 f"cvectors-{kind}",
                 f"c-vectors as {kind}",
                 "Every document's c-vector before EFR, with its id, split and theme.",
-                f"cvectors{suffix}",
+                file_stem("cvectors", source) + suffix,
                 partial(page.fetch, ("cvector file", study, suffix), work),
                 disabled=not page.cvector.done,
             )

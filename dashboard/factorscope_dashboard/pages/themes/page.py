@@ -13,12 +13,9 @@ from factorscope_dashboard.pages.themes.as_python import python_code
 from factorscope_dashboard.pages.themes.data import DataTab
 from factorscope_dashboard.pages.themes.efr import EfrTab
 from factorscope_dashboard.pages.themes.errors import POOLED, ErrorsTab
+from factorscope_dashboard.pages.themes.reading import ReadingPage
 from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
-from factorscope_dashboard.pages.themes.settings import (
-    SWEEP_SETTINGS,
-    TranscriptsPage,
-    alpha_stops,
-)
+from factorscope_dashboard.pages.themes.settings import SWEEP_SETTINGS, alpha_stops
 from factorscope_dashboard.pages.themes.topics import FEW_TOPICS, MOST_TOPICS, TopicsTab
 from factorscope_dashboard.pages.themes.trying import TryingTab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
@@ -27,7 +24,7 @@ from factorscope_dashboard.ui.cards import Card
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, Text, menu
 
 
-class ThemesPage(TranscriptsPage):
+class ThemesPage(ReadingPage):
     """The first paper's experiment: `ThemesPage(corpus="multidogo", size=60)`."""
 
     title = "Themes"

@@ -10,7 +10,7 @@ import param
 
 from factorscope.corpora.transcript_sources import MAX_WER, TRANSCRIPT_CORPORA
 from factorscope.experiments.themes.settings import LIMITS, ThemeSettings
-from factorscope_dashboard.pages.corpus_page import CorpusPage
+from factorscope_dashboard.pages.corpus_page import CorpusPage, column_name
 from factorscope_dashboard.pages.themes.study import Source, Study
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, menu
@@ -112,7 +112,12 @@ class TranscriptsPage(CorpusPage):
 
     def file_options(self) -> dict[str, Any]:
         """How the visitor's own file is to be read."""
-        return {"seed": self.seed}
+        options: dict[str, Any] = {"seed": self.seed}
+        for name, value in self.reading.items():
+            options[name] = value if name == "language" else column_name(value)
+        if "header" in options:
+            options["header"] = options["header"] == "yes"
+        return options
 
     def request(self) -> None:
         self.transcripts = self.ask_corpus(self.study)

@@ -41,12 +41,24 @@ class Source:
     def cache(self) -> StageCache:
         return self.where.cache if isinstance(self.where, Upload) else QueueingCache()
 
+    def arguments(self) -> tuple[str | Path, dict[str, Any]]:
+        """With the paths of an upload's files, which a browser knows by name alone."""
+        options = dict(self.options)
+        if not isinstance(self.where, Upload):
+            return self.where, options
+        if "labels_file" in options:
+            files = {file.name: file for file in self.where.files}
+            options["labels_file"] = files.get(options["labels_file"])
+        return self.where.path, options
+
     def load(self) -> "Transcripts":
         corpus: Transcripts | None = JOBS.workspace.get(self)
         if corpus is None:
-            where = self.where.path if isinstance(self.where, Upload) else self.where
+            where, options = self.arguments()
             with paths_hidden():
-                corpus = load_transcripts(where, **dict(self.options), cache=self.cache)
+                corpus = load_transcripts(where, **options, cache=self.cache)
+            if isinstance(self.where, Upload):  # several files are named after their folder
+                corpus = replace(corpus, name=corpus.name.replace(self.where.id, self.where.label))
             corpus = JOBS.workspace.keep(self, corpus, bytes_in(corpus))
         return corpus
 
