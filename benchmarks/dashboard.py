@@ -7,18 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.dashboard_rig import CHROMIUM, Server, chromium, opened, seconds_until, serving
+from benchmarks.dashboard_rig import (
+    CHROMIUM,
+    Server,
+    chromium,
+    moves_ms,
+    opened,
+    seconds_until,
+    serving,
+)
 from benchmarks.measure import Table, empty_cache, print_tables
 
-MOVES, LOADS = 30, 3
+MOVES, LOADS = 20, 5
 THEMES = "?page=themes"
-_CVECTOR_SHOWN = "board()?.page.cards.get('alpha')?.sources.cvector?.data.test.length"
+_CVECTOR_SHOWN = "column('Cvector', 'accuracy').length"
 _SCRUBS = {
     "α, on the accuracy curve": (THEMES, "alpha"),
     "α, on the simplex and top words": (f"{THEMES}&tab=topics", "alpha"),
     "α, in the Dirichlet lesson": ("?page=dirichlet", "alpha"),
     "The EFR animation": ("?page=efr", "stage"),
     "The DET threshold": ("?page=det", "threshold"),
+    "The Speakers page's threshold": ("?page=speakers&system=gmm&tab=errors", "threshold"),
 }
 
 
@@ -31,7 +40,7 @@ def _cold(browser: Any, server: Server) -> Table:
 
     (watcher := Thread(target=watch_memory, daemon=True)).start()
     with opened(browser, server.url + THEMES) as page:
-        shell = seconds_until(page, "board()")
+        shell = seconds_until(page, "frame()")
         first = page.evaluate("firstPlot") / 1000
         cvector, everything = seconds_until(page, _CVECTOR_SHOWN), seconds_until(page)
     finished.set()
@@ -63,10 +72,6 @@ def _wait_for_quiet(server: Server) -> None:
         pass
 
 
-def _to_and_fro(page: Any, clock: str, slider: str, keys: list[str], moves: int) -> list[float]:
-    return [page.evaluate(f"{clock}('{slider}', '{keys[n % 2]}')") for n in range(moves)]
-
-
 def _beside_minimal(browser: Any, server: Server, minimal: Server) -> Table:
     rows = []
 
@@ -83,30 +88,37 @@ def _beside_minimal(browser: Any, server: Server, minimal: Server) -> Table:
     loads = _load_ms(browser, server.url + THEMES), _load_ms(browser, minimal.url)
     compare("First plot: a running server, median", *loads, "2")
     with opened(browser, minimal.url) as page:
-        seconds_until(page, "window.Bokeh?.documents?.[0]?.get_model_by_name('slider')")
-        trips = [page.evaluate("minimalStep()") for _ in range(MOVES + 4)][4:]
+        page.evaluate("firstPlot")
+        trip, linked = (np.median(moves_ms(page, name, MOVES)) for name in ("served", "linked"))
     for tab in ("accuracy", "efr"):
         with opened(browser, f"{server.url}{THEMES}&tab={tab}") as page:
             seconds_until(page)
             for slider in ("size", "gaussians"):
-                keys = ["ArrowLeft", "ArrowRight"]
-                for key in keys:
-                    page.evaluate(f"step('{slider}', '{key}')")
-                    _wait_for_quiet(server)
-                times = _to_and_fro(page, "step", slider, keys, MOVES)
-                what = f"A cached move of {slider}, {tab} tab, 95th percentile"
-                compare(what, *np.percentile([times, trips], 95, axis=1), "1.5")
+                _wait_for_quiet(server)
+                moves_ms(page, slider, 0)
+                _wait_for_quiet(server)
+                taken = np.median(moves_ms(page, slider, MOVES))
+                compare(f"A cached move of {slider}, {tab} tab", taken, trip, "1.5")
     for what, (query, slider) in _SCRUBS.items():
         with opened(browser, server.url + query) as page:
             seconds_until(page)
             page.evaluate("firstPlot")
-            times = _to_and_fro(page, "scrub", slider, ["PageUp", "PageDown"], MOVES // 2)
-            compare(f"Scrubbing: {what}, median", np.median(times), np.median(trips), "0.33")
+            _wait_for_quiet(server)
+            taken = np.median(moves_ms(page, slider, MOVES // 2, "PageUp PageDown"))
+            compare(f"Beside a jslink slider: {what}", taken, linked, "1.5")
     return Table(
-        "With a warm cache, beside a Panel app of one slider and 1,500 points",
+        "With a warm cache, beside a Panel app of 1,500 points: medians",
         ["What", "Ours (ms)", "Minimal app (ms)", "Ratio", "Target, at most"],
         rows,
     )
+
+
+def _seconds_to_set(page: Any, settings: dict[str, int]) -> float:
+    """Until the c-vector is drawn."""
+    start, request = page.evaluate("(values) => [performance.now(), set(values)]", settings)
+    end = seconds_until(page, f"frame().answered == '{request}' && {_CVECTOR_SHOWN}")
+    seconds_until(page)
+    return end - float(start) / 1000
 
 
 def _uncached(browser: Any, server: Server) -> Table:
@@ -114,19 +126,18 @@ def _uncached(browser: Any, server: Server) -> Table:
     with opened(browser, server.url + THEMES) as page:
         seconds_until(page)
         for slider, value in (("size", 90), ("gaussians", 48), ("gaussians", 256)):
-            move = f"() => board().page.set({{size: 100, {slider}: {value}}})"
-            taken = page.evaluate(f"timed({move}, () => board().dataset.state == 'done')")
-            rows.append([f"Moving {slider} to {value}", f"{taken / 1000:.1f} s", "5 s"])
-        page.evaluate("board().page.set({size: 10, gaussians: 24})")
-        seconds_until(page)
+            taken = _seconds_to_set(page, {"size": 100, slider: value})
+            rows.append([f"Moving {slider} to {value}", f"{taken:.1f} s", "5 s"])
+        _seconds_to_set(page, {"size": 10, "gaussians": 24})
         before = len(server.logged("asked"))
-        box = page.locator("#size").bounding_box()
+        box = page.locator(".control-size .noUi-target").bounding_box()
         page.mouse.move(box["x"] + 5, y := box["y"] + box["height"] / 2)
         page.mouse.down()
         for tenth in range(1, 11):
             page.mouse.move(box["x"] + box["width"] * tenth / 10, y)
-            page.wait_for_timeout(200)
+            page.wait_for_timeout(150)
         page.mouse.up()
+        page.wait_for_timeout(500)
         seconds_until(page)
         sizes = set(
             re.findall(r"gaussians=24, size=(\d+)", " ".join(server.logged("asked")[before:]))

@@ -38,36 +38,37 @@ class Visitor:
         self._socket = await websocket_connect(request, subprotocols=["bokeh", token])
         await self._read()  # the server's acknowledgement
         await self._send("PULL-DOC-REQ", {})
-        while "view" not in self._shown:
+        while "status" not in self._shown:
             await self._read()
-        await self._event({"name": "document_ready", "values": {"type": "map"}})
+        ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}
+        await self._patch({"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": ready})
+        await self._request({"do": "connect"})
         return self
 
     async def move(self, settings: dict[str, Any]) -> float:
         """Seconds until the page shows the result."""
         start = time.perf_counter()
-        self._sent += 1
-        message = _map({"do": "set", "number": self._sent, "settings": _map(settings)})
-        values = _map({"model": {"id": self._board}, "data": message})
-        await self._event({"name": "data_event", "values": values})
+        await self._request({"do": "set", "settings": _map(settings)})
         await self.until_done()
         return time.perf_counter() - start
 
     async def until_done(self) -> None:
         shown = self._shown
-        while shown["view"]["heard"] < self._sent or shown["status"]["state"] == "computing":
+        while shown.get("answered") != str(self._sent) or shown["status"]["state"] == "computing":
             await self._read()
-        if shown["status"]["state"] != "done" or shown["view"]["notices"]:
-            raise RuntimeError(f"A visitor's page failed: {shown['view']}")
+        if shown["status"]["state"] != "done" or shown["shown"]["notices"]:
+            raise RuntimeError(f"A visitor's page failed: {shown}")
 
     def leave(self) -> None:
         self._socket.close()
 
-    async def _event(self, event: dict[str, Any]) -> None:
-        sent = {"kind": "MessageSent", "msg_type": "bokeh_event"}
-        await self._send(
-            "PATCH-DOC", {"events": [{**sent, "msg_data": {"type": "event", **event}}]}
-        )
+    async def _request(self, request: dict[str, Any]) -> None:
+        self._sent += 1
+        change = {"attr": "request", "new": _map({"id": str(self._sent), **request})}
+        await self._patch({"kind": "ModelChanged", "model": {"id": self._frame}, **change})
+
+    async def _patch(self, event: dict[str, Any]) -> None:
+        await self._send("PATCH-DOC", {"events": [event]})
 
     async def _send(self, kind: str, content: dict[str, Any]) -> None:
         for part in ({"msgid": str(self._sent), "msgtype": kind}, {}, content):
@@ -77,13 +78,13 @@ class Visitor:
         if (frame := await self._socket.read_message()) is None:
             raise RuntimeError("The server closed a visitor's connection.")
         content = json.loads(frame) if isinstance(frame, str) else {}
-        texts = {event.get("attr"): event.get("new") for event in content.get("events", [])}
+        values = {event.get("attr"): event.get("new") for event in content.get("events", [])}
         if "doc" in content:
-            board = content["doc"]["roots"][0]
-            self._board, texts = board["id"], board["attributes"]["data"]["attributes"]
-        self._shown |= {
-            name: json.loads(texts[name]) for name in ("view", "status") if name in texts
-        }
+            frame = content["doc"]["roots"][0]["attributes"]["data"]
+            self._frame, values = frame["id"], frame["attributes"]
+        for name in values.keys() & {"shown", "status", "answered"}:
+            value = values[name]
+            self._shown[name] = dict(value["entries"]) if isinstance(value, dict) else value
 
 
 def _map(entries: dict[str, Any]) -> dict[str, Any]:

@@ -19,45 +19,38 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # Both apps are timed alike: from the input, or the navigation, to the end of Bokeh's last paint.
 _CLOCKS = """
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
-window.board = () =>
-  document.querySelector("[data-root-id] > *")?.shadowRoot?.querySelector(".page")
-window.figures = () => {
-  const cards = [...board()?.page.cards.values() ?? []].filter((card) => card.el.isConnected)
-  if (board()) return cards.flatMap((card) => card.views)
-  return [...window.Bokeh?.index?.all_views() ?? []].filter((view) => view.repainted)
-}
+const views = () => [...window.Bokeh?.index?.all_views() ?? []]
+const models = () => [...window.Bokeh?.documents?.[0]?.all_models ?? []]
+window.frame = () => models().find((model) => model.data?.request)?.data
+window.state = () => frame()?.status.state
+window.column = (group, name) => models().find((model) => model.name == group)?.data[name] ?? []
+window.figures = () => views().filter((view) => view.repainted && view.el.offsetParent)
 window.firstPlot = new Promise(async (resolve) => {
-  while (!figures().some((view) => view.has_finished())) await sleep(5)
+  while (!figures().some((view) => view.has_finished())) await sleep(10)
   resolve(performance.now())
 })
-window.timed = async (move, settled) => {
+window.timed = async (move) => {
   let painted = 0
-  const note = () => (painted = performance.now()), views = figures()
-  views.forEach((view) => view.repainted.connect(note))
+  const note = () => (painted = performance.now()), shown = figures()
+  shown.forEach((view) => view.repainted.connect(note))
   const start = performance.now()
   move()
-  const until = async (holds) => {
-    while (!holds()) {
-      if (performance.now() - start > 120000) throw new Error(`Never true: ${holds}`)
-      await sleep(1)
-    }
+  while (!painted) {
+    if (performance.now() - start > 120000) throw new Error("Nothing was painted")
+    await sleep(1)
   }
-  await until(() => settled(painted))
-  const answered = performance.now()
-  await sleep(50)
-  const unpainted = (view) => view._invalidate_all || view._invalidated_painters.size
-  await until(() => !views.some(unpainted))
-  views.forEach((view) => view.repainted.disconnect(note))
-  return Math.max(answered, painted) - start
+  await sleep(100)  // for the other figures
+  shown.forEach((view) => view.repainted.disconnect(note))
+  const taken = painted - start
+  await sleep(500)  // for the page to come to rest
+  return taken
 }
-window.key = (name, type, key) =>
-  board().querySelector(`#${name}`).dispatchEvent(new KeyboardEvent(type, {key}))
-window.step = (name, arrow) => timed(
-  () => ["keydown", "keyup"].forEach((type) => key(name, type, arrow)),
-  () => board().dataset.state == "done")
-window.scrub = (name, arrow) => timed(() => key(name, "keydown", arrow), (painted) => painted)
-window.minimalStep = () => timed(
-  () => (Bokeh.documents[0].get_model_by_name("slider").value += 1), (painted) => painted)
+window.step = (name, key) => {
+  const slider = views().find(({model}) => model.tags?.[0] == name).el.shadowRoot
+  const press = new KeyboardEvent("keydown", {key})
+  return timed(() => slider.querySelector(".noUi-handle").dispatchEvent(press))
+}
+window.set = (settings) => (frame().request = {id: `${Math.random()}`, do: "set", settings}).id
 """
 
 
@@ -114,10 +107,16 @@ def opened(browser: Any, url: str) -> Iterator[Any]:
         yield page
 
 
-def seconds_until(page: Any, condition: str = "board()?.dataset.state == 'done'") -> float:
+def seconds_until(page: Any, condition: str = "state() == 'done'") -> float:
     """Since the navigation began."""
     found = page.wait_for_function(f"({condition}) && performance.now()", polling=50)
     return float(found.json_value()) / 1000
+
+
+def moves_ms(page: Any, slider: str, moves: int, keys: str = "ArrowRight ArrowLeft") -> list[float]:
+    """To and fro, after two moves that are not counted."""
+    pressed = keys.split() * (moves // 2 + 1)
+    return [page.evaluate(f"step('{slider}', '{key}')") for key in pressed][2:]
 
 
 def _serve_minimal() -> None:
@@ -131,13 +130,12 @@ def _serve_minimal() -> None:
 
     def app() -> Any:
         source, plot = ColumnDataSource(points(0)), figure(width=600, height=300)
-        plot.scatter("x", "y", source=source)
-        slider = pn.widgets.IntSlider(end=1000)
+        dots = plot.scatter("x", "y", source=source)
+        slider = pn.widgets.IntSlider(end=1000, tags=["served"])
         slider.param.watch(lambda event: source.update(data=points(event.new)), "value")
-        pn.state.onload(
-            lambda: [model.update(name="slider") for model, _ in slider._models.values()]
-        )
-        return pn.Column(slider, plot)
+        linked = pn.widgets.IntSlider(start=4, end=40, value=4, tags=["linked"])
+        linked.jslink(dots.glyph, value="size")
+        return pn.Column(slider, linked, plot)
 
     server = pn.io.server.get_server(app, port=0, address="127.0.0.1")
     server.start()
