@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
-from factorscope_dashboard.plots.markup import html_table, tag
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.markup import tag
+from factorscope_dashboard.plots.notes import Cells, Notes, Plot, table
 from factorscope_dashboard.plots.speaker_tables import GROUP_NAMES
 
 if TYPE_CHECKING:
@@ -25,14 +26,15 @@ def forms_list(forms: Sequence[tuple[str, str]]) -> Markup:
     )
 
 
-def preview_table(preview: "RecordingsPreview") -> Plot:
+def preview_table(preview: "RecordingsPreview", question: str = "") -> Notes:
     header, width = preview.header, min(len(preview.header), SHOWN_COLUMNS)
     rows = [[cell[:200] for cell in (*row, *[""] * width)[:width]] for row in preview.rows]
     more = f" The first {width} of {len(header):,} columns are shown." * (len(header) > width)
-    return Plot(
+    return Notes(
         "The first rows",
         f"Read as: {preview.form}.{more}",
-        html=html_table(header[:width], rows, "words preview"),
+        cells=Cells(header[:width], rows, "words preview"),
+        html=tag("p", tag("b", question), role="status") if question else Markup(),
     )
 
 
@@ -49,17 +51,19 @@ def import_report(takes: "Utterances", notes: Sequence[str]) -> Plot:
             part,
             *(len(np.unique(labels[members])) for labels in (takes.speakers, takes.phrases)),
             int(members.sum()),
-            f"{minutes[members].sum():.1f}",
+            round(float(minutes[members].sum()), 1),
         ]
         for part, members in parts.items()
         if members.any()
     ]
     facts = (tag("li", fact) for fact in (*notes, takes.credit) if fact)
     header = ["Part", "Speakers", "Phrases", "Takes", "Minutes"]
-    return Plot(
+    return table(
+        pd.DataFrame(rows, columns=header),
         "What was read",
         "Background speakers train the models; evaluation speakers enrol and are tested. Minutes "
         "count speech only.",
-        html=tag("div", tag("ul", *facts), html_table(header, rows), class_="beside"),
-        sheet=lambda: (header, rows),
+        source=takes.name,
+        cells=Cells(header, rows, "beside"),
+        html=tag("ul", *facts),
     )

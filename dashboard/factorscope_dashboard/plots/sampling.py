@@ -1,111 +1,122 @@
 """The TMFA's sampling on one take: the grid that it searches, and the alignment that results."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import LinearColorMapper
-from bokeh.palettes import Viridis256
+import pandas as pd
 
 from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
 from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, RED
 from factorscope_dashboard.plots.markup import tag
-from factorscope_dashboard.plots.plot import FONT, Key, Plot, Sources, add_hover, new_figure
+from factorscope_dashboard.plots.notes import Cells, Plot, annotated
+from factorscope_dashboard.plots.style import GUIDE, Key, figure, side_by_side, styled
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.sampling_view import SamplingView
 
-HEIGHT = 300
+HEIGHT = 270
 
 
-def surface_plot(view: "SamplingView") -> Plot:
-    first, second = np.meshgrid(view.grid, view.grid, indexing="ij")
-    terms = view.surface.ravel().astype(float)
-    best = terms.max()
-    share = 1 / np.exp(terms - best).sum()
-    return Plot(
-        f"The likelihood on the {len(view.grid)} × {len(view.grid)} grid",
+def surface_plot(views: "SamplingView | Mapping[str, SamplingView]") -> Plot:
+    """One take under each named model, on one scale. The first model is the background."""
+    named = views if isinstance(views, Mapping) else {"The background": views}
+    background, *others = named.values()
+    grid, surfaces = background.grid, np.array([view.surface for view in named.values()], float)
+    below = surfaces - surfaces.max()
+    # The grids' corners lie far below, and would leave their peaks all of one colour.
+    lowest = min(float(np.median(below)), float(1.2 * below.max(axis=(1, 2)).min()), -1.0)
+    scores = [
+        (view.log_likelihood - background.log_likelihood) / len(view.fixed)
+        for view in named.values()
+    ]
+    panels, rows = [], []
+    for (name, view), terms, score in zip(named.items(), below, scores, strict=True):
+        panels.append(_grid(name, view, terms, lowest, colorbar=len(panels) == len(others)))
+        share = 1 / np.exp(terms - terms.max()).sum()
+        numbers = ["({:.2f}, {:.2f})".format(*view.best), f"{share:.1%}", f"{score:+.3f}"]
+        *point, scored = (number.replace("-", "−") for number in numbers)
+        rows.append([name, *point, tag("b", scored, " ★") if score == max(scores) else scored])
+
+    def values() -> pd.DataFrame:
+        places = pd.MultiIndex.from_product([list(named), grid, grid], names=["model", "y1", "y2"])
+        columns = {"log_likelihood": surfaces.ravel(), "below_best": below.ravel()}
+        columns["score"] = np.repeat(scores, len(grid) ** 2)
+        return pd.DataFrame(columns, places).reset_index()
+
+    reading = (
         "A square is one term of Eq. 21: the whole take's fit at those values of its two strongest "
-        "factors. Its colour is its log-likelihood, less the best.",
-        {
-            "surface": {
-                "y1": first.ravel(),
-                "y2": second.ravel(),
-                "log_likelihood": terms,
-                "below_best": terms - best,
-            },
-            "best": {"y1": [view.best[0]], "y2": [view.best[1]]},
-        },
-        _draw_surface,
-        (float(view.grid[1] - view.grid[0]),),
+        "factors. Its colour is its log-likelihood, less the best that is shown."
+    )
+    if others:
+        reading += (
+            " The score is the trial's: the log-likelihood a frame with all the factors free, less "
+            "the background's. The star marks the model that fits best."
+        )
+    header = ["Model", "Best point", "Its share of the sum", "Score"][: 4 if others else 3]
+    return annotated(
+        side_by_side(panels),
+        f"The likelihood on the {len(grid)} × {len(grid)} grid",
+        reading,
         legend=[Key("Best point", RED, "ring")],
-        html=tag(
-            "p",
-            "The best point, ({:.2f}, {:.2f}), holds ".format(*view.best).replace("-", "−"),
-            tag("b", f"{share:.1%}"),
-            " of the sum over the grid.",
-        ),
+        cells=Cells(header, [row[: len(header)] for row in rows], "fits"),
+        csv=values,
     )
 
 
-def _draw_surface(sources: Sources, step: float) -> object:
-    plot = new_figure("First factor, ỹ₁", "Second factor, ỹ₂", height=HEIGHT)
-    plot.x_range.range_padding = plot.y_range.range_padding = 0
-    plot.grid.visible = False
-    shades = LinearColorMapper(palette=Viridis256, high=0)
-    colour = {"field": "below_best", "transform": shades}
-    squares = plot.rect("y1", "y2", step, step, source=sources["surface"], color=colour)
-    shades.domain = [(squares, "below_best")]
-    ring = {"size": 15, "fill_color": None, "line_color": RED, "line_width": 3}
-    plot.scatter("y1", "y2", source=sources["best"], **ring)
-    bar = squares.construct_color_bar(
-        width=10,
-        background_fill_color=None,
-        major_tick_line_color=None,
-        major_label_text_font=FONT,
-        major_label_text_font_size="12px",
-        major_label_text_color=GREY,
+def _grid(name: str, view: "SamplingView", terms: Any, lowest: float, *, colorbar: bool) -> Plot:
+    squares = styled(
+        hv.Image((view.grid, view.grid, terms.T), ["y1", "y2"], "below_best"),
+        cmap="viridis",
+        clim=(lowest, 0),
+        colorbar=colorbar,
+        hover_tooltips=[("ỹ", "($x{0.0}, $y{0.0})"), ("Less the best", "@image{0.00}")],
     )
-    plot.add_layout(bar, "right")
-    tips = [("ỹ", "(@y1{0.00}, @y2{0.00})"), ("Less the best", "@below_best{0.00}")]
-    add_hover(plot, [squares], tips)
-    return plot
+    ring = styled(
+        hv.Points([view.best], ["y1", "y2"]), color=RED, size=15, fill_alpha=0, line_width=3
+    )
+    end = float(view.grid[-1] + (view.grid[1] - view.grid[0]) / 2)
+    return figure(
+        [squares, ring],
+        "First factor, ỹ₁",
+        "Second factor, ỹ₂",
+        height=HEIGHT,
+        title=name.replace("{", "{{").replace("}", "}}"),  # HoloViews formats a title
+        xlim=(-end, end),
+        ylim=(-end, end),
+        show_grid=False,
+    )
 
 
 def alignment_plot(view: "SamplingView") -> Plot:
-    moved = view.sampled != view.fixed
-    frames = {
-        "seconds": np.arange(len(moved)) / FRAMES_PER_SECOND,
-        "ubm": view.fixed + 1,
-        "sampled": view.sampled + 1,
-    }
-    return Plot(
+    seconds = np.arange(len(view.fixed)) / FRAMES_PER_SECOND
+    frames = pd.DataFrame({"seconds": seconds, "ubm": view.fixed + 1, "sampled": view.sampled + 1})
+    agreed, moved = frames[view.sampled == view.fixed], frames[view.sampled != view.fixed]
+    tips = [("At", "@seconds{0.00} s"), ("UBM", "@ubm"), ("Sampled", "@sampled")]
+
+    def dots(rows: pd.DataFrame, label: str, columns: list[str], **style: Any) -> Any:
+        scatter = hv.Scatter(rows, "seconds", columns, label=label)
+        return styled(scatter, hover_tooltips=tips, **style)
+
+    jumps = hv.Segments(
+        tuple(moved[c] for c in ("seconds", "ubm", "seconds", "sampled")), group=GUIDE
+    )
+    elements = [
+        dots(agreed, "Both agree", ["sampled", "ubm"], color=GREY, size=4),
+        styled(jumps, color=GREY, alpha=0.35),
+        dots(moved, "UBM's choice", ["ubm", "sampled"], color=ORANGE, size=6, fill_alpha=0),
+        dots(moved, "Sampled choice", ["sampled", "ubm"], color=BLUE, size=6),
+    ]
+    return annotated(
+        figure(elements, "Seconds of speech", "Component", height=HEIGHT),
         "Which component explains each frame",
         "The UBM places each frame on its own. The TMFA first moves its Gaussians to the best "
         "point, so the whole take has a say.",
-        {"frames": frames, "moved": {name: column[moved] for name, column in frames.items()}},
-        _draw_alignment,
-        legend=[
-            Key("Both agree", GREY, "circle"),
-            Key("UBM's choice", ORANGE, "ring"),
-            Key("Sampled choice", BLUE, "circle"),
-        ],
         html=tag(
             "p",
-            tag("b", f"{moved.sum():,} of {len(moved):,} frames"),
-            f" ({moved.mean():.0%}) leave the component that the UBM chose.",
+            tag("b", f"{len(moved):,} of {len(frames):,} frames"),
+            f" ({len(moved) / len(frames):.0%}) leave the component that the UBM chose.",
         ),
+        csv=lambda: frames,
     )
-
-
-def _draw_alignment(sources: Sources) -> object:
-    plot = new_figure("Seconds of speech", "Component", height=HEIGHT)
-    plot.yaxis.ticker.min_interval = 1
-    moved = sources["moved"]
-    plot.segment("seconds", "ubm", "seconds", "sampled", source=moved, color=GREY, alpha=0.35)
-    dots = plot.scatter("seconds", "sampled", source=sources["frames"], size=4, color=GREY)
-    plot.scatter(
-        "seconds", "ubm", source=moved, size=6, fill_color=None, line_color=ORANGE, line_width=1.5
-    )
-    plot.scatter("seconds", "sampled", source=moved, size=6, color=BLUE)
-    add_hover(plot, [dots], [("At", "@seconds{0.00} s"), ("UBM", "@ubm"), ("Sampled", "@sampled")])
-    return plot

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from markupsafe import Markup
 
 from factorscope.experiments.speakers.settings import SYSTEMS
-from factorscope_dashboard.plots.colours import system_colour
-from factorscope_dashboard.plots.markup import html_table, tag
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.colours import distinct_colours
+from factorscope_dashboard.plots.markup import tag
+from factorscope_dashboard.plots.notes import Cells, Notes
 
 _MEASURES = [
     ("Trial", "One take, and the claim that it is by an enrolled speaker of the same phrase"),
@@ -19,18 +19,18 @@ _MEASURES = [
 ]
 
 
-def system_name(system: str, label: object = None) -> Markup:
-    """With its colour, and its description on hover."""
-    dash = tag("i", style=f"color:{system_colour(system)}")
-    return tag("span", dash, label or system, class_="system", title=SYSTEMS[system])
+def system_name(system: str, label: object = None, among: Iterable[str] = ()) -> Markup:
+    """With its colour `among` the others, and its description on hover."""
+    dash = tag("i", style=f"color:{distinct_colours(among or [system])[system]}")
+    return tag("span", dash, label or system, class_="system", title=SYSTEMS.get(system))
 
 
-def systems_key(systems: Iterable[str] = SYSTEMS) -> Plot:
+def systems_key(systems: Iterable[str] = SYSTEMS) -> Notes:
     rows = [(system_name(system), SYSTEMS[system]) for system in systems]
     about = "After Miguel et al. 2014, who report gmm, mfa, tmfa and tmfa-star."
-    return Plot("The systems", about, html=html_table([], rows, "words key"))
+    return Notes("The systems", about, cells=Cells([], rows, "words key"))
 
 
-def measures_key() -> Plot:
+def measures_key() -> Notes:
     about = "The costs are NIST's of 2008 and 2010, scaled so that rejecting everyone costs 1."
-    return Plot("The measures", about, html=html_table([], _MEASURES, "words key"))
+    return Notes("The measures", about, cells=Cells([], _MEASURES, "words key"))

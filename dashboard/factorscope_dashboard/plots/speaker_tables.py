@@ -1,16 +1,18 @@
 """Speaker results as tables: the systems side by side, the paper's Table 1, and a paired test."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 from markupsafe import Markup
 
 from factorscope.experiments.speakers import published
 from factorscope.experiments.speakers.settings import LIMITS, READS, SYSTEMS, SpeakerSettings
 from factorscope.scoring.det import DetCurve
 from factorscope.scoring.det_intervals import Intervals
-from factorscope_dashboard.plots.markup import html_table, setter, tag
-from factorscope_dashboard.plots.plot import Plot, Sheet
+from factorscope_dashboard.plots.markup import setter, tag
+from factorscope_dashboard.plots.notes import Cells, Plot, table
 from factorscope_dashboard.plots.speaker_key import system_name
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 METRICS = {"eer": "EER %", "det08": "det08", "det10": "det10"}
 GROUP_NAMES = {"male": "Men", "female": "Women", "all": "All speakers"}
 _HINT = "Press a number to see the trials behind it."
+_NO_INTERVAL = float("nan"), float("nan")
 
 Row = tuple[str, int, bool]  # system, Gaussians, phrase-dependent
 # The paper's rows, then our other systems at its smallest size.
@@ -37,43 +40,54 @@ def described(
     gaussianise: bool | None,
     settings: SpeakerSettings,
     unsaid: Sequence[str] = (),
+    results: Iterable["SpeakerResult"] = (),
 ) -> str:
-    """The line under a figure. The settings that the figure varies are left `unsaid`."""
+    """The line under a figure, with the sizes that its `results` really used.
+
+    The settings that the figure varies are left `unsaid`.
+    """
+    used: dict[str, set[int]] = defaultdict(set)
+    for result in results:
+        for name in result.sizes.keys() & {"gaussians", *READS[result.settings.system]}:
+            used[name].add(result.sizes[name])
+    values = vars(settings) | {
+        name: min(sizes) if len(sizes) == 1 else f"{min(sizes)} to {max(sizes)}"
+        for name, sizes in used.items()
+    }
     usual, systems = SpeakerSettings(), SYSTEMS if "system" in unsaid else [settings.system]
     unread = set().union(*READS.values()).difference(*(READS[system] for system in systems))
     words = {
         "group": GROUP_NAMES[settings.group].lower(),
         "system": settings.system,
-        "gaussians": f"{settings.gaussians} Gaussians",
+        "gaussians": f"{values['gaussians']} Gaussians",
         "phrase_dependent": "phrase-dependent" * settings.phrase_dependent,
     }
-    both = f"ranks ({settings.speaker_rank}, {settings.channel_rank})"
-    words["speaker_rank"] = f"rank {settings.speaker_rank}" if "channel_rank" in unread else both
+    ranks = "rank {0}" if "channel_rank" in unread else "ranks ({0}, {1})"
+    words["speaker_rank"] = ranks.format(values["speaker_rank"], values["channel_rank"])
     words["channel_rank"] = ""
-    for name, value in vars(settings).items():
-        if name not in words and value != getattr(usual, name):
+    for name in vars(settings):
+        if name not in words and (value := values[name]) != getattr(usual, name):
             words[name] = f"{name.replace('_', ' ')} {value}"
     front = {None: "", True: "Gaussianised", False: "not Gaussianised"}[gaussianise]
     said = (word for name, word in words.items() if name not in {*unread, *unsaid})
     return " · ".join(filter(None, [corpus, front, *said]))
 
 
-def figure(metric: str, value: float, sign: str = "") -> str:
-    return (f"{100 * value:{sign}.2f}" if metric == "eer" else f"{value:{sign}.3f}").replace(
-        "-", "−"
-    )
+def _text(metric: str, value: float, sign: str = "") -> str:
+    text = f"{100 * value:{sign}.2f}" if metric == "eer" else f"{value:{sign}.3f}"
+    return text.replace("-", "−") if abs(value) < 1e5 else f"{value:.2e}"
 
 
 def _between(metric: str, intervals: Intervals | None, sign: str = "") -> str:
     ends = (intervals or {}).get(metric, ())
-    return (" to " if sign else "–").join(figure(metric, end, sign) for end in ends)
+    return (" to " if sign else "–").join(_text(metric, end, sign) for end in ends)
 
 
 def _number(metric: str, result: "SpeakerResult | str | None", moves: dict[str, object]) -> Markup:
     """With `moves`, a button that opens the trials at this metric's threshold."""
     if result is None or isinstance(result, str):
         return tag("span", "failed" if result else "…", class_="soft", title=result)
-    text = figure(metric, getattr(result.det, metric))
+    text = _text(metric, getattr(result.det, metric))
     if not moves:
         return tag("span", text)
     opening = {**moves, "tab": "errors", "point": metric, "threshold": ""}
@@ -91,19 +105,20 @@ def systems_table(
         label = setter(system, moves, class_="link plain", aria_current=chosen) if moves else None
         intervals = getattr(result, "intervals", None)
         cells = (
-            _number(metric, result, moves) + tag("small", _between(metric, intervals))
+            _number(metric, result, moves) + " " + tag("small", _between(metric, intervals))
             for metric in METRICS
         )
-        rows.append([system_name(system, label), *cells])
+        rows.append([system_name(system, label, results), *cells])
     done = list(finished(results).values())
     notes = [reason for reason in results.values() if isinstance(reason, str)]
     notes += [note for result in done for note in (*result.notes, *_cut_sizes(result))]
-    return Plot(
+    return table(
+        _values(done).assign(system=list(finished(results))),
         "Error rates and costs",
         "Lower is better. Small figures are 95% intervals over speakers.",
-        hint=_HINT * bool(current),
-        html=html_table(["System", *METRICS.values()], rows, "metrics") + _notes(notes),
-        sheet=lambda: results_sheet(done),
+        hint=_HINT if current else "",
+        cells=Cells(["System", *METRICS.values()], rows, "metrics"),
+        html=_notes(notes),
     )
 
 
@@ -126,20 +141,19 @@ def _notes(notes: Sequence[str]) -> Markup:
     return Markup().join(tag("p", tag("small", note)) for note in dict.fromkeys(notes))
 
 
-def results_sheet(results: Sequence["SpeakerResult"], *, quoted: bool = False) -> Sheet:
+def _values(results: Sequence["SpeakerResult"]) -> pd.DataFrame:
     bounds = [f"{metric}_{end}" for metric in METRICS for end in ("low", "high")]
     about = ["corpus", "system", "gaussians", "phrase_dependent", "group"]
-    rows: list[list[object]] = [
+    rows = [
         [
-            *(result.corpus, result.settings.system, result.sizes["gaussians"]),
+            *(result.corpus, result.settings.system, result.sizes.get("gaussians")),
             *(result.settings.phrase_dependent, result.settings.group),
             *(getattr(result.det, name) for name in (*METRICS, "targets", "nontargets")),
-            *(end for name in METRICS for end in (result.intervals or {}).get(name, ("", ""))),
+            *(end for name in METRICS for end in (result.intervals or {}).get(name, _NO_INTERVAL)),
         ]
         for result in results
     ]
-    rows += [[published.SOURCE, *row, *[""] * 8] for row in published.TABLE_1 if quoted]
-    return [*about, *METRICS, "targets", "nontargets", *bounds], rows
+    return pd.DataFrame(rows, columns=[*about, *METRICS, "targets", "nontargets", *bounds])
 
 
 def paper_table(
@@ -150,54 +164,45 @@ def paper_table(
 ) -> Plot:
     """Results by row and group, beside the paper's own figures if they are to be `quoted`."""
     groups = list(dict.fromkeys(group for _, group in results))
-    theirs = ["male", "female"] * quoted
+    theirs = ["male", "female"] if quoted else []
     printed = {(row[:3], row.group): row for row in published.TABLE_1}
-
-    def cells(row: Row) -> Markup:
+    rows, last_block = [], None
+    for row in dict.fromkeys(row for row, _ in results):
         system, gaussians, by_phrase = row
-        name = system_name(system) + tag("small", " by phrase" * by_phrase)
-        ours = [
-            tag(
-                "td",
-                _number(metric, results[row, group], cell_settings(row, group) if buttons else {}),
-            )
-            for group in groups
-            for metric in METRICS
-        ]
-        others = [
-            tag("td", paper and figure(metric, getattr(paper, metric)), class_="quoted")
-            for paper in (printed.get((row, group)) for group in theirs)
-            for metric in METRICS
-        ]
-        return tag("tr", tag("th", name, scope="row"), tag("td", gaussians), *ours, *others)
+        block = by_phrase, row in PAPER_ROWS
+        name = system_name(system) + (" " + tag("small", "by phrase") if by_phrase else "")
+        cells = [tag("span", name, class_="block" if block != last_block else None), gaussians]
+        for group in groups:
+            moves = cell_settings(row, group) if buttons else {}
+            cells += [_number(metric, results[row, group], moves) for metric in METRICS]
+        for paper in (printed.get((row, group)) for group in theirs):
+            texts = (paper and _text(metric, getattr(paper, metric)) for metric in METRICS)
+            cells += [tag("span", text, class_="quoted") for text in texts]
+        rows.append(cells)
+        last_block = block
 
-    titles: list[tuple[str, str | None]] = [(GROUP_NAMES[group], None) for group in groups]
-    titles += [(f"{GROUP_NAMES[group]}, quoted: RSR2015", "quoted") for group in theirs]
-    spans = (tag("th", title, colspan=3, scope="colgroup", class_=kind) for title, kind in titles)
-    names = (tag("th", name, class_=kind) for _, kind in titles for name in METRICS.values())
-    head = tag("tr", tag("td", colspan=2), *spans)
-    head += tag("tr", tag("th", "System"), tag("th", "Gaussians"), *names)
-    rows = list(dict.fromkeys(row for row, _ in results))
-    parts = (
-        [row for row in rows if row in PAPER_ROWS and not row[2]],
-        [row for row in rows if row in PAPER_ROWS and row[2]],
-        [row for row in rows if row not in PAPER_ROWS],
-    )
-    bodies = (tag("tbody", *map(cells, part)) for part in parts if part)
+    titles = [tag("b", GROUP_NAMES[group]) for group in groups]
+    titles += [tag("b", f"{GROUP_NAMES[group]}, RSR2015", class_="quoted") for group in theirs]
+    header = [title + " " + metric for title in titles for metric in METRICS.values()]
     done = list(finished(results).values())
     notes = [reason for reason in results.values() if isinstance(reason, str)]
     notes += [note for result in done for note in _cut_sizes(result)]
-    quotation = (
-        f" Shaded columns are no result of ours, and are from another corpus. {published.SOURCE}. "
-        f"{published.REMARK}"
-    )
-    return Plot(
+    reading = "Lower is better. The last block holds the systems that the paper does not have."
+    values = _values(done)
+    if quoted:
+        reading += (
+            " The RSR2015 columns are quoted: they are no result of ours, and are from another "
+            f"corpus. {published.SOURCE}. {published.REMARK}"
+        )
+        quotes = [[published.SOURCE, *row] for row in published.TABLE_1]
+        values = pd.concat([values, pd.DataFrame(quotes, columns=values.columns[:8])])
+    return table(
+        values,
         "The paper's Table 1, on this corpus",
-        "Lower is better. The last block holds the systems that the paper does not have."
-        + quotation * quoted,
-        hint=_HINT * buttons,
-        html=tag("table", tag("thead", head), *bodies, class_="table-1") + _notes(notes),
-        sheet=lambda: results_sheet(done, quoted=quoted),
+        reading,
+        hint=_HINT if buttons else "",
+        cells=Cells(["System", "Gaussians", *header], rows, "table-1"),
+        html=_notes(notes),
     )
 
 
@@ -205,7 +210,7 @@ def comparison_table(
     labels: tuple[str, str], curves: Sequence[DetCurve], paired: Intervals
 ) -> Plot:
     """The pinned setting, then the current. `paired` bounds the current less the pinned."""
-    rows, sheet = [], []
+    rows, values = [], []
     for metric, name in METRICS.items():
         before, now = (getattr(det, metric) for det in curves)
         verdict = "Too few speakers to tell"
@@ -213,37 +218,40 @@ def comparison_table(
             low, high = paired[metric]
             better = "Current is better" if high < 0 else "Pinned is better" if low > 0 else ""
             verdict = tag("b", better) if better else "No clear difference"
-        change = figure(metric, now - before, "+"), _between(metric, paired, "+")
-        rows.append([name, figure(metric, before), figure(metric, now), *change, verdict])
-        sheet.append([*labels, metric, before, now, now - before, *paired.get(metric, ("", ""))])
-    header = ["", f"Pinned: {labels[0]}", f"Current: {labels[1]}", "Change", "95% interval", ""]
+        change = _text(metric, now - before, "+"), _between(metric, paired, "+")
+        rows.append([name, _text(metric, before), _text(metric, now), *change, verdict])
+        values.append(
+            [*labels, metric, before, now, now - before, *paired.get(metric, _NO_INTERVAL)]
+        )
+    header = [
+        "Measure",
+        f"Pinned: {labels[0]}",
+        f"Current: {labels[1]}",
+        "Change",
+        "95% interval",
+        "Verdict",
+    ]
     columns = ["pinned_setting", "current_setting", "metric", "pinned", "current", "change"]
-    return Plot(
+    return table(
+        pd.DataFrame(values, columns=[*columns, "low", "high"]),
         "Against the pinned setting",
         "Both score the same trials, and the interval resamples the same speakers for both. "
         "A change is clear only if its interval leaves out zero.",
-        html=html_table(header, rows),
-        sheet=lambda: ([*columns, "low", "high"], sheet),
+        cells=Cells(header, rows, "paired"),
     )
 
 
 def scores_table(det: DetCurve, intervals: Intervals | None, notes: Sequence[str]) -> Plot:
     """The metrics of a score file."""
     names = {**METRICS, "cllr": "Cllr", "min_cllr": "Minimum Cllr"}
-    cells = [
-        tag("span", figure(metric, getattr(det, metric)))
-        + tag("small", _between(metric, intervals))
-        for metric in names
-    ]
+    values = [(m, getattr(det, m), *(intervals or {}).get(m, _NO_INTERVAL)) for m in names]
+    rows = [[names[m], _text(m, getattr(det, m)), _between(m, intervals)] for m in names]
     trials = f"{det.targets:,} target and {det.nontargets:,} non-target trials."
-    return Plot(
+    return table(
+        pd.DataFrame(values, columns=["metric", "value", "low", "high"]),
         "Error rates and costs",
-        "Lower is better. Small figures are 95% intervals. Cllr reads the scores as natural "
-        "log-likelihood ratios; its minimum is after ideal calibration.",
-        html=html_table(list(names.values()), [cells], "metrics")
-        + _notes([" ".join([trials, *notes])]),
-        sheet=lambda: (
-            ["metric", "value", "low", "high"],
-            [[m, getattr(det, m), *(intervals or {}).get(m, ("", ""))] for m in names],
-        ),
+        "Lower is better. Cllr reads the scores as natural log-likelihood ratios; its minimum is "
+        "after ideal calibration.",
+        cells=Cells(["Measure", "Value", "95% interval"], rows),
+        html=_notes([" ".join([trials, *notes])]),
     )

@@ -4,11 +4,12 @@ import base64
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from markupsafe import Markup
 
 from factorscope.arrays import Array
-from factorscope_dashboard.plots.markup import html_table, setter, tag
-from factorscope_dashboard.plots.plot import Plot, Sheet
+from factorscope_dashboard.plots.markup import setter, tag
+from factorscope_dashboard.plots.notes import Cells, Plot, table
 
 if TYPE_CHECKING:
     from factorscope.corpora.speech.utterances import Utterances
@@ -37,11 +38,11 @@ def trial_list(
     result: "SpeakerResult",
     trials: Array,
     at: int = 0,
-    opened: Markup = Markup(),  # noqa: B008  immutable
+    sounds: Sounds = "",
 ) -> Plot:
-    """The page of `trials` that holds the one `at` that place, and what is `opened` of it."""
+    """The page of `trials` that holds the one `at` that place, and that trial's takes."""
     first = at - at % PAGE_TRIALS
-    shown = trials[first : first + PAGE_TRIALS]
+    shown = _values(utterances, result, trials[first : first + PAGE_TRIALS])
     rows = [
         [
             setter(
@@ -51,14 +52,9 @@ def trial_list(
                 aria_current="true" if place == at else None,
                 aria_label=f"Trial {place + 1}",
             ),
-            claimed,
-            speaker,
-            phrase,
-            f"{score:#.4g}",
+            *(row.claimed_speaker, row.speaker, row.phrase, f"{row.score:#.4g}"),
         ]
-        for place, (claimed, speaker, phrase, score, *_) in enumerate(
-            _sheet(utterances, result, shown)[1], first
-        )
+        for place, row in enumerate(shown.itertuples(), first)
     ]
 
     def turn(label: str, place: int) -> Markup:
@@ -67,37 +63,37 @@ def trial_list(
 
     html = tag("p", "There is no such trial at this threshold.", class_="soft")
     if rows:
-        html = html_table(["#", "Claims to be", "Is", "Says", "Score"], rows, "words trials")
         where = tag("small", f"{first + 1:,}–{first + len(rows):,} of {len(trials):,}")
         turns = turn("Previous", first - PAGE_TRIALS), where, turn("Next", first + PAGE_TRIALS)
-        html += tag("div", *turns, class_="turns") + opened
-    return Plot(
+        html = tag("div", *turns, class_="turns")
+        html += _takes(utterances, trial_takes(result, trials[at]), sounds)
+    return table(
+        shown,
         title,
         "The scores that are most wrong come first. The CSV holds them all.",
+        cells=Cells(["#", "Claims to be", "Is", "Says", "Score"], rows, "words trials"),
         html=html,
-        sheet=lambda: _sheet(utterances, result, trials),
+        csv=lambda: _values(utterances, result, trials),
     )
 
 
-def _sheet(utterances: "Utterances", result: "SpeakerResult", trials: Array) -> Sheet:
+def _values(utterances: "Utterances", result: "SpeakerResult", trials: Array) -> pd.DataFrame:
     enrolment, tests = result.enrolment[result.models[trials]], result.tests[trials]
     columns = {
-        "claimed_speaker": utterances.speakers[enrolment[:, 0]].tolist(),
-        "speaker": utterances.speakers[tests].tolist(),
-        "phrase": utterances.phrases[tests].tolist(),
-        "score": result.scores[trials].tolist(),
-        "test_take": utterances.ids[tests].tolist(),
+        "claimed_speaker": utterances.speakers[enrolment[:, 0]],
+        "speaker": utterances.speakers[tests],
+        "phrase": utterances.phrases[tests],
+        "score": result.scores[trials],
+        "test_take": utterances.ids[tests],
         "enrolment_takes": [" ".join(takes) for takes in utterances.ids[enrolment].tolist()],
     }
-    return list(columns), zip(*columns.values(), strict=True)
+    return pd.DataFrame(columns)
 
 
-def opened_trial(
-    utterances: "Utterances", result: "SpeakerResult", trial: int, sounds: Sounds
-) -> Markup:
-    """Its takes, with a player for each that has audio."""
-    takes = utterances.ids[trial_takes(result, trial)].tolist()
-    lines = [
+def _takes(utterances: "Utterances", rows: list[int], sounds: Sounds) -> Markup:
+    """A player for each take that has audio, and a way to the Sampling tab."""
+    takes, speakers = utterances.ids[rows].tolist(), utterances.speakers[rows].tolist()
+    html = Markup().join(
         tag(
             "div",
             tag("span", tag("b", f"Enrolment {n}" if n else "Test"), tag("small", take)),
@@ -105,5 +101,8 @@ def opened_trial(
             class_="take",
         )
         for n, take in enumerate(takes)
-    ]
-    return tag("div", *lines, tag("p", tag("small", sounds)) if isinstance(sounds, str) else None)
+    )
+    if isinstance(sounds, str):
+        html += tag("p", tag("small", sounds))
+    there = {"tab": "sampling", "speaker": speakers[0], "take": takes[0], "under": speakers[1]}
+    return html + tag("p", setter("See how the TMFA samples this trial", there, class_="link"))

@@ -10,6 +10,7 @@ from factorscope.experiments.speakers.protocol import evaluation_protocol
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.training import Background, phrase_rows, takes_of
 from factorscope.experiments.speakers.verifiers import TiedVerifier
+from factorscope.factors.tmfa_model import aligned_log_likelihoods
 from factorscope.factors.tmfa_sampling import GRID, fixed_alignment, sample_alignment
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache
@@ -24,6 +25,7 @@ class SamplingView:
     best: tuple[float, float]  # the highest point
     sampled: Array  # (frames,) each frame's best component at that point
     fixed: Array  # (frames,) the UBM's choice; the TMFA's components keep the UBM's numbers
+    log_likelihood: float  # Eq. 19 on the sampled components, from which a trial is scored
 
 
 def sampling_view(
@@ -51,6 +53,7 @@ def sampling_view(
             (speaker,) = TiedVerifier(model).enrol(takes_of(utterances, enrolment), owners)
             model = speaker.model(model)
         sampled, fixed = sample_alignment(model, take), fixed_alignment(background.ubm, take.frames)
+        [fit] = aligned_log_likelihoods(model, take, sampled.alignment).tolist()
     surface = sampled.surfaces[0]
     first, second = GRID[list(np.unravel_index(surface.argmax(), surface.shape))].tolist()
-    return SamplingView(GRID, surface, (first, second), sampled.alignment, fixed)
+    return SamplingView(GRID, surface, (first, second), sampled.alignment, fixed, fit)
