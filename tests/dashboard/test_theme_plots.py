@@ -1,5 +1,6 @@
 """Plots at their extremes."""
 
+import holoviews as hv
 import numpy as np
 import pytest
 from scipy import stats
@@ -28,9 +29,9 @@ def test_draws_have_the_dirichlets_marginal(alpha):
 def test_a_perfect_system_and_one_at_chance_are_both_inside_the_det_axes():
     curves = {"gmm": det_curve([1] * 20, [0] * 200), "tmfa": det_curve([0] * 20, [0] * 200)}
     plot = det_plot(curves)
-    [figure], _ = plot.figures()
+    figure = hv.render(plot, backend="bokeh")
     for axis, shown in (("x", figure.x_range), ("y", figure.y_range)):
-        assert all(shown.start < place < shown.end for place in plot.data["points"][axis])
+        assert all(shown.start < place < shown.end for place in plot.Equal.I[axis])
 
 
 def test_44_themes_all_look_different():

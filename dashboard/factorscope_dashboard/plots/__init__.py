@@ -1,1 +1,1 @@
-"""Pure functions from results to `Plot`s, shared by pages, notebooks and reports."""
+"""Pure functions from results to HoloViews plots, shared by pages, notebooks, reports and print."""

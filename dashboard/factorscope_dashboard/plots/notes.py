@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import holoviews as hv
@@ -36,16 +37,31 @@ class Notes:
     csv: Callable[[], pd.DataFrame] | None = None  # where the elements' data does not give it
     frames: Sequence[Frames] = ()
 
+    def heading(self) -> str:
+        """HoloViews formats a title, so a brace in a file's name must be doubled."""
+        words = " · ".join(filter(None, [self.title, self.source]))
+        return words.replace("{", "{{").replace("}", "}}")
+
     def body(self) -> Markup:
         return (html_table(*self.cells) if self.cells else Markup()) + self.html
 
 
+def _load_printing() -> None:
+    """So that `hv.save` and `hv.render` draw our plots well with matplotlib."""
+    import_module("factorscope_dashboard.plots.printing.sheets")
+
+
+hv.extension.register_backend_callback("matplotlib", _load_printing)
+
+
 def annotated(plot: Plot, title: str, reading: str = "", **notes: Any) -> Plot:
     """Give `plot` its `Notes`. Shown alone, it is headed by its title and source."""
+    if "matplotlib" in hv.Store.renderers:  # it was loaded before this module
+        _load_printing()
     plot.notes = Notes(title, reading, **notes)
-    heading = " · ".join(filter(None, [title, plot.notes.source]))
-    # HoloViews formats a title, so a brace in a file's name must be doubled.
-    return plot.opts(title=heading.replace("{", "{{").replace("}", "}}"), backend="bokeh")
+    for panel in panels(plot)[:1]:  # `plot * other` and `plot + other` keep only the elements
+        panel.traverse(specs=[hv.Element])[0].part_of = plot.notes
+    return plot.opts(title=plot.notes.heading(), backend="bokeh")
 
 
 def table(
@@ -69,6 +85,12 @@ def notes_of(plot: Plot) -> Notes:
         frame = plot.dframe()
         notes = replace(notes, cells=Cells(list(frame), frame.to_numpy(object).tolist()))
     return notes
+
+
+def notes_within(plot: Plot) -> list[Notes]:
+    """Those of each of our plots from which this one was composed."""
+    parts = (vars(part) for part in plot.traverse(specs=[hv.Element]))
+    return [notes for part in parts if (notes := part.get("part_of") or part.get("notes"))]
 
 
 def to_frame(plot: Plot) -> pd.DataFrame:
