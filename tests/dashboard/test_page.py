@@ -256,7 +256,9 @@ def test_back_returns_to_the_earlier_tab(visit):
 
 def test_a_cut_connection_comes_back_with_its_state(visit):
     visit.page.add_init_script(
-        "WebSocket = class extends WebSocket { constructor(...a) { super(...a); socket = this } }"
+        """WebSocket = class extends WebSocket {
+            constructor(...given) { window.socket = super(...given) }
+        }"""
     )
     visit.open("toy", tab="words").press("Power", "ArrowRight").type("Typed", "my own words")
     with visit.page.expect_navigation():

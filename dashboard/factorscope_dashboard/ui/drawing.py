@@ -118,9 +118,9 @@ def _columns(element: Any) -> dict[str, Any]:
     if isinstance(element, hv.Rectangles):
         columns |= dict(zip(_SIDES, values.values(), strict=False))
     elif isinstance(element, hv.Area):
-        x, *bounds = values.values()
-        low, high = bounds[:2] if len(bounds) > 1 else (np.zeros(len(x)), bounds[0])
-        columns |= {"x": np.r_[x, x[::-1]], "y": np.r_[low, high[::-1]]}
+        x, edge, *others = values.values()
+        base = others[0] if others else np.zeros(len(x))
+        columns |= {"x": np.r_[x, x[::-1]], "y": np.r_[base, edge[::-1]]}
     options = options_of(element)
     for style in _DATA_DRIVEN_STYLES:
         if isinstance(name := options.get(style), str) and name in values:
