@@ -62,7 +62,8 @@ OPENING = Opening(
 def _effects(study: Study) -> "AlphaEffects":
     from factorscope.experiments.lessons.alpha_effects import WideSweep
 
-    return WideSweep(study.source.load(), study.settings, study.source.cache).effects(publish)
+    corpus = study.experiment().corpus  # which holds the sweep to a shared server's limits
+    return WideSweep(corpus, study.settings, study.source.cache).effects(publish)
 
 
 class DirichletLesson(CorpusLesson):

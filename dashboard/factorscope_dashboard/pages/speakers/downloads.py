@@ -33,14 +33,15 @@ def _saved(save: Callable[[Path], None], name: str) -> bytes:
 def _ivectors(study: Study, suffix: str) -> bytes:
     from factorscope.experiments.speakers.export import corpus_ivectors
 
-    vectors = corpus_ivectors(study.utterances(), study.settings, study.speech.cache)
+    utterances = study.at(system="ivector").utterances()
+    vectors = corpus_ivectors(utterances, study.settings, study.speech.cache)
     return _saved(vectors.save, f"ivectors.{suffix}")
 
 
 def _model(study: Study) -> bytes:
     from factorscope.experiments.speakers.model import train_speaker_model
 
-    model = train_speaker_model(study.utterances(), [study.settings], study.speech.cache)
+    model = train_speaker_model(study.utterances(model=True), [study.settings], study.speech.cache)
     return _saved(model.save, "model")
 
 

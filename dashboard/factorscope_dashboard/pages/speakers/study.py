@@ -16,6 +16,7 @@ from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.progress import report
 from factorscope_dashboard.serving.jobs import JOBS, QueueingCache
+from factorscope_dashboard.serving.limits import check_speakers
 from factorscope_dashboard.serving.memory import bytes_in
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
@@ -135,13 +136,16 @@ class Study:
         """A named corpus loads one gender in half the time. One's own is read whole."""
         return self.settings.group if isinstance(self.speech.where, str) else "all"
 
-    def utterances(self) -> "Utterances":
-        return self.speech.load(self.loaded_group)
+    def utterances(self, *, model: bool = False) -> "Utterances":
+        """To train this system on, or a saved `model` of it, if a shared server can afford that."""
+        utterances = self.speech.load(self.loaded_group)
+        check_speakers(utterances, self.settings, model=model)
+        return utterances
 
     def catalogue(self) -> Catalogue:
         from factorscope.experiments.speakers.protocol import default_groups
 
-        whole = self.utterances()
+        whole = self.speech.load(self.loaded_group)
         groups, notes = default_groups(whole, self.settings.enrolment_takes)
         takes = replace(whole, frames=whole.frames[:0].copy())
         return Catalogue(takes, groups, [*whole.notes, *notes])

@@ -14,6 +14,7 @@ from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.cache import StageCache
 from factorscope_dashboard.plots.efr_stages import first_two
 from factorscope_dashboard.serving.jobs import JOBS, QueueingCache, publish
+from factorscope_dashboard.serving.limits import check_themes
 from factorscope_dashboard.serving.memory import bytes_in
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
@@ -97,9 +98,11 @@ class Study:
                     "spaces or topics."
                 )
             made = ThemeExperiment(corpus, settings, self.source.cache)
+            check_themes(made)  # before it pushes others' work out of the workspace
             shared = JOBS.workspace.keep(sweep, made, int(1.5 * mixtures) + bytes_in(corpus))
         experiment: ThemeExperiment = shared.at(settings.gaussians, settings.size)
         experiment.settings = settings
+        check_themes(experiment)
         return experiment
 
     def curve(self) -> "AlphaCurve":
