@@ -15,11 +15,48 @@ from factorscope_dashboard.uploads import Upload, Uploads
 
 # A column's value is its name after a colon, so no name can be taken for one of these.
 AUTO, NO_COLUMN = "auto", "none"
+_ENCODINGS = {
+    "cp1252": "Western European",
+    "mac_roman": "Western, old Mac",
+    "cp850": "Western, DOS",
+    "cp1250": "Central European",
+    "iso8859-2": "Central European, Unix",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "koi8-r": "Russian, Unix",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "gb18030": "Simplified Chinese",
+    "big5": "Traditional Chinese",
+    "cp932": "Japanese",
+    "euc_jp": "Japanese, Unix",
+    "cp949": "Korean",
+}
 
 
 def column_menu(label: str, doc: str) -> Any:
     """A setting that chooses a file's column. `CorpusPage.adjust_column` fills it."""
     return menu({AUTO: "automatic"}, label, doc, check_on_set=False)
+
+
+def header_menu() -> Any:
+    return menu(
+        {AUTO: "detect", "yes": "yes: names", "no": "no: data"},
+        "Header",
+        "Whether a table starts with its columns' names. If not, they are numbered.",
+    )
+
+
+def encoding_menu() -> Any:
+    return menu(
+        {AUTO: "detect"} | {code: f"{script} ({code})" for code, script in _ENCODINGS.items()},
+        "Encoding",
+        "That of files which are not UTF-8. Choose it if letters in the first rows look wrong.",
+    )
 
 
 def column_name(value: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from factorscope.corpora.text.reading import ROLES
-from factorscope_dashboard.pages.corpus_page import AUTO, column_menu
+from factorscope_dashboard.pages.corpus_page import AUTO, column_menu, encoding_menu, header_menu
 from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.pages.themes.study import Source, Study
 from factorscope_dashboard.serving.requests import Answer
@@ -17,27 +17,6 @@ if TYPE_CHECKING:
     from factorscope.corpora.text.transcript_files import Preview
 
 FILE_SETTINGS = (*ROLES, "language", "header", "encoding", "layout", "sheet", "labels_file")
-_ENCODINGS = {
-    "cp1252": "Western European",
-    "mac_roman": "Western, old Mac",
-    "cp850": "Western, DOS",
-    "cp1250": "Central European",
-    "iso8859-2": "Central European, Unix",
-    "cp1257": "Baltic",
-    "cp1251": "Cyrillic",
-    "koi8-r": "Russian, Unix",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1258": "Vietnamese",
-    "cp874": "Thai",
-    "gb18030": "Simplified Chinese",
-    "big5": "Traditional Chinese",
-    "cp932": "Japanese",
-    "euc_jp": "Japanese, Unix",
-    "cp949": "Korean",
-}
 
 
 class Contents(NamedTuple):
@@ -79,16 +58,8 @@ class ReadingPage(TranscriptsPage):
     language = menu(
         {AUTO: "detect"}, "Stop words", "The language whose commonest words are left out."
     )
-    header = menu(
-        {AUTO: "detect", "yes": "yes: names", "no": "no: data"},
-        "Header",
-        "Whether a table starts with its columns' names. If not, they are numbered.",
-    )
-    encoding = menu(
-        {AUTO: "detect"} | {code: f"{script} ({code})" for code, script in _ENCODINGS.items()},
-        "Encoding",
-        "That of files which are not UTF-8. Choose it if letters in the first rows look wrong.",
-    )
+    header = header_menu()
+    encoding = encoding_menu()
     layout = menu(
         {
             AUTO: "detect",
