@@ -37,7 +37,9 @@ class Cost:
 
 def check_themes(experiment: "ThemeExperiment") -> None:
     if JOBS.shared:
-        lighter = "fewer spaces, topics, iterations, Gaussians or view words, or a smaller size"
+        lighter = (
+            "fewer spaces, topics, iterations, Gaussians or view words, or a smaller size or corpus"
+        )
         _check(theme_cost(experiment), lighter)
 
 
@@ -51,9 +53,12 @@ def check_speakers(
 
 def _check(cost: Cost, lighter: str) -> None:
     if cost.seconds > MAX_SECONDS:
-        need, limit = f"{ceil(cost.seconds / 60):,} minutes of computing", f"{MAX_SECONDS / 60:g}"
+        need, limit = (
+            f"{ceil(cost.seconds / 60):,} minutes of computing",
+            f"{MAX_SECONDS / 60:g} minutes",
+        )
     elif cost.bytes > MAX_BYTES:
-        need, limit = f"{ceil(cost.bytes / 1e8) / 10:,} GB of memory", f"{MAX_BYTES / 1e9:g}"
+        need, limit = f"{ceil(cost.bytes / 1e8) / 10:,} GB of memory", f"{MAX_BYTES / 1e9:g} GB"
     else:
         return
     raise InputError(
@@ -63,7 +68,7 @@ def _check(cost: Cost, lighter: str) -> None:
 
 
 def theme_cost(experiment: "ThemeExperiment") -> Cost:
-    """The sweep and one cell of c-vectors. Only the words are counted to find it."""
+    """The sweep with one cell of c-vectors, or the TF-IDF systems if they cost more."""
     settings, sweep = experiment.settings, experiment.sweep
     documents, trained = len(experiment.corpus.texts), len(sweep.train)
     spaces, topics, gaussians = settings.spaces, settings.topics, settings.gaussians
@@ -87,7 +92,10 @@ def theme_cost(experiment: "ThemeExperiment") -> Cost:
     one_block = 16 * topics * (12 * documents + 8 * counts.shape[1]) + 32 * tokens
     one_block += 8 * 32 * spaces * words
     views = Cost(fitting + classifying + aligning, kept + min(cpu_count(), blocks) * one_block)
-    return views + _subspace_cost(documents, trained, gaussians, words, settings.size, 8)
+    cell = views + _subspace_cost(documents, trained, gaussians, words, settings.size, 8)
+    characters, themes = sum(map(len, experiment.corpus.texts)), len(experiment.corpus.themes)
+    lexical = Cost(characters * (4e-7 + 3e-8 * themes), 80 * characters)
+    return Cost(max(cell.seconds, lexical.seconds), max(cell.bytes, lexical.bytes))
 
 
 def speaker_cost(
