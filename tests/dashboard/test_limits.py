@@ -31,7 +31,7 @@ def voices(**settings):
     [
         ({"iterations": 100_000}, "minutes"),
         ({"iterations": 100_000, "spaces": 16}, "minutes"),
-        ({"engine": "gensim"}, "minutes"),
+        ({"spaces": 5000, "topics": 60, "iterations": 300}, "minutes"),
         ({"gaussians": 1024, "view_words": 1500, "size": 600}, "minutes"),
         ({"gaussians": 1024, "view_words": 1500, "size": 10, "spaces": 16}, "GB"),
     ],

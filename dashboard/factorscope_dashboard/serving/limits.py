@@ -23,7 +23,7 @@ MAX_SECONDS = 600  # of one processor core
 MAX_BYTES = 3e9
 
 # A saved speaker model is trained again on folds of the speakers, and on degraded copies of them.
-MODEL_TIME, MODEL_MEMORY = 20, 5
+MODEL_TIME, MODEL_MEMORY = 12, 3
 
 
 @dataclass(frozen=True)
