@@ -61,11 +61,11 @@ def decoding(path: Path) -> Iterator["Decoder"]:
             raise UnusableRecording("is SPHERE compressed with Shorten: convert it with sph2pipe")
         if _lacks_bytes(file, head, size):
             raise UnusableRecording(_CUT_SHORT)
+        # PyAV 18 fails on a tag that is not UTF-8 unless told otherwise. 19 has no such option.
+        tags: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
         try:
             file.seek(0)
-            container = av.open(
-                file, "r", headerless, container_options=options, metadata_errors="ignore"
-            )
+            container = av.open(file, "r", headerless, container_options=options, **tags)
         except (av.FFmpegError, OSError) as error:
             raise UnusableRecording(_DAMAGED) from error
         yield Decoder(stack.enter_context(container), size, is_rifx=head.startswith(b"RIFX"))
