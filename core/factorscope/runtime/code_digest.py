@@ -13,6 +13,7 @@ import sys
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from importlib import import_module, metadata
+from importlib.util import find_spec
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -26,7 +27,6 @@ LIBRARIES = (
 )
 GENSIM_ENGINE = "factorscope.topics.variational"  # slow to import, so its users name it themselves
 
-_OURS = ("factorscope.", "factorscope_data.")
 _NOT_COMPUTING = {"factorscope.runtime.cache", "factorscope.runtime.progress"}
 
 _compiled: set[tuple[str, str]] = set()  # a module with a kernel, and its digest at compilation
@@ -62,11 +62,15 @@ def _library_versions() -> dict[str, str]:
     return versions
 
 
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] in ("factorscope", "factorscope_data")
+
+
 @cache
 def _is_library(module: str) -> bool:
     installed = "-packages" in (getattr(sys.modules.get(module), "__file__", None) or "")
     standard = module.partition(".")[0] in sys.stdlib_module_names
-    return standard or (installed and not module.startswith(_OURS))
+    return standard or (installed and not _is_ours(module))
 
 
 @cache
@@ -95,9 +99,10 @@ def _read_file(name: str, load: int) -> tuple[str, list[str]]:
         digest, names = _read_code(module.__loader__.get_code(name))  # type: ignore[union-attr]
     except (OSError, SyntaxError):  # moved or half edited since it was imported
         return secrets.token_hex(), []
-    imported = {each for each in names if each.startswith(_OURS)}
+    imported = set(filter(_is_ours, names))
     for package in list(imported):  # `from package import module`
-        members = pkgutil.iter_modules(getattr(sys.modules.get(package), "__path__", []))
+        folders = getattr(find_spec(package), "submodule_search_locations", None)
+        members = pkgutil.iter_modules(folders or [])
         imported |= {f"{package}.{member.name}" for member in members if member.name in names}
     return digest, sorted(imported - _NOT_COMPUTING - {GENSIM_ENGINE})
 
@@ -179,6 +184,6 @@ class _Describer:
         digest, names = _read_code(value.__code__)
         used = [value.__defaults__, value.__kwdefaults__]
         used += [cell.cell_contents for cell in value.__closure__ or ()]
-        if not str(value.__module__).startswith(_OURS):  # a user's stand-in for one of ours
+        if not _is_ours(str(value.__module__)):  # a user's stand-in for one of ours
             used += [value.__globals__.get(name) for name in sorted(names)]
         return _hash(digest, self(used))
