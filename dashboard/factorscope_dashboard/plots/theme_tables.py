@@ -76,10 +76,12 @@ def table_plot(
         return header, ((*cell, *used[cell], *row) for cell, row in numbers.items())
 
     cut = [int(r.used["size"]) for (_, size), r in table.items() if r.used["size"] < size]
+    pooled = any(r.used["gaussians"] == 1 < gaussians for (gaussians, _), r in table.items())
     return Plot(
         "c-vector accuracy (%)",
         "Test accuracy; the star is dev's choice."
-        + (f" This corpus supports a size of {max(cut)} at most." if cut else ""),
+        + (f" This corpus supports a size of {max(cut)} at most." if cut else "")
+        + (" Some cells use one Gaussian, as more would hide the themes." if pooled else ""),
         html=_grid({c: _button(c, numbers[c], c == best, c == current) for c in table}, grid),
         hint="A cell moves the sliders.",
         sheet=sheet,
