@@ -20,6 +20,7 @@ from factorscope.corpora.scores.score_layouts import ScoreFile, open_scores
 from factorscope.corpora.scores.score_pairs import folder_files, holds_targets
 from factorscope.errors import InputError
 from factorscope.runtime.archive import replacing
+from factorscope.runtime.outputs import Output
 from factorscope.runtime.workers import thread_map
 
 
@@ -263,8 +264,12 @@ def write_scores(
     test_ids: ArrayLike,
     scores: ArrayLike,
     is_target: ArrayLike,
+    *,
+    force: bool = False,
 ) -> None:
     """Write both files. If writing either fails, earlier files of those names are kept."""
+    for path in (scores_path, trials_path):
+        Output(Path(path), lambda _: "may be another system's").check(force)
     contents = kaldi_text(model_ids, test_ids, scores, is_target)
     with ExitStack() as stack:
         for path, content in zip((scores_path, trials_path), contents, strict=True):
