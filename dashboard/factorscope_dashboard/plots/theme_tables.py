@@ -76,9 +76,10 @@ def table_plot(
     used = {cell: (int(r.used["gaussians"]), int(r.used["size"])) for cell, r in results.items()}
     header = ["gaussians", "size", "gaussians_used", "size_used", *SCORE_HEADER]
     reading = "Test accuracy; the star is dev's choice."
-    for axis, limit in enumerate(["{} Gaussians", "a size of {}"]):
-        if cut := [used[cell][axis] for cell in results if used[cell][axis] < cell[axis]]:
-            reading += f" This corpus supports {limit.format(max(cut))} at most."
+    if cut := [size for (_, asked), (_, size) in used.items() if size < asked]:
+        reading += f" This corpus supports a size of {max(cut)} at most."
+    if any(count == 1 < asked for (asked, _), (count, _) in used.items()):
+        reading += " Some cells use one Gaussian, as more would hide the themes."
     return table(
         pd.DataFrame([(*cell, *used[cell], *row) for cell, row in numbers.items()], columns=header),
         "c-vector accuracy (%)",
