@@ -13,10 +13,9 @@ from factorscope_dashboard.plots.notes import Cells, Notes, Plot, table
 from factorscope_dashboard.plots.speaker_tables import GROUP_NAMES
 
 if TYPE_CHECKING:
-    from factorscope.corpora.speech.recording_files import RecordingsPreview
     from factorscope.corpora.speech.utterances import Utterances
 
-SHOWN_COLUMNS = 8
+SHOWN_COLUMNS = 12
 
 
 def forms_list(forms: Sequence[tuple[str, str]]) -> Markup:
@@ -26,16 +25,16 @@ def forms_list(forms: Sequence[tuple[str, str]]) -> Markup:
     )
 
 
-def preview_table(preview: "RecordingsPreview", question: str = "") -> Notes:
-    header, width = preview.header, min(len(preview.header), SHOWN_COLUMNS)
-    rows = [[cell[:200] for cell in (*row, *[""] * width)[:width]] for row in preview.rows]
-    more = f" The first {width} of {len(header):,} columns are shown." * (len(header) > width)
-    return Notes(
-        "The first rows",
-        f"Read as: {preview.form}.{more}",
-        cells=Cells(header[:width], rows, "words preview"),
-        html=tag("p", tag("b", question), role="status") if question else Markup(),
-    )
+def preview_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], question: str = "", reading: str = ""
+) -> Notes:
+    """A file's first rows, under the `question` that the visitor must answer about them."""
+    width = min(len(header), SHOWN_COLUMNS)
+    cells = [[cell[:200] for cell in (*row, *[""] * width)[:width]] for row in rows]
+    if len(header) > width:
+        reading += f" The first {width} of {len(header):,} columns are shown."
+    title = question or "The first rows"
+    return Notes(title, reading, cells=Cells(header[:width], cells, "words preview"))
 
 
 def import_report(takes: "Utterances", notes: Sequence[str]) -> Plot:

@@ -1,13 +1,15 @@
 """Code that gives a tab's numbers. Values go in by `repr`, so no user's name can become code."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from factorscope.corpora.speech_corpora import RecordingOptions
 from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
 from factorscope_dashboard.pages.speakers.study import Study
 from factorscope_dashboard.plots.speaker_tables import TABLE_ROWS
 from factorscope_dashboard.uploads import Upload
 
+_AS_FOUND = RecordingOptions()
 _IMPORTS = """\
 from factorscope import (
     SpeakerSettings, load_utterances, run_speakers)
@@ -48,6 +50,9 @@ view = sampling_view(
     utterances, settings, row, enrolment={enrolment!r})
 print(view.best, view.surface.max())
 print((view.sampled != view.fixed).sum(), "frames move")
+background = sampling_view(utterances, settings, row)
+gain = view.log_likelihood - background.log_likelihood
+print("score:", gain / len(view.fixed))
 """
 _TABLE = """
 for system, gaussians, by_phrase in [{rows}]:
@@ -87,10 +92,10 @@ def _setting_up(study: Study, prefix: str = "") -> str:
     if speech.gaussianise is not None:
         loading.append(f"gaussianise={speech.gaussianise!r}")
     start = ""
-    if speech.columns or speech.audio_channel:
+    reading = vars(replace(speech.options, confine=False))
+    if options := [f"{name}={v!r}" for name, v in reading.items() if v != getattr(_AS_FOUND, name)]:
         start = "from factorscope.corpora.speech_corpora import (\n    RecordingOptions)\n"
-        options = f"{dict(speech.columns)!r}, {speech.audio_channel!r}"
-        loading.append(f"options=RecordingOptions({options})")
+        loading.append(f"options=RecordingOptions({_wrapped(options, 1)})")
     settings = [
         f"{name}={value!r}"
         for name, value in asdict(study.settings).items()

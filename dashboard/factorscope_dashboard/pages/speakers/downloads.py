@@ -7,12 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from factorscope_dashboard.cards import Card
-from factorscope_dashboard.controls import Button, Control
 from factorscope_dashboard.pages.speakers.base import SpeechPage
 from factorscope_dashboard.pages.speakers.study import Study
-from factorscope_dashboard.plots.plot import Plot
-from factorscope_dashboard.plots.recordings import forms_list
+from factorscope_dashboard.ui.widgets import Download
 
 
 def _kaldi_zip(study: Study) -> bytes:
@@ -45,11 +42,6 @@ def _model(study: Study) -> bytes:
     return _saved(model.save, "model")
 
 
-_ABOUT = [
-    ("Scores", "every trial's, for factorscope det or Kaldi's tools"),
-    ("i-vectors", "one for each take, for your own back end"),
-    ("Model", "for factorscope enrol and factorscope verify"),
-]
 _VECTORS = "One for every take of this gender, before EFR, with its speaker and phrase."
 # By the end of the file's name: the button, its help, and the work.
 _FILES: dict[str, tuple[str, str, Callable[[Study], bytes]]] = {
@@ -64,27 +56,19 @@ _FILES: dict[str, tuple[str, str, Callable[[Study], bytes]]] = {
 }
 
 
-def controls(page: SpeechPage) -> Iterator[Control]:
-    for ending, (label, help, _) in _FILES.items():
-        action = partial(_download, page, ending)
-        yield Button(ending.replace(".", "_"), label, help, action=action, place="downloads")
-
-
-def _download(page: SpeechPage, ending: str) -> None:
-    study, catalogue = page.ask_study()
-    if not catalogue.done:
-        page.notices = [catalogue.error or "The corpus is still being read: try again in a moment."]
-        return
-    study = (study.at(system="ivector") if "ivectors" in ending else study).essential
-    where, settings = study.speech.where, study.settings
-    corpus = where if isinstance(where, str) else "recordings"
-    marked = "-synthetic" * catalogue.value.takes.synthetic
-    system = "" if "ivectors" in ending else f"-{settings.system}"
-    name = f"{corpus}{marked}-{settings.group}{system}-{ending}"
-    page.download(name, (ending, study), partial(_FILES[ending][2], study))
-
-
-def card(page: SpeechPage, source: str) -> Card:
-    about = "Each is of the system and settings in the sidebar."
-    plot = Plot("Take results away", about, html=forms_list(_ABOUT))
-    return Card("downloads", plot, source=source)
+def downloads(page: SpeechPage, *, has_model: bool) -> Iterator[Download]:
+    catalogue, current = page.catalogue.value, page.study
+    corpus = "recordings" if page.corpus in page.own else page.corpus
+    marked = "-synthetic" if catalogue and catalogue.takes.synthetic else ""
+    for ending, (label, about, work) in _FILES.items():
+        study, system = current.essential, f"-{page.system}"
+        if "ivectors" in ending:
+            study, system = current.at(system="ivector").essential, ""
+        yield Download(
+            ending.replace(".", "-"),
+            label,
+            about,
+            f"{corpus}{marked}-{study.settings.group}{system}-{ending}",
+            partial(page.fetch, (ending, study), partial(work, study)),
+            disabled=not (has_model if work is _model else catalogue),
+        )

@@ -1,20 +1,18 @@
 """The Systems and Table 1 tabs, and the pinned setting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.settings import SYSTEMS
 from factorscope.scoring.det_intervals import Intervals, paired_intervals
-from factorscope_dashboard.cards import FULL, Answer, Card
-from factorscope_dashboard.controls import HIDDEN, Button, Choices, Control, Toggle
-from factorscope_dashboard.pages.speakers.base import GAUSSIANISE, SETTINGS, SpeechPage
+from factorscope_dashboard.pages.speakers.as_python import systems_code, table_code
+from factorscope_dashboard.pages.speakers.base import SETTINGS, YES_OR_NO
 from factorscope_dashboard.pages.speakers.study import Study
-from factorscope_dashboard.plots.colours import GREY, system_colour
-from factorscope_dashboard.plots.plot import Plot
-from factorscope_dashboard.plots.speaker_det import Curve, systems_det_plot
+from factorscope_dashboard.pages.speakers.tab import SpeakersTab
+from factorscope_dashboard.plots.det_curves import det_plot
 from factorscope_dashboard.plots.speaker_key import measures_key, systems_key
 from factorscope_dashboard.plots.speaker_tables import (
     TABLE_ROWS,
@@ -24,141 +22,36 @@ from factorscope_dashboard.plots.speaker_tables import (
     paper_table,
     systems_table,
 )
+from factorscope_dashboard.serving.requests import Answer
+from factorscope_dashboard.ui.cards import FULL, Card, card
+from factorscope_dashboard.ui.settings import Result
+from factorscope_dashboard.ui.widgets import Button
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.trials import SpeakerResult
+    from factorscope_dashboard.pages.speakers.page import SpeakersPage
 
 # What a pin holds. The rest decides the trials, which a paired test needs to be the same.
 PINNED = [n for n in (*SETTINGS, "channel", "gaussianise") if n not in ("group", "enrolment_takes")]
-DRAWN = ",".join(system for system in SYSTEMS if system in ("gmm", "mfa", "tmfa", "refined"))
 _COMING = "Reading the takes and training the background model. The GMM's curve comes first."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Pin(Control):
-    """Other controls' values in one word for the URL, such as "system:gmm,gaussians:32"."""
-
-    controls: dict[str, Control]
-
-    def parse(self, value: object) -> str:
-        self.settings(str(value))
-        return str(value)
-
-    def settings(self, pin: str) -> dict[str, Any]:
-        """Defaults stand in for those that it leaves out."""
-        pairs = dict(pair.partition(":")[::2] for pair in pin.split(",") if pair)
-        if not pairs.keys() <= self.controls.keys():
-            raise self._refuse("settings such as system:gmm,gaussians:32", pin)
-        return {
-            name: control.parse(pairs[name]) if name in pairs else control.default
-            for name, control in self.controls.items()
-        }
+def pinned_settings(page: "SpeakersPage", pin: str) -> dict[str, Any]:
+    """From a pin such as "system:gmm,gaussians:32". Defaults stand in for what it leaves out."""
+    pairs = dict(pair.partition(":")[::2] for pair in pin.split(",") if pair)
+    if not pairs.keys() <= set(PINNED):
+        wanted = "settings such as system:gmm,gaussians:32"
+        raise InputError(f"The pin must be {wanted}, not {pin[:40]!r}.")
+    return {name: page.parse(name, pairs.get(name, page.param[name].default)) for name in PINNED}
 
 
-def pin_controls(page: SpeechPage, idle: bool) -> Iterator[Control]:
-    controls = {name: page.control(name) for name in PINNED if page.get(name) is not None}
-    yield Pin(
-        "pin", "The pin", "", default="", controls=controls, place=HIDDEN, scope=page["corpus"]
-    )
-    moved = [name for name in controls if name == "system" or page[name] != controls[name].default]
-    pin = ",".join(f"{name}:{page[name]}" for name in moved)
-    yield Button(
-        "pinning",
-        "Unpin" if page["pin"] else "Pin this setting",
-        "Keeps this system and its settings, to test whether a change makes a real difference.",
-        action=partial(
-            page.set, **({"pin": ""} if page["pin"] else {"pin": pin, "tab": "systems"})
-        ),
-        disabled=idle,
-    )
-
-
-def controls(page: SpeechPage) -> Iterator[Control]:
-    yield Choices(
-        "curves",
-        "Curves",
-        "The systems to draw, beside the one that is chosen in the sidebar.",
-        default=DRAWN,
-        options={system: system for system in SYSTEMS},
-        place="systems",
-    )
-    yield Toggle(
-        "quoted",
-        "Show the paper's own figures",
-        "They are from RSR2015, which is not public, so compare the order of rows and not numbers.",
-        default=True,
-        place="table-1",
-    )
-
-
-def systems_cards(page: SpeechPage) -> Iterator[Card]:
-    study, catalogue = page.ask_study()
-    current = page["system"]
-    drawn = [s for s in SYSTEMS if s == current or s in page["curves"].split(",")]
-    # The GMM comes first: it is quick, and the others start from its UBM.
-    studies = {s: study.at(system=s) for s in ("gmm", current)}
-    pinned = pinned_study(page, study)
-    studies |= {"pinned": pinned} if pinned else {}
-    studies |= {system: study.at(system=system) for system in (*drawn, *SYSTEMS)}
-    results = page.ask_results(studies, catalogue)
-    done = finished(results.value or {})
-    curves = [Curve(s, system_colour(s), done[s].det) for s in drawn if s in done]
-    if pinned:
-        yield _comparison(page, pinned, study, results)
-        twins = [studies[system].essential for system in drawn]
-        if curves and "pinned" in done and pinned.essential not in twins:
-            curves.append(Curve("pinned", GREY, done["pinned"].det, dashed=True))
-    whole = all(results.value and results.value[system] for system in drawn)
-    error = "" if curves or not whole else results.value[current]
-    source = page.source(study, catalogue, "system")
-    answer = Answer(curves or None, "failed" if error else "done", error) if whole else results
-    yield replace(answer, value=curves or None).card(
-        "det", "DET curves", systems_det_plot, source=source, coming=_COMING
-    )
-    yield results.card(
-        "systems",
-        "Error rates and costs",
-        lambda outcomes: systems_table({system: outcomes[system] for system in SYSTEMS}, current),
-        source=source,
-        coming="Each system's row fills in once its trials are scored.",
-    )
-    yield Card("measures-key", measures_key())
-    yield Card("systems-key", systems_key())
-
-
-def pinned_study(page: SpeechPage, study: Study) -> Study | None:
-    pin = page.control("pin")
-    if not page["pin"] or not isinstance(pin, Pin):
-        return None
-    settings = pin.settings(page["pin"])
-    front = {
-        "channel": settings.pop("channel"),
-        "gaussianise": GAUSSIANISE[settings.pop("gaussianise")],
-    }
-    return Study(replace(study.speech, **front), replace(study.settings, **settings))
-
-
-def _comparison(page: SpeechPage, pinned: Study, study: Study, results: Answer) -> Card:
-    pair: list[Any] = [(results.value or {}).get(name) for name in ("pinned", page["system"])]
-    if reasons := [outcome for outcome in pair if isinstance(outcome, str)]:
-        answer = Answer(None, "failed", reasons[0])
-    elif None in pair:
-        answer = results.pending()
-    else:
-        answer = page.ask(("paired", pinned.essential, study.essential), partial(_paired, *pair))
-    studies = [each.as_used(one) for each, one in zip((pinned, study), pair, strict=True)]
-    sides = [page.source(each, page.ask_catalogue(each)).split(" · ") for each in studies]
-
-    def table(paired: Intervals) -> Plot:
-        # Each is named by its system and by what sets it apart.
-        before, now = (
-            ", ".join(part for part in own if part not in other or part == each.settings.system)
-            for own, other, each in zip(sides, sides[::-1], (pinned, study), strict=True)
-        )
-        return comparison_table((before, now), [result.det for result in pair], paired)
-
-    shared = " · ".join(part for part in sides[1] if part in sides[0])
-    return answer.card("comparison", "Against the pinned setting", table, source=shared, span=FULL)
+def pin_button(page: "SpeakersPage") -> Button:
+    about = "Keeps this system and its settings, to test whether a change makes a real difference."
+    if page.pin:
+        return Button("pinning", "Unpin", about, partial(page.set, pin=""))
+    held = {"system": page.system, **page.moved()}
+    pin = ",".join(f"{name}:{value}" for name, value in held.items() if name in PINNED)
+    return Button("pinning", "Pin this setting", about, partial(page.set, pin=pin, tab="systems"))
 
 
 def _paired(pinned: "SpeakerResult", current: "SpeakerResult") -> Intervals:
@@ -168,30 +61,130 @@ def _paired(pinned: "SpeakerResult", current: "SpeakerResult") -> Intervals:
         return {}
 
 
-def table_groups(page: SpeechPage, catalogue: Answer) -> list[str]:
-    """Both genders, as in the paper, unless they are pooled."""
-    if page["group"] == "all":
-        return ["all"]
-    if page["corpus"] in page.own and catalogue.done:
-        return list(catalogue.value.groups)
-    return ["male", "female"]
+class SystemsTab(SpeakersTab):
+    label = "Systems"
+    results = Result("A result, a reason or None for each system, and for the pinned setting.")
+    paired = Result("Intervals on the change from the pinned setting.")
+
+    @property
+    def _drawn(self) -> list[str]:
+        return [system for system in SYSTEMS if system in (self.page.system, *self.page.curves)]
+
+    @property
+    def _pinned(self) -> Study | None:
+        if not self.page.pin:
+            return None
+        study, settings = self.page.study, pinned_settings(self.page, self.page.pin)
+        channel, gaussianise = settings.pop("channel"), YES_OR_NO[settings.pop("gaussianise")]
+        speech = replace(study.speech, channel=channel, gaussianise=gaussianise)
+        return Study(speech, replace(study.settings, **settings))
+
+    @property
+    def _pair(self) -> list[Any]:
+        return [(self.results.value or {}).get(name) for name in ("pinned", self.page.system)]
+
+    def request(self) -> None:
+        page, study, pinned = self.page, self.page.study, self._pinned
+        # The GMM comes first: it is quick, and the others start from its UBM.
+        studies = {system: study.at(system=system) for system in ("gmm", page.system)}
+        if pinned:
+            studies["pinned"] = pinned
+        studies |= {system: study.at(system=system) for system in (*self._drawn, *SYSTEMS)}
+        self.results = page.ask_results(studies)
+        if not pinned:
+            return
+        if reasons := [outcome for outcome in self._pair if isinstance(outcome, str)]:
+            self.paired = Answer(None, "failed", reasons[0])
+        elif None in self._pair:
+            self.paired = self.results.pending()
+        else:
+            named = page.ask_catalogue(pinned, page.catalogue)
+            key = "paired", pinned.essential, study.essential
+            self.paired = page.ask(key, partial(_paired, *self._pair)).when(named)
+
+    def cards(self) -> Iterator[Card]:
+        page, study, pinned = self.page, self.page.study, self._pinned
+        outcomes = self.results.value or {}
+        done = finished(outcomes)
+        curves = {system: done[system] for system in self._drawn if system in done}
+        source = page.source(study, curves.values(), ["system"])
+        if pinned:
+            yield self._comparison(pinned)
+            twins = [study.at(system=system).essential for system in self._drawn]
+            if curves and "pinned" in done and pinned.essential not in twins:
+                curves["pinned"] = done["pinned"]
+        drawn = replace(self.results, value=curves or None)
+        if all(outcomes.get(system) for system in self._drawn):
+            drawn = (
+                Answer(curves, "done") if curves else Answer(None, "failed", outcomes[page.system])
+            )
+        plot = partial(det_plot, dashed=["pinned"])
+        yield card("det", "DET curves", drawn, plot, source=source, coming=_COMING)
+        rows = {system: outcomes[system] for system in SYSTEMS} if outcomes else None
+        yield card(
+            "systems",
+            "Error rates and costs",
+            replace(self.results, value=rows),
+            partial(systems_table, current=page.system),
+            source=page.source(study, map(done.get, SYSTEMS), ["system"]),
+            coming="Each system's row fills in once its trials are scored.",
+            controls=["curves"],
+        )
+        yield Card("measures-key", measures_key)
+        yield Card("systems-key", systems_key)
+
+    def _comparison(self, pinned: Study) -> Card:
+        studies, results = (pinned, self.page.study), self._pair if self.paired.done else [None] * 2
+        sides = [
+            self.page.source(study, [result]).split(" · ")
+            for study, result in zip(studies, results, strict=True)
+        ]
+        # Each is named by its system and by what sets it apart.
+        before, now = (
+            ", ".join(part for part in own if part not in other or part == study.settings.system)
+            for own, other, study in zip(sides, sides[::-1], studies, strict=True)
+        )
+        plot = partial(comparison_table, (before, now), [one.det for one in results if one])
+        shared = " · ".join(part for part in sides[1] if part in sides[0])
+        title = "Against the pinned setting"
+        return card("comparison", title, self.paired, plot, source=shared, span=FULL)
+
+    def python_code(self) -> str:
+        return systems_code(self.page.study, self._pinned)
 
 
-def table_cards(page: SpeechPage) -> Iterator[Card]:
-    study, catalogue = page.ask_study()
-    groups = table_groups(page, catalogue)
-    cells = [(row, group) for row in TABLE_ROWS for group in groups]
-    studies = {
-        (row, group): study.at(**cell_settings(row, group))
-        for row, group in sorted(cells, key=lambda cell: cell[0][1:])  # the quick ones first
-    }
-    results = page.ask_results(studies, catalogue)
-    if not results.value and not results.error:
-        results = replace(results, value=dict.fromkeys(cells))
-    yield results.card(
-        "table-1",
-        "The paper's Table 1, on this corpus",
-        lambda done: paper_table({c: done[c] for c in cells}, quoted=page["quoted"], buttons=True),
-        source=page.source(study, catalogue, "system", "gaussians", "phrase_dependent", "group"),
-        span=FULL,
-    )
+class TableTab(SpeakersTab):
+    label = "Table 1"
+    results = Result("A result, a reason or None for each row and group.")
+
+    @property
+    def _groups(self) -> list[str]:
+        """Both genders, as in the paper, unless they are pooled."""
+        if self.page.group == "all":
+            return ["all"]
+        if self.page.corpus in self.page.own and self.page.catalogue.done:
+            return list(self.page.catalogue.value.groups)
+        return ["male", "female"]
+
+    def request(self) -> None:
+        cells = [(row, group) for row in TABLE_ROWS for group in self._groups]
+        quick_first, study = sorted(cells, key=lambda cell: cell[0][1:]), self.page.study
+        results = self.page.ask_results({c: study.at(**cell_settings(*c)) for c in quick_first})
+        in_order = dict.fromkeys(cells) | (results.value or {})
+        self.results = results if results.error else replace(results, value=in_order)
+
+    def cards(self) -> Iterator[Card]:
+        page, done = self.page, finished(self.results.value or {}).values()
+        varied = "system", "gaussians", "phrase_dependent", "group"
+        yield card(
+            "table-1",
+            "The paper's Table 1, on this corpus",
+            self.results,
+            partial(paper_table, quoted=page.quoted, buttons=True),
+            source=page.source(page.study, done, varied),
+            span=FULL,
+            controls=["quoted"],
+        )
+
+    def python_code(self) -> str:
+        return table_code(self.page.study, self._groups)

@@ -1,22 +1,24 @@
 """The Sampling tab: the TMFA's grid search, on a take of the visitor's choice."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from factorscope.arrays import Array
-from factorscope_dashboard.cards import FULL, Card
-from factorscope_dashboard.controls import Choice, Control
-from factorscope_dashboard.pages.speakers.base import SpeechPage
+from factorscope_dashboard.pages.speakers.as_python import sampling_code
 from factorscope_dashboard.pages.speakers.study import Study
+from factorscope_dashboard.pages.speakers.tab import SpeakersTab
 from factorscope_dashboard.plots.markup import tag
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.notes import Notes
 from factorscope_dashboard.plots.sampling import alignment_plot, surface_plot
-from factorscope_dashboard.plots.trial_list import player
+from factorscope_dashboard.plots.trial_list import Sounds, player
+from factorscope_dashboard.serving.requests import Answer, in_turn
+from factorscope_dashboard.ui.cards import FULL, Card, card
+from factorscope_dashboard.ui.settings import Result
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.sampling_view import SamplingView
+    from factorscope_dashboard.pages.speakers.page import SpeakersPage
 
 
 class TestTake(NamedTuple):
@@ -53,63 +55,93 @@ def _view(study: Study, take: TestTake, under: str) -> "SamplingView":
     )
 
 
-def _about(page: SpeechPage) -> str:
-    """What decides which takes are tests."""
-    speech = page.speech
-    reading = speech.columns, speech.audio_channel, speech.modified
-    return repr((page["corpus"], *reading, page["group"], page["enrolment_takes"]))
+def _tests_key(study: Study) -> tuple[object, ...]:
+    return "tests", study.speech, study.settings.group, study.settings.enrolment_takes
 
 
-def controls(page: SpeechPage) -> Iterator[Control]:
-    tests: Tests = page.learnt("tests", _about(page)) or {}
+def settle_take(page: "SpeakersPage") -> None:
+    """Fill the menus of speakers, takes and models, once it is known which takes are tests."""
+    tests: Tests = page.recall(_tests_key(page.study)) or {}
+    scope = page.corpus, *page.reading.items(), page.group, page.enrolment_takes
 
-    def menu(name: str, label: str, help: str, options: dict[str, str]) -> Choice:
-        known: dict[str, Any] = {"options": options, "complete": bool(tests), "scope": _about(page)}
-        return Choice(name, label, help, default=next(iter(options), ""), place="take", **known)
+    def fill(name: str, options: dict[str, str]) -> None:
+        first = next(iter(options))
+        page.adjust(name, scope=scope, options=options, default=first, complete=bool(tests))
 
-    yield menu("speaker", "Speaker", "One of those held out from training.", {s: s for s in tests})
-    takes = tests.get(page["speaker"], {})
-    yield menu("take", "Take", "One of this speaker's test takes.", {take: take for take in takes})
-    models = takes[page["take"]].models if takes else {}
-    named = {
-        s: f"{s} ({'the true speaker' if s == page['speaker'] else 'another'})" for s in models
-    }
-    yield menu(
-        "under",
-        "Under the model of",
-        "A trial's score compares the take's likelihood under a speaker's model with that under "
-        "the background. Each model is searched on its own grid.",
-        {"": "The background", **named},
-    )
+    fill("speaker", {speaker: speaker for speaker in tests or [""]})
+    takes = tests.get(page.speaker, {})
+    fill("take", {take: take for take in takes or [""]})
+    models = takes[page.take].models if takes else {}
+    fill("under", {speaker: _model_name(speaker, page.speaker) for speaker in ["", *models]})
 
 
-def cards(page: SpeechPage) -> Iterator[Card]:
-    study, catalogue = page.ask_study()
-    study = study.at(system="tmfa").essential
-    key = "tests", study.speech, study.settings.group, study.settings.enrolment_takes
-    tests = page.ask(key, partial(_tests, study), after=catalogue)
-    if tests.done:
-        page.learn("tests", _about(page), tests.value)
-    name, under = page["take"], page["under"]
-    take = (tests.value or {}).get(page["speaker"], {}).get(name)
-    view, heard = tests.pending(), tag("p")
-    if take:
-        view = page.ask(("sampling", study, name, under), partial(_view, study, take, under))
-        sounds = page.ask_sounds(study, [name]).value
-        heard = tag("small", sounds) if isinstance(sounds, str) else player(name, sounds[name])
-    chooser = Plot("The take to sample", "", html=heard)
-    yield replace(tests, value=tests.value and chooser).card(
-        "take", chooser.title, lambda plot: plot, span=FULL
-    )
-    used = study.as_used(page.ask_result(study, view).value)
-    source = f"{page.source(used, catalogue)} · {name} under {under or 'the background'}"
-    yield view.card("surface", "The likelihood on the grid", surface_plot, source=source)
-    yield view.card(
-        "alignment", "Which component explains each frame", alignment_plot, source=source
-    )
+def _model_name(claimed: str, speaker: str) -> str:
+    if not claimed:
+        return "The background"
+    return f"{claimed} ({'the true speaker' if claimed == speaker else 'an impostor'})"
 
 
-def enrolment_rows(page: SpeechPage) -> list[int] | None:
-    """Those of the chosen model, or None for the background."""
-    take = (page.learnt("tests", _about(page)) or {}).get(page["speaker"], {}).get(page["take"])
-    return take.models[page["under"]].tolist() if take and page["under"] else None
+def _chooser(take: str, sounds: Sounds) -> Notes:
+    heard = tag("small", sounds) if isinstance(sounds, str) else player(take, sounds[take])
+    return Notes("The take to sample", html=heard)
+
+
+class SamplingTab(SpeakersTab):
+    label = "Sampling"
+    sounds = Result("The take's audio.")
+    views = Result("The take's grid and alignment under each model, by name.")
+    result = Result("The TMFA's trials, which tell its sizes.")
+
+    @property
+    def _study(self) -> Study:
+        return self.page.study.at(system="tmfa").essential
+
+    @property
+    def _take(self) -> TestTake | None:
+        tests: Tests = self.page.recall(_tests_key(self._study)) or {}
+        return tests.get(self.page.speaker, {}).get(self.page.take)
+
+    def request(self) -> None:
+        page, study = self.page, self._study
+        tests = page.ask(_tests_key(study), partial(_tests, study), after=page.catalogue)
+        self.sounds = self.views = tests.pending()
+        if tests.done and (take := self._take):
+            self.sounds = page.ask_sounds([page.take])
+            impostors = [speaker for speaker in take.models if speaker != page.speaker]
+            impostor = [page.under] if page.under in impostors else impostors[:1]
+            asks = {
+                _model_name(claimed, page.speaker): partial(
+                    page.ask,
+                    ("sampling", study, page.take, claimed),
+                    partial(_view, study, take, claimed),
+                )
+                for claimed in ["", page.speaker, *impostor]
+            }
+            views = in_turn(asks, tests)
+            self.views = views if views.done else views.pending()
+        self.result = page.ask_result(study, self.views)
+
+    def cards(self) -> Iterator[Card]:
+        page, menus = self.page, ["speaker", "take", "under"]
+        heard = Answer(self.sounds.value or "", "done")
+        chooser = partial(_chooser, page.take)
+        yield card("take", "The take to sample", heard, chooser, span=FULL, controls=menus)
+        source = f"{page.source(self._study, [self.result.value])} · {page.take}"
+        title = "The likelihood on the grid"
+        yield card("surface", title, self.views, surface_plot, source=source, span=FULL)
+        view = (self.views.value or {}).get(_model_name(page.under, page.speaker))
+        yield card(
+            "alignment",
+            "Which component explains each frame",
+            Answer(view, self.views.state, self.views.error),
+            alignment_plot,
+            source=f"{source} under {page.under or 'the background'}",
+            span=FULL,
+        )
+
+    def python_code(self) -> str:
+        page = self.page
+        if not (take := self._take):
+            return super().python_code()
+        enrolment = take.models[page.under].tolist() if page.under else None
+        return sampling_code(self._study, page.take, enrolment)

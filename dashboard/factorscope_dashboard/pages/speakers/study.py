@@ -37,6 +37,9 @@ class Speech:
     gaussianise: bool | None = None
     columns: tuple[tuple[str, str], ...] = ()
     audio_channel: int | None = None
+    encoding: str | None = None
+    time_unit: str | None = None
+    header: bool | None = None
     modified: int = 0  # when a notebook's own file was written
 
     @property
@@ -50,7 +53,14 @@ class Speech:
     @property
     def options(self) -> RecordingOptions:
         uploaded = isinstance(self.where, Upload)
-        return RecordingOptions(dict(self.columns), self.audio_channel, confine=uploaded)
+        return RecordingOptions(
+            dict(self.columns),
+            self.audio_channel,
+            uploaded,
+            self.encoding,
+            self.time_unit,
+            self.header,
+        )
 
     @property
     def has_audio(self) -> bool:
@@ -121,10 +131,6 @@ class Study:
 
     def at(self, **settings: Any) -> "Study":
         return Study(self.speech, replace(self.settings, **settings))
-
-    def as_used(self, result: "SpeakerResult | str | None") -> "Study":
-        """With the sizes that the data allowed, for a caption."""
-        return self.at(**getattr(result, "sizes", {}))
 
     @property
     def essential(self) -> "Study":
