@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
@@ -31,6 +32,21 @@ def report(*arguments):
     return outcome.stdout.strip()
 
 
+def faults(page):
+    """What spills out of the window or a card, and what axe-core rates serious or critical."""
+    spills = page.locator("html, .card").evaluate_all(
+        "(all) => all.filter((el) => el.scrollWidth > el.clientWidth + 1).map((el) => el.className)"
+    )
+    found = Axe().run(page).response["violations"]
+    serious = [one for one in found if one["impact"] in ("serious", "critical")]
+    return spills + [(one["id"], one["nodes"][0]["html"][:200]) for one in serious]
+
+
+def drawn(page, group, column):
+    find = "([name, column]) => [...Bokeh.documents[0].get_model_by_name(name).data[column]]"
+    return page.evaluate(find, [group, column])
+
+
 @contextmanager
 def opened(browser, file):
     """It must load nothing but itself, raise no error, and hold no element from a user's text."""
@@ -44,8 +60,11 @@ def opened(browser, file):
         page.wait_for_function("() => Bokeh.documents?.[0]?.is_idle", timeout=60_000)
         assert page.locator(".bk-Figure").count() == page.locator(".figures > div").count() > 3
         assert page.locator("img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+        assert faults(page) == []
         yield page
+        page.set_viewport_size({"width": 390, "height": 844})
+        page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+        assert faults(page) == []
     assert heard == [file.as_uri()]
 
 
@@ -58,10 +77,14 @@ def sheet(page, card):
 def test_a_report_on_recordings(browser, tmp_path, monkeypatch):
     source = write_recordings(tmp_path / "<i>voix", speaker_column="Qui")
     monkeypatch.chdir(tmp_path)
-    name = report(source, "--speaker", "Qui", "--gaussians", 4, "--systems", "gmm,tmfa")
+    options = "--gaussians", 4, "--systems", "gmm,tmfa", "--speaker-rank", 100
+    name = report(source, "--speaker", "Qui", *options)
     assert name == "factorscope-i-voix.zip.html"
     utterances = load_utterances(source, options=RecordingOptions({"speaker": "Qui"}))
-    gmm, tmfa = (run_speakers(utterances, SpeakerSettings(s, gaussians=4)) for s in ("gmm", "tmfa"))
+    gmm, tmfa = (
+        run_speakers(utterances, SpeakerSettings(s, gaussians=4, speaker_rank=100))
+        for s in ("gmm", "tmfa")
+    )
     with opened(browser, tmp_path / name) as page:
         expect(page.locator("body > header")).to_contain_text("<i>voix.zip")
         expect(page.locator("[data-card=import-report]")).to_contain_text("gone.wav is missing")
@@ -70,7 +93,12 @@ def test_a_report_on_recordings(browser, tmp_path, monkeypatch):
             tmfa.det.eer,
         ]
         page.get_by_role("slider").press("End")
-        expect(page.locator("[data-count=misses]")).to_have_text(str(tmfa.det.targets))
+        expect(page.locator("[data-live=misses]")).to_have_text(str(tmfa.det.targets))
+        assert drawn(page, "Cursor", "threshold")[0] > np.quantile(tmfa.scores, 0.99)
+        ranks = "ranks ({speaker_rank}, {channel_rank})".format(**tmfa.sizes)
+        assert tmfa.sizes["speaker_rank"] < 100
+        for card in ("all-systems", "all-threshold", "surface"):
+            expect(page.locator(f"[data-card={card}] .source")).to_contain_text(ranks)
 
 
 def test_a_report_on_transcripts(browser, tmp_path):
@@ -98,7 +126,14 @@ def test_a_report_on_transcripts(browser, tmp_path):
         page.get_by_role("slider").press("End")
         last = f"{100 * experiment.sweep.curve().test[-1]:.1f}"
         expect(page.locator("[data-card=alpha] .readout")).to_contain_text(f"test {last}%")
+        alpha = experiment.sweep.curve().alphas[-1]
+        assert drawn(page, "Cursor", "alpha") == [alpha]
+        expect(page.locator("[data-card=topics] .readout")).to_contain_text(f"α = {alpha:.3g} ")
+        assert page.locator("button:enabled:not([class^=bk])").count() == 0
         assert "Choose a" not in page.locator("body").inner_text()
+    with browser.new_context(java_script_enabled=False) as context:
+        (page := context.new_page()).goto(file.as_uri())
+        assert accuracy in page.locator("[data-card=table] table").inner_text()
 
 
 @pytest.mark.parametrize(

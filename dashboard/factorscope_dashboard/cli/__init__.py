@@ -8,6 +8,7 @@ import typer
 from factorscope.errors import InputError
 from factorscope_dashboard.cli import (
     det,
+    figures,
     notebooks,
     predict,
     report,
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (serve, themes, predict, speakers, det, report, notebooks, storage):
+for module in (serve, themes, predict, speakers, det, report, figures, notebooks, storage):
     app.add_typer(module.app)
 
 

@@ -28,8 +28,9 @@ for (const [source, column, numbers] of columns) {
 for (const [source, frame] of moved) source.data = {...source.data, ...frame}
 
 if (!captions.length) return
-if (!follower.text?.el.isConnected) follower.text = cb_context.index.query_one((view) => view.model.tags?.includes(follower))
-for (const slot of follower.text?.el.shadowRoot.querySelectorAll("[data-live]") ?? []) {
+// A static file gives the card's element; on a page it is a pane that has this script as a tag.
+if (!cb_data.content && !follower.text?.el.isConnected) follower.text = cb_context.index.query_one((view) => view.model.tags?.includes(follower))
+for (const slot of (cb_data.content ?? follower.text?.el.shadowRoot)?.querySelectorAll("[data-live]") ?? []) {
   const html = captions.find(([name]) => name == slot.dataset.live)?.[1][part < 0.5 ? before : after]
   if (html !== undefined && html != slot.shown) slot.innerHTML = slot.shown = html
 }

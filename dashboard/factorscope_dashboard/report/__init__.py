@@ -1,1 +1,1 @@
-"""One offline HTML file, made of the same plots as the pages."""
+"""An experiment as files: one offline HTML report, or a paper's figures and tables."""

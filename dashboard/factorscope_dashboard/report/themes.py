@@ -1,11 +1,9 @@
 """The report on a corpus of transcripts."""
 
 from dataclasses import replace
+from functools import partial
 
-from factorscope.experiments.themes import published
 from factorscope.experiments.themes.summary import ThemeSummary
-from factorscope_dashboard.cards import FULL, HALF, THIRD, TWO_THIRDS, Card
-from factorscope_dashboard.controls import Slider
 from factorscope_dashboard.plots.alpha_curve import alpha_plot
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
 from factorscope_dashboard.plots.corpus import corpus_plot
@@ -19,11 +17,11 @@ from factorscope_dashboard.plots.theme_tables import (
     table_plot,
     used_settings,
 )
-from factorscope_dashboard.plots.top_words import RankedTopics, top_words_plot
-from factorscope_dashboard.report.document import Report, Section
+from factorscope_dashboard.plots.top_words import top_words_plot
+from factorscope_dashboard.report.document import Report
 from factorscope_dashboard.report.paths import without_folders
-
-SHOWN_TOPICS = 10
+from factorscope_dashboard.report.static import Section, StaticSlider
+from factorscope_dashboard.ui.cards import FULL, HALF, THIRD, TWO_THIRDS, Card
 
 
 def themes_report(summary: ThemeSummary) -> Report:
@@ -37,28 +35,28 @@ def themes_report(summary: ThemeSummary) -> Report:
     cvectors = experiment.cvectors()
     places = first_two(cvectors.head.backend.efr[0], cvectors.vectors)
     dets = {name: result.det().thinned(300) for name, result in systems.items()}
-    trials, span = (
-        f"{chosen} · test, all themes pooled",
-        FULL if len(corpus.themes) > FEW_THEMES else HALF,
+    trials = f"{chosen} · test, all themes pooled"
+    span = FULL if len(corpus.themes) > FEW_THEMES else HALF
+    confusion = partial(
+        confusion_plot, corpus.themes, systems[best].confusion(), SYSTEM_LABELS[best]
     )
-    confusion = confusion_plot(corpus.themes, systems[best].confusion(), SYSTEM_LABELS[best])
-    counts, sizes = (tuple(sorted(set(axis))) for axis in zip(*summary.table, strict=True))
+    of_best = " · ".join(filter(None, [source, used_settings(systems[best])]))
     accuracy = [
-        Card("systems", systems_plot(systems), source=source, span=FULL),
-        Card("table", table_plot(summary.table, grid=(counts, sizes)), source=source),
-        Card("quoted", published_table_plot(), source=published.SOURCE),
+        Card("systems", partial(systems_plot, systems), source=source, span=FULL),
+        Card("table", partial(table_plot, summary.table), source=source),
+        Card("quoted", published_table_plot),
     ]
     errors = [
-        Card("det", det_plot(dets, SYSTEM_LABELS), source=trials, span=span),
-        Card("confusion", confusion, source=source, span=span),
-        Card("measures", measures_plot(dets, SYSTEM_LABELS), source=trials, span=FULL),
+        Card("det", partial(det_plot, dets, SYSTEM_LABELS), source=trials, span=span),
+        Card("confusion", confusion, source=of_best, span=span),
+        Card("measures", partial(measures_plot, dets, SYSTEM_LABELS), source=trials, span=FULL),
     ]
     sections = [
         Section("Accuracy", accuracy),
         _spaces(summary, source, chosen),
-        Section("EFR", [Card("efr", efr_plot(corpus, places, "test"), source=chosen, span=FULL)]),
+        Section("EFR", [Card("efr", partial(efr_plot, corpus, places), source=chosen, span=FULL)]),
         Section("Errors", errors),
-        Section("Data", [Card("corpus", corpus_plot(corpus), source=corpus.name, span=FULL)]),
+        Section("Data", [Card("corpus", partial(corpus_plot, corpus), span=FULL)]),
     ]
     low, high = systems[best].interval()
     finding = (
@@ -75,14 +73,13 @@ def _spaces(summary: ThemeSummary, source: str, chosen: str) -> Section:
     alpha, words = float(curve.alphas[curve.chosen]), experiment.sweep.words
     terms = words.vocabulary.terms
     telling = frozenset(terms[word] for word in words.view_words)
-    shown = min(SHOWN_TOPICS, experiment.settings.topics)
-    ranked = RankedTopics.of(curve, terms, telling, shown=shown)
-    accuracy = alpha_plot(experiment.corpus, curve, experiment.result(), alpha)
+    stops = tuple(curve.alphas.tolist())
+    slider = StaticSlider("alpha", "α per topic", stops, alpha)
+    accuracy = partial(alpha_plot, experiment.corpus, curve, experiment.result(), alpha)
+    topics = partial(top_words_plot, curve, terms, alpha, discriminative=telling, stops=stops)
     cards = [
-        Card("alpha", accuracy, source=chosen, span=FULL),
-        Card("simplex", simplex_plot(alpha), source="The prior alone: no corpus", span=THIRD),
-        Card("topics", top_words_plot(ranked, alpha), source=source, span=TWO_THIRDS),
+        Card("alpha", accuracy, source=chosen, span=FULL, controls=[slider]),
+        Card("simplex", partial(simplex_plot, alpha, stops), span=THIRD),
+        Card("topics", topics, source=source, span=TWO_THIRDS),
     ]
-    stops = curve.alphas.tolist()
-    slider = Slider("alpha", "α per topic", "", default=alpha, stops=stops, place="alpha")
-    return Section("Topic spaces", cards, slider)
+    return Section("Topic spaces", cards)

@@ -13,14 +13,19 @@ from factorscope_dashboard.look import look
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Notes, Plot, notes_of
 from factorscope_dashboard.plots.saving import as_file, file_stem, formats_of
-from factorscope_dashboard.plots.style import Key
+from factorscope_dashboard.ui.card_html import (
+    CONTENT_STYLES,
+    caption_html,
+    card_classes,
+    error_html,
+    legend_html,
+)
 from factorscope_dashboard.ui.cards import Card
 from factorscope_dashboard.ui.compare import same
 from factorscope_dashboard.ui.drawing import Drawing
 from factorscope_dashboard.ui.following import Follower
 from factorscope_dashboard.ui.widgets import download_button, html_pane
 
-_CONTENT_STYLES = ("content.css", "themes.css", "speakers.css", "lessons.css")
 Act = Callable[[Callable[[], object]], None]  # runs a handler, then refreshes the page
 
 
@@ -28,14 +33,6 @@ def arrange(layout: Any, parts: Sequence[Any]) -> None:
     """Panel lays the whole page out again whenever a layout's objects are set."""
     if not same(layout.objects, list(parts)):
         layout.objects = list(parts)
-
-
-def legend_html(keys: Sequence[Key]) -> Markup:
-    entries = (
-        tag("span", tag("i", class_=mark, style=f"color:{colour}"), label)
-        for label, colour, mark in keys
-    )
-    return tag("div", *entries, class_="legend")
 
 
 class CardView(pn.viewable.Viewer):
@@ -56,7 +53,7 @@ class CardView(pn.viewable.Viewer):
         self._controls = pn.Column(css_classes=["own"], **layout)
         self._above = html_pane("", "legend.css", css_classes=["above"])
         self._figures = pn.Column(css_classes=["figures"], **layout)
-        self._body = html_pane("", *_CONTENT_STYLES, css_classes=["content"])
+        self._body = html_pane("", *CONTENT_STYLES, css_classes=["content"])
         self._body.tags = [self._follower.script]
         self._caption = html_pane("", css_classes=["caption"])
         self.layout = pn.Column(**layout)
@@ -79,10 +76,7 @@ class CardView(pn.viewable.Viewer):
         hint = notes.hint if self._act else ""
         self._title.object = str(self._heading(drawn, outdated))
         self._above.object = str(self._status(drawn) + legend_html(notes.legend or ()))
-        self._caption.object = str(
-            tag("p", f"{notes.reading} {hint}".strip(), class_="reading")
-            + tag("p", self._source, class_="source")
-        )
+        self._caption.object = str(caption_html(f"{notes.reading} {hint}", self._source))
         arrange(self._header, [self._title, *self._download_buttons()])
         arrange(self._controls, controls)
         parts = [self._header, self._controls, self._above, self._figures, self._body]
@@ -93,7 +87,7 @@ class CardView(pn.viewable.Viewer):
         if card.error:
             parts.remove(self._body)
         arrange(self.layout, [*parts, self._caption])
-        classes = ["card", f"card-{card.name}", card.kind, f"span-{card.span}"]
+        classes = card_classes(card)
         self.layout.css_classes = [*classes, "outdated"] if outdated else classes
 
     def _heading(self, drawn: bool, outdated: bool) -> Markup:
@@ -108,7 +102,7 @@ class CardView(pn.viewable.Viewer):
 
     def _status(self, drawn: bool) -> Markup:
         if self.card.error:
-            return tag("p", self.card.error, class_="error", role="alert")
+            return error_html(self.card.error)
         if drawn or self.card.state == "done":
             return Markup()
         stopped = self.card.state == "stopped"
