@@ -34,7 +34,7 @@ class Tab(param.Parameterized):
     label: ClassVar[str]
 
     def __init__(self, page: Any) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.page = page
 
     def request(self) -> None:
@@ -53,7 +53,7 @@ class Page(pn.viewable.Viewer):
 
     title: ClassVar[str] = ""
     tab_classes: ClassVar[Mapping[str, type[Tab]]] = {}
-    tab = param.Selector(objects=[""], label="The tab")
+    tab: Any = param.Selector(objects=[""], label="The tab")
 
     def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -72,7 +72,7 @@ class Page(pn.viewable.Viewer):
                 "tab", options={name: name for name in self.tabs}, default=next(iter(self.tabs))
             )
         self.set(**settings)
-        self.param.watch(lambda *_: self._depth or self.refresh(), self.setting_names)
+        self.param.watch(self._assigned, self.setting_names)
 
     # What a page defines.
 
@@ -277,10 +277,10 @@ class Page(pn.viewable.Viewer):
                 cards = list(self.cards())
             for view in views:
                 try:
-                    view.show(cards, self._requests.status(self._held))
+                    view.update(cards, self._requests.status(self._held))
                 except Exception as error:  # the controls must go on working
                     self.notices.append(sentence_for(error))
-                    view.show([], self._requests.status(self._held))
+                    view.update([], self._requests.status(self._held))
         self._push()
 
     def forget(self, view: PageView) -> None:
@@ -319,6 +319,10 @@ class Page(pn.viewable.Viewer):
             yield
         except Exception as error:
             self.notices.append(sentence_for(error))
+
+    def _assigned(self, *events: Any) -> None:
+        if not self._depth:
+            self.refresh()
 
     def _let_go(self, move: int) -> None:
         if move == self._moves:

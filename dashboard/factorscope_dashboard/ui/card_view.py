@@ -61,7 +61,7 @@ class CardView(pn.viewable.Viewer):
     def __panel__(self) -> Any:
         return self.layout
 
-    def show(self, card: Card, controls: Sequence[Any] = ()) -> None:
+    def update(self, card: Card, controls: Sequence[Any] = ()) -> None:
         self.card = card
         if card.error:
             self._made_by = self._plot = self._drawing = None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-_PLAIN = str | int | float | np.generic | frozenset
+_PLAIN = (str, int, float, np.generic, frozenset)
 
 
 def same(old: Any, new: Any) -> bool:

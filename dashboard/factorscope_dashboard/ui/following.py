@@ -43,7 +43,7 @@ class Follower:
 
 
 def _reel(frames: Frames, sources: dict[str, Any]) -> list[Any]:
-    columns = [
+    columns: list[Any] = [
         [sources[group], name, np.ravel(np.asarray(rows, _precision(rows)))]
         for group, named in frames.columns.items()
         for name, rows in named.items()

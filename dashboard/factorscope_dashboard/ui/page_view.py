@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl
 
 import panel as pn
 import param
-from panel.custom import Child, JSComponent
+from panel.custom import JSComponent
+from panel.viewable import Child
 
 from factorscope_dashboard.look import look
 from factorscope_dashboard.plots.markup import tag
@@ -58,7 +59,7 @@ class PageView(pn.viewable.Viewer):
     def __panel__(self) -> Any:
         return self.frame
 
-    def show(self, cards: list[Card], status: dict[str, Any]) -> None:
+    def update(self, cards: list[Card], status: dict[str, Any]) -> None:
         page = self._page
         items = list(page.sidebar())
         if more := list(page.more_settings()):
@@ -87,7 +88,7 @@ class PageView(pn.viewable.Viewer):
         key = f"{self._page.tab} {card.name}"
         if key not in self._cards:
             self._cards[key] = CardView(card, self._page.act)
-        self._cards[key].show(card, self._controls.rows(card.controls))
+        self._cards[key].update(card, self._controls.rows(card.controls))
         return self._cards[key].layout
 
     def _toggle_more(self) -> None:

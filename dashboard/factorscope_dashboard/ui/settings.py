@@ -82,8 +82,8 @@ def parse(setting: Any, value: Any) -> Any:
         if whole and not number.is_integer():
             raise refusal("a whole number")
         number = int(number) if whole else number
-        low, high = setting.bounds
-        require_range(setting.label, number, low, high)
+        bounds: Any = setting.bounds
+        require_range(str(setting.label), number, *bounds)
         return number
     if isinstance(setting, param.ListSelector):
         ticked = set(filter(None, value.split(",") if isinstance(value, str) else value))
