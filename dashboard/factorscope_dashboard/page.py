@@ -53,6 +53,7 @@ class Page(pn.viewable.Viewer):
 
     title: ClassVar[str] = ""
     tab_classes: ClassVar[Mapping[str, type[Tab]]] = {}
+    figure_of: ClassVar[Mapping[str, str]] = {}  # setting -> the card that a phone shows for it
     tab: Any = param.Selector(objects=[""], label="The tab")
 
     def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:

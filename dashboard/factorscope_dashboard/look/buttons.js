@@ -36,6 +36,7 @@ function copyCode(button) {
 function playSlider(page, button) {
   const slider = [...page.document.all_models].find((model) => model.tags[0] == button.dataset.play)
   const first = slider.value == slider.end ? 0 : slider.value, began = performance.now()
+  const seconds = Math.max(button.dataset.seconds, button.dataset.dwell * slider.end)
   let last = slider.value, next
   const stop = () => {
     cancelAnimationFrame(next)
@@ -44,7 +45,7 @@ function playSlider(page, button) {
   }
   const step = () => {
     if (slider.value != last || !button.isConnected) return stop()
-    const share = (performance.now() - began) / 1000 / button.dataset.seconds
+    const share = (performance.now() - began) / 1000 / seconds
     slider.value = last = Math.min(slider.end, Math.round(first + share * slider.end))
     if (last == slider.end) return stop()
     next = requestAnimationFrame(step)

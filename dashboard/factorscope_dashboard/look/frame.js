@@ -82,11 +82,13 @@ export function render({model, view}) {
 
 // On a phone the sidebar is a sheet below the cards, and what a control changes should be in view.
 function keepFigureInView(page, side) {
-  const reveal = () => {
+  const reveal = (event) => {
     if (getComputedStyle(side).order == "0") return
     const top = page.root.querySelector(".bar").getBoundingClientRect().bottom
     const bottom = side.getBoundingClientRect().top
-    const figures = [...descendants(page.cards)].filter((el) => el.matches(".card.figure") && el.offsetParent)
+    const used = ([name]) => event.composedPath().some((el) => el.matches?.(`.control-${name}, [data-play=${name}]`))
+    const own = Object.entries(page.model.shown.figure_of).find(used)?.[1]
+    const figures = [...descendants(page.cards)].filter((el) => el.matches(own ? `.card-${own}` : ".card.figure") && el.offsetParent)
     const seen = (box) => Math.min(box.bottom, bottom) - Math.max(box.top, top) >= Math.min(box.height, 260)
     if (figures.length && !figures.some((card) => seen(card.getBoundingClientRect()))) figures[0].scrollIntoView()
   }

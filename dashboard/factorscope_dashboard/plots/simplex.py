@@ -49,7 +49,7 @@ def simplex_figure(elements: list[Any], height: int = 280) -> Plot:
     return figure([*guides, *elements], "", "", height=height, equal_scales=True, **bare)
 
 
-def simplex_plot(alpha: float, stops: tuple[float, ...] = ()) -> Plot:
+def simplex_plot(alpha: float, stops: tuple[float, ...] = (), height: int = 280) -> Plot:
     """With `stops`, it follows a slider over them."""
     alphas = np.union1d(stops, [alpha])
     draws = np.array([dirichlet_draws(one) for one in alphas.tolist()])
@@ -60,7 +60,7 @@ def simplex_plot(alpha: float, stops: tuple[float, ...] = ()) -> Plot:
     dots = hv.Points(frames.at(alpha, "Draws"), group="Draws")
     topics = ["topic_a", "topic_b", "topic_c"]
     return annotated(
-        simplex_figure([styled(dots, color=BLUE, size=7, alpha=0.4, line_width=0)]),
+        simplex_figure([styled(dots, color=BLUE, size=7, alpha=0.4, line_width=0)], height),
         "The Dirichlet prior",
         f"{DRAWS} topic mixtures drawn from the prior, here with three topics. A small α piles "
         "them on the corners; a large one gathers them in the middle.",

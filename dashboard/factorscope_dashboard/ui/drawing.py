@@ -43,6 +43,8 @@ class Drawing:
         self._drawn: list[ColumnDataSource | None] = []  # the source of each element
         for panel in panels(plot):
             self._render(panel, bare, titled=panel is not plot)
+        if isinstance(plot, hv.Layout) and plot.shape[1] == 1:
+            _stack(self.figures)
 
     def update(self, plot: Plot) -> bool:
         """Show `plot` in these figures, if only its data differs."""
@@ -113,6 +115,10 @@ def _structure(plot: Plot) -> list[Any]:
 
 def _columns(element: Any) -> dict[str, Any]:
     """An element's data, under the names that HoloViews gives the columns of its source."""
+    if isinstance(element, hv.Image):
+        left, bottom, right, top = element.bounds.lbrt()
+        place = {"x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom]}
+        return {"image": [element.dimension_values(2, flat=False)], **place}
     values = {d.name: np.asarray(element.dimension_values(d)) for d in element.dimensions()}
     columns = {dimension_sanitizer(name): column for name, column in values.items()}
     if isinstance(element, hv.Rectangles):
@@ -121,6 +127,10 @@ def _columns(element: Any) -> dict[str, Any]:
         x, edge, *others = values.values()
         base = others[0] if others else np.zeros(len(x))
         columns |= {"x": np.r_[x, x[::-1]], "y": np.r_[base, edge[::-1]]}
+    elif isinstance(element, hv.Polygons):
+        values = {d.name: element.dimension_values(d, expanded=False) for d in element.vdims}
+        xs, ys = (list(element.dimension_values(axis, expanded=False)) for axis in (0, 1))
+        columns = {"xs": xs, "ys": ys, **values}
     options = options_of(element)
     for style in _DATA_DRIVEN_STYLES:
         if isinstance(name := options.get(style), str) and name in values:
@@ -148,6 +158,12 @@ def _follow_data(figure: Any, options: dict[str, Any], extents: list[Any]) -> No
         if extents:
             limits.update(renderers=extents, range_padding=0)
         figure.update(**{f"{axis}_range": limits})
+
+
+def _stack(figures: list[Any]) -> None:
+    """A layout of one column: the figures lie above each other, on one x axis."""
+    for figure in figures:
+        figure.update(x_range=figures[0].x_range, min_border_left=58, css_classes=["stacked"])
 
 
 def _restyle(figure: Any, options: dict[str, Any]) -> None:

@@ -81,6 +81,7 @@ class PageView(pn.viewable.Viewer):
             "address": page.link(),
             "sidebar": bool(items),
             "cards": bool(cards),
+            "figure_of": dict(page.figure_of),
         }
         self.frame.status = status
 

@@ -21,6 +21,7 @@ class Scale:
     percent: bool = False
     scrub: bool = False  # the plots follow it in the browser, by their `Frames`
     play: float = 0  # seconds that a Play button takes to cross it; 0 has none
+    dwell: float = 0  # the least seconds that it spends at each stop
 
 
 class Slider(param.Number):  # type: ignore[type-arg]

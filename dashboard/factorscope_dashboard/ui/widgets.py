@@ -131,7 +131,8 @@ class Controls:
             widget = self._setting_widget(name, item)
         parts = [widget]
         if isinstance(item, Slider) and item.scale.play:
-            play = tag("button", "Play", data_play=name, data_seconds=item.scale.play)
+            pace = {"data_seconds": item.scale.play, "data_dwell": item.scale.dwell}
+            play = tag("button", "Play", data_play=name, **pace)
             parts.append(html_pane(play, css_classes=["play"]))
         if words := item.doc if isinstance(item, param.Parameter) else item.help:
             ask = tag("button", "?", aria_label="Help", aria_describedby="help", class_="ask")

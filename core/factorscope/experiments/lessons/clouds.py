@@ -94,7 +94,7 @@ def spectrum(vectors: Array, size: int) -> Array:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A normalisation that was fitted on train, and two deciders' accuracy on test after it."""
+    """A normalisation that was fitted on train, and two classifiers' accuracy on test after it."""
 
     nearest_mean: float  # by plain Euclidean distance
     mahalanobis: float  # Eq. 4
@@ -117,7 +117,8 @@ def judge(cloud: Cloud, train: Array, test: Array) -> Outcome:
 @dataclass(frozen=True)
 class EfrStudy:
     cloud: Cloud
-    passage: Passage  # of the pass that was asked for
+    shown_pass: int
+    passage: Passage  # of that pass
     stages: list[Outcome]  # that pass's (a) to (d)
     passes: list[Outcome]  # after 0, 1, 2, ... passes
     rivals: dict[str, Outcome]  # given, length, wccn and efr (one pass)
@@ -142,6 +143,7 @@ def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
     view = fitted[0].axes if cloud.train.shape[1] > 2 else np.eye(cloud.train.shape[1])
     return EfrStudy(
         cloud=cloud,
+        shown_pass=shown_pass,
         passage=passage(train, shown),
         stages=[judge(cloud, *stage) for stage in stages],
         passes=[judge(cloud, *vectors) for vectors in after],

@@ -1,14 +1,13 @@
 """Lesson: from two piles of scores to the ROC, the DET curve, the equal error rate and the cost."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from factorscope.experiments.lessons.detection import toy_trials
 from factorscope.scoring.det import DET08, Costs
-from factorscope_dashboard.cards import THIRD, TWO_THIRDS, Card
-from factorscope_dashboard.controls import Control, Slider
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside, stops
 from factorscope_dashboard.plots.lessons.detection import (
@@ -17,6 +16,9 @@ from factorscope_dashboard.plots.lessons.detection import (
     scores_plot,
 )
 from factorscope_dashboard.plots.thresholds import Ladder, ladder_of
+from factorscope_dashboard.ui.cards import THIRD, TWO_THIRDS, Card
+from factorscope_dashboard.ui.settings import Scale, Slider
+from factorscope_dashboard.ui.widgets import Heading
 
 THRESHOLDS = stops(-4, 9, 0.05)
 _PRICES = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
@@ -41,19 +43,19 @@ OPENING = Opening(
         Try(
             "Mostly impostors",
             "The equal-error threshold now costs over 1: worse than rejecting everyone. Drag it"
-            " right, into the valley.",
+            " right, to the green ring.",
             {**_EVEN, **DET08._asdict(), "threshold": 1.25},
         ),
         Try(
             "A far better verifier",
-            "The ROC vanishes into its corner. The DET curve is still a straight line that you"
+            "The ROC is squeezed into its corner. The DET curve is still a straight line that you"
             " can read.",
             {**_EVEN, "separation": 5, "threshold": 2.5},
         ),
         Try(
             "Only 50 trials",
-            "The curves turn into staircases, a step for each error. No rate between 0 and 2% can"
-            " be measured.",
+            "The curves turn into staircases, 2% for each error. The equal error rate falls between"
+            " two steps, off the curve.",
             {**_EVEN, "trials": 50, "threshold": 1.25},
         ),
     ],
@@ -65,75 +67,66 @@ def _ladder(separation: float, spread: float, trials: int) -> Ladder:
     return ladder_of(*toy_trials(separation, spread, trials), np.array(THRESHOLDS))
 
 
+def _price(error: str, harm: str) -> Slider:
+    doc = f"The harm of {harm}. Only the ratio of the two prices matters."
+    return Slider(1.0, stops=_PRICES, label=f"Price of a {error}", doc=doc)
+
+
 class DetLesson(Page):
     title = "Errors and costs"
 
-    def controls(self) -> Iterable[Control]:
-        yield Slider(
-            "threshold",
-            "Threshold",
-            "A trial is accepted if its score is at or above this.",
-            default=0.5,
-            stops=THRESHOLDS,
-            scrub=True,
-            play=9,
-        )
-        yield Slider(
-            "separation",
-            "Separation",
-            "How far true speakers' mean score lies above impostors', in impostor deviations.",
-            default=2.5,
-            stops=stops(0, 6, 0.25),
-            group="The verifier",
-        )
-        yield Slider(
-            "spread",
-            "True speakers' spread",
-            "Their scores' standard deviation, where the impostors' is 1. It tilts the DET curve.",
-            default=1.0,
-            stops=stops(0.5, 2, 0.1),
-            group="The verifier",
-        )
-        yield Slider(
-            "trials",
-            "Trials of each kind",
-            "How many scores are in each pile. More trials can measure smaller error rates.",
-            default=20_000,
-            stops=(10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000),
-            group="The verifier",
-        )
-        yield Slider(
-            "p_target",
-            "Claims that are true",
-            "The prior, P(target). It moves the cost and the best threshold, but neither curve.",
-            default=0.5,
-            stops=(0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99),
-            percent=True,
-            group="The application",
-        )
-        for name, error, harm in (
-            ("c_miss", "miss", "turning a true speaker away"),
-            ("c_fa", "false alarm", "letting an impostor in"),
-        ):
-            help = f"The harm of {harm}. Only the ratio of the two prices matters."
-            label = f"Price of a {error}"
-            yield Slider(name, label, help, default=1.0, stops=_PRICES, group="The application")
+    threshold = Slider(
+        0.5,
+        stops=THRESHOLDS,
+        scale=Scale(scrub=True, play=9),
+        label="Threshold",
+        doc="A trial is accepted if its score is at or above this.",
+    )
+    separation = Slider(
+        2.5,
+        stops=stops(0, 6, 0.25),
+        label="Separation",
+        doc="How far true speakers' mean score lies above impostors', in impostor deviations.",
+    )
+    spread = Slider(
+        1.0,
+        stops=stops(0.5, 2, 0.1),
+        label="True speakers' spread",
+        doc="Their scores' standard deviation, where the impostors' is 1. It tilts the DET curve.",
+    )
+    trials = Slider(
+        20_000,
+        stops=(10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000),
+        label="Trials of each kind",
+        doc="How many scores are in each pile. More trials can measure smaller error rates.",
+    )
+    p_target = Slider(
+        0.5,
+        stops=(0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99),
+        scale=Scale(percent=True),
+        label="Claims that are true",
+        doc="The prior, P(target). It moves the cost and the best threshold, but neither curve.",
+    )
+    c_miss = _price("miss", "turning a true speaker away")
+    c_fa = _price("false alarm", "letting an impostor in")
 
-    def cards(self) -> Iterable[Card]:
-        ladder = _ladder(self["separation"], self["spread"], self["trials"])
-        costs = Costs(*(self[name] for name in Costs._fields))
-        view = ladder, costs, self["threshold"]
+    def sidebar(self) -> list[Any]:
+        verifier = [Heading("The verifier"), "separation", "spread", "trials"]
+        return ["threshold", *verifier, Heading("The application"), *Costs._fields]
+
+    def cards(self) -> Iterator[Card]:
+        ladder = _ladder(self.separation, self.spread, self.trials)
+        costs = Costs(self.p_target, self.c_miss, self.c_fa)
         source = (
-            f"Toy (synthetic) · {self['trials']:,} each of N(0, 1) and"
-            f" N({self['separation']:g}, {self['spread']:g}²) · P(target) {costs.p_target:g}"
+            f"Toy (synthetic) · {self.trials:,} each of N(0, 1) and"
+            f" N({self.separation:g}, {self.spread:g}²) · P(target) {costs.p_target:g}"
             f" · prices {costs.c_miss:g} : {costs.c_fa:g}"
         )
         yield OPENING.card(self)
-        yield Card("scores", scores_plot(*view), source=source)
-        yield Card("curves", curves_plot(*view), source=source)
-        yield Card(
-            "applications", applications_table(ladder, costs), source=source, span=TWO_THIRDS
-        )
+        yield Card("scores", partial(scores_plot, ladder, costs, self.threshold), source=source)
+        yield Card("curves", partial(curves_plot, ladder, costs, self.threshold), source=source)
+        applications = partial(applications_table, ladder, costs)
+        yield Card("applications", applications, source=source, span=TWO_THIRDS)
         yield aside(
             "reading",
             "Why the odd axes?",

@@ -1,21 +1,25 @@
 """Lesson: what α does, to the prior and to real documents."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from factorscope.experiments.lessons.dirichlet import HIGHEST_ALPHA, LOWEST_ALPHA
-from factorscope_dashboard.cards import Card
-from factorscope_dashboard.controls import Control, Slider
-from factorscope_dashboard.pages.lessons.corpus_lesson import CorpusLesson
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside
+from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.pages.themes.study import Study
-from factorscope_dashboard.plots.alpha_curve import alpha_plot
-from factorscope_dashboard.plots.lessons.dirichlet import entropy_plot, mixtures_plot, prior_plot
-from factorscope_dashboard.plots.plot import Plot
+from factorscope_dashboard.plots.lessons.dirichlet import (
+    accuracy_plot,
+    entropy_plot,
+    mixtures_plot,
+    prior_plot,
+)
 from factorscope_dashboard.serving.jobs import publish
+from factorscope_dashboard.ui.cards import Card, card
+from factorscope_dashboard.ui.settings import Result, Scale, Slider
+from factorscope_dashboard.ui.widgets import Heading
 
 if TYPE_CHECKING:
     from factorscope.experiments.lessons.alpha_effects import AlphaEffects
@@ -35,13 +39,13 @@ OPENING = Opening(
         ("p", "the Dirichlet density"),
         (r"\theta_k", "topic k's share; they sum to 1"),
         ("q", "the number of topics"),
-        (r"\alpha", "words that each topic is given for free"),
+        (r"\alpha", "imagined words that each topic starts with"),
     ],
     [
         Try(
             "α = 0.002",
-            "Nearly every draw sits in a corner. The calls resist: their words still claim"
-            " several topics.",
+            "Nearly every draw is one pure topic, in a corner. Real calls still mix several: their"
+            " words outweigh the prior.",
             {"alpha": 0.002},
         ),
         Try(
@@ -51,8 +55,8 @@ OPENING = Opening(
         ),
         Try(
             "α = 20",
-            "The draws huddle in the centre. The free words outvote the real ones, so all calls"
-            " look nearly alike.",
+            "The draws gather in the centre. The imagined words outnumber the real ones, so all"
+            " calls look nearly alike.",
             {"alpha": 20},
         ),
     ],
@@ -66,54 +70,43 @@ def _effects(study: Study) -> "AlphaEffects":
     return WideSweep(corpus, study.settings, study.source.cache).effects(publish)
 
 
-class DirichletLesson(CorpusLesson):
+class DirichletLesson(TranscriptsPage):
     title = "The Dirichlet prior"
+    figure_of: ClassVar = {"corpus": "mixtures", "wer": "mixtures"}
 
-    def controls(self) -> Iterable[Control]:
-        yield Slider(
-            "alpha",
-            "α per topic",
-            "Below 1 it favours mixtures of a few topics; above 1, even blends of them all.",
-            default=0.2,
-            stops=ALPHAS,
-            log=True,
-            scrub=True,
-            play=8,
-        )
-        yield from (replace(c, group="The documents") for c in self.corpus_controls())
-        yield from self.sweep_controls()
+    alpha = Slider(
+        0.2,
+        stops=ALPHAS,
+        scale=Scale(scrub=True, play=8),
+        label="α per topic",
+        doc="Below 1 it favours mixtures of a few topics; above 1, even blends of them all.",
+    )
+    effects = Result("What each α does to the documents, as far as the sweep has come.")
 
-    def cards(self) -> Iterable[Card]:
-        alpha, study, loaded = self["alpha"], self.study.sweep, self.ask_corpus()
-        found = self.ask(("alpha effects", study), lambda: _effects(study), long=True, after=loaded)
-        corpus = loaded.value
+    def request(self) -> None:
+        super().request()
+        study = self.study.sweep
+        self.effects = self.ask(
+            ("alpha effects", study), partial(_effects, study), long=True, after=self.transcripts
+        ).when(self.transcripts)
+
+    def sidebar(self) -> list[Any]:
+        return ["alpha", Heading("The documents"), "corpus", "wer"]
+
+    def cards(self) -> Iterator[Card]:
+        alpha, found, corpus = self.alpha, self.effects, self.transcripts.value
         source = self.source("extended to α = 20")
-
-        def accuracy(effects: "AlphaEffects") -> Plot:
-            return replace(
-                alpha_plot(corpus, effects.curve, None, alpha),
-                title="How well each α tells the themes apart",
-                reading="A dot is one topic model, or space, used alone. Even neighbours differ"
-                " by luck, so the best on the dev set is seldom the best on the test set. The next"
-                " lesson uses the paper's whole range at once.",
-            )
-
         yield OPENING.card(self)
-        prior = prior_plot(alpha, study.settings.topics, ALPHAS)
+        prior = partial(prior_plot, alpha, self.topics, ALPHAS)
         yield Card("simplex", prior, source="The prior itself (synthetic) · 3 topics")
-        yield found.card(
-            "mixtures",
-            "What the documents get",
-            lambda effects: mixtures_plot(corpus, effects, alpha, ALPHAS),
-            source=source,
-        )
-        yield found.card(
-            "entropy", "Entropy", lambda found: entropy_plot(found, alpha, ALPHAS), source=source
-        )
-        yield found.card(
+        mixtures = partial(mixtures_plot, corpus, alpha=alpha, stops=ALPHAS)
+        yield card("mixtures", "The documents' mixtures", found, mixtures, source=source)
+        yield card("entropy", "Entropy", found, partial(entropy_plot, alpha=alpha), source=source)
+        yield card(
             "accuracy",
             "Accuracy",
-            accuracy,
+            found,
+            partial(accuracy_plot, corpus, alpha=alpha),
             source=source,
             on_tap=lambda tapped, _: self.set(alpha=self.nearest_stop("alpha", tapped)),
         )

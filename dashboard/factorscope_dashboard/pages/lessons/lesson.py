@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from factorscope_dashboard.cards import FULL, Card, prose
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.plots.markup import equation, setter, tag
+from factorscope_dashboard.ui.cards import FULL, Card, prose
 
 
 class Try(NamedTuple):
@@ -32,7 +32,7 @@ class Opening:
         story = tag("div", tag("h2", self.question), _paragraph(self.answer))
         buttons = []
         for label, look_for, settings in self.tries:
-            chosen = all(page[name] == value for name, value in settings.items())
+            chosen = all(getattr(page, name) == value for name, value in settings.items())
             text = tag("span", tag("b", f"Try: {label}."), " ", look_for)
             buttons.append(setter(text, settings, aria_pressed=str(chosen).lower()))
         opening = tag("div", story, formula, class_="opening")

@@ -1,20 +1,26 @@
 """Lesson: the MFA against the TMFA, and the exact posterior beside the sampled one."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Any, ClassVar
 
-from factorscope.experiments.lessons.tied import MAX_FRAMES, infer, toy_model, toy_takes
-from factorscope_dashboard.cards import Card
-from factorscope_dashboard.controls import Control, Number, Slider
+import param
+
+from factorscope.experiments.lessons.tied import MAX_FRAMES, Takes, infer, toy_model, toy_takes
+from factorscope.factors.tmfa_model import TiedMixture
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside, stops
 from factorscope_dashboard.plots.lessons.tied import (
     alignment_table,
     posterior_plot,
-    sequences_plot,
+    sequences_table,
     takes_plot,
 )
+from factorscope_dashboard.ui.cards import Card, card
+from factorscope_dashboard.ui.settings import Result, Slider
+from factorscope_dashboard.ui.widgets import Heading
 
+_FACTOR = "One of the two hidden numbers that make this voice. The model must infer it."
 _START = {"y1": 1.5, "y2": -0.5, "strength": 1, "noise": 0.3, "seed": 3}
 
 OPENING = Opening(
@@ -56,66 +62,70 @@ OPENING = Opening(
 )
 
 
+@lru_cache(maxsize=16)
+def _toy(
+    strength: float, noise: float, y1: float, y2: float, seed: int
+) -> tuple[TiedMixture, Takes]:
+    model = toy_model(strength, noise)
+    return model, toy_takes(model, (y1, y2), seed)
+
+
 class TiedLesson(Page):
     title = "Tied factors"
+    figure_of: ClassVar = {"frames": "posterior"}
 
-    def controls(self) -> Iterable[Control]:
-        yield Slider(
-            "frames",
-            "Frames heard",
-            "How many of your speaker's frames the model gets. Each triples the exact sum.",
-            default=2,
-            stops=range(1, MAX_FRAMES + 1),
-        )
-        for name, label in (("y1", "y₁"), ("y2", "y₂")):
-            yield Slider(
-                name,
-                label,
-                "One of the two hidden numbers that make this voice. The model must infer it.",
-                default=_START[name],
-                stops=stops(-2.5, 2.5, 0.1),
-                group="Your speaker",
-            )
-        yield Slider(
-            "strength",
-            "Speakers differ by",
-            "Scales the loadings W: how far a speaker shifts each sound.",
-            default=1.0,
-            stops=stops(0, 1.5, 0.1),
-            group="The model",
-        )
-        yield Slider(
-            "noise",
-            "Noise",
-            "The standard deviation of a frame about its speaker's version of the sound.",
-            default=_START["noise"],
-            stops=stops(0.2, 1.2, 0.05),
-            group="The model",
-        )
-        yield Number(
-            "seed",
-            "Seed",
-            "Another number draws other frames.",
-            default=_START["seed"],
-            limits=(0, 2**32 - 1),
-            group="The model",
-        )
+    frames = Slider(
+        2,
+        stops=range(1, MAX_FRAMES + 1),
+        label="Frames heard",
+        doc="How many of your speaker's frames the model gets. Each one triples the number of "
+        "possible sequences of sounds.",
+    )
+    y1 = Slider(_START["y1"], stops=stops(-2.5, 2.5, 0.1), label="y₁", doc=_FACTOR)
+    y2 = Slider(_START["y2"], stops=stops(-2.5, 2.5, 0.1), label="y₂", doc=_FACTOR)
+    strength = Slider(
+        1.0,
+        stops=stops(0, 1.5, 0.1),
+        label="Speakers differ by",
+        doc="Scales the loadings W: how far a speaker shifts each sound.",
+    )
+    noise = Slider(
+        _START["noise"],
+        stops=stops(0.2, 1.2, 0.05),
+        label="Noise",
+        doc="The standard deviation of a frame about its speaker's version of the sound.",
+    )
+    seed = param.Integer(
+        3, bounds=(0, 2**32 - 1), label="Seed", doc="Another number draws other frames."
+    )
+    inference = Result("What the frames heard say of y, and of their sounds.")
 
-    def cards(self) -> Iterable[Card]:
-        model, heard = toy_model(self["strength"], self["noise"]), self["frames"]
-        takes = toy_takes(model, (self["y1"], self["y2"]), self["seed"])
+    @property
+    def _toy_settings(self) -> tuple[float, float, float, float, int]:
+        return self.strength, self.noise, self.y1, self.y2, self.seed
+
+    def request(self) -> None:
+        model, takes = _toy(*self._toy_settings)
+        work = partial(infer, model, takes.tied[0, : self.frames])
+        self.inference = self.ask(("tied", self._toy_settings, self.frames), work)
+
+    def sidebar(self) -> list[Any]:
+        speaker, model = Heading("Your speaker"), Heading("The model")
+        return ["frames", speaker, "y1", "y2", model, "strength", "noise", "seed"]
+
+    def cards(self) -> Iterator[Card]:
+        (model, takes), heard, found = _toy(*self._toy_settings), self.frames, self.inference
         source = (
-            f"Toy (synthetic) · y = ({self['y1']:g}, {self['y2']:g}) · W × {self['strength']:g}"
-            f" · noise {self['noise']:g} · seed {self['seed']} · {heard} heard"
+            f"Toy (synthetic) · y = ({self.y1:g}, {self.y2:g}) · W × {self.strength:g}"
+            f" · noise {self.noise:g} · seed {self.seed} · {heard} heard"
         )
-        found = self.ask(("tied", source), partial(infer, model, takes.tied[0, :heard]))
         yield OPENING.card(self)
-        yield Card("takes", takes_plot(model, takes, heard), source=source)
+        yield Card("takes", partial(takes_plot, model, takes, heard), source=source)
         posterior = partial(posterior_plot, speaker=takes.factors[0])
-        yield found.card("posterior", "Who is speaking?", posterior, source=source)
+        yield card("posterior", "Who is speaking?", found, posterior, source=source)
         alignment = partial(alignment_table, truth=takes.components[0, :heard])
-        yield found.card("alignment", "Which sound was each frame?", alignment, source=source)
-        yield found.card("sequences", "The likeliest sequences", sequences_plot, source=source)
+        yield card("alignment", "Which sound was each frame?", found, alignment, source=source)
+        yield card("sequences", "The likeliest sequences", found, sequences_table, source=source)
         yield aside(
             "reading",
             "The price of tying, and the way round it",

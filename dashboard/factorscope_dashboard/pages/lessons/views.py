@@ -1,27 +1,29 @@
 """Lesson: one transcript, through its views and their Gaussians, to its c-vector."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
+from typing import ClassVar
 
 from factorscope.experiments.lessons.call_trace import call_vector, call_views, examples_by_errors
-from factorscope_dashboard.cards import THIRD, Card
-from factorscope_dashboard.controls import Control, Slider
-from factorscope_dashboard.pages.lessons.corpus_lesson import CorpusLesson
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside
+from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.plots.lessons.call_trace import (
     errors_plot,
     occupancy_plot,
     vector_plot,
+    verdict_plot,
     views_plot,
 )
-from factorscope_dashboard.plots.transcripts import probabilities_plot
+from factorscope_dashboard.plots.theme_tables import used_settings
+from factorscope_dashboard.serving.requests import Answer
+from factorscope_dashboard.ui.cards import THIRD, Card, card
+from factorscope_dashboard.ui.settings import Result, Scale, Slider
 
 CALLS = 50
 _START = {"corpus": "transit", "wer": 0.5, "size": 100, "gaussians": 64}
 
 OPENING = Opening(
-    "How do many shaky opinions become one steady one?",
+    "How do many topic models become one vector?",
     "When a recogniser gets half the words wrong, no single topic model can be trusted. So we ask"
     " hundreds, each with its own α, which words this call should contain. Each answer is a view."
     " Factor analysis then folds them into one short c-vector.",
@@ -29,20 +31,20 @@ OPENING = Opening(
     [
         ("P(w | d)", "a view: how likely word w is in call d"),
         ("z_k", "a topic"),
-        ("m", "where views usually lie"),
-        ("m_d", "where this call's lie"),
-        ("T", "the ways they can shift"),
-        ("x", "the c-vector"),
+        ("m", "the centres of all calls' views"),
+        ("m_d", "the centres of this call's"),
+        ("T", "the directions in which centres shift"),
+        ("x", "how far along each: the c-vector"),
     ],
     [
         Try(
             "The best-heard call",
-            "No two rows agree, yet the colour gathers in bands: the themes this call touches.",
+            "No two views agree, yet the colour gathers in upright bands: the call's themes.",
             {**_START, "call": 1},
         ),
         Try(
             "The worst-heard call",
-            "Most words are wrong, yet bands remain. Press Play: the views fill in words (*) that"
+            "Most words are wrong, yet bands remain. Press Play: the views expect words (*) that"
             " the transcript lacks.",
             {**_START, "call": CALLS},
         ),
@@ -56,69 +58,77 @@ OPENING = Opening(
 )
 
 
-class ViewsLesson(CorpusLesson):
+class ViewsLesson(TranscriptsPage):
     title = "Views to c-vector"
+    figure_of: ClassVar = {"alpha": "views", "size": "vector", "gaussians": "occupancy"}
 
-    def controls(self) -> Iterable[Control]:
-        yield Slider(
-            "call",
-            "Call",
-            f"One of {CALLS} test documents, from the best recognised to the worst.",
-            default=CALLS // 2,
-            stops=range(1, CALLS + 1),
-        )
-        yield from self.sweep_controls()
-        for control in self.alpha_control():
-            assert isinstance(control, Slider)
-            middle = control.stops[len(control.stops) // 2 - 1]
-            yield replace(control, label="View, by its α", default=middle, log=False, play=12)
-        yield from self.cell_controls()
-        yield from self.corpus_controls()
+    call = Slider(
+        CALLS // 2,
+        stops=range(1, CALLS + 1),
+        label="Call",
+        doc=f"One of {CALLS} test documents, from the best recognised to the worst.",
+    )
+    alpha = Slider(
+        0.5,
+        stops=[0.5],
+        bounds=(1e-6, 50),
+        scale=Scale(scrub=True, play=12, dwell=2),
+        label="View, by its α",
+        doc="Picks one topic model's view to look at. The c-vector always uses them all.",
+    )
+    row = Result("The call's row in the corpus.")
+    views = Result("Its views.")
+    cvector = Result("The c-vector system's result.")
+    vector = Result("Its Gaussians, c-vector and verdict.")
 
-    def cards(self) -> Iterable[Card]:
-        study, alpha, loaded = self.study, self["alpha"], self.ask_corpus()
-        sweep, corpus = study.sweep, loaded.value
-        rows = self.ask(
-            ("examples", study.source), partial(examples_by_errors, corpus, CALLS), after=loaded
+    def settle(self) -> None:
+        super().settle()
+        step = 50 / self.topics / self.spaces
+        stops = tuple(float(f"{n * step:.5g}") for n in range(1, self.spaces + 1))
+        self.adjust("alpha", scope=stops, stops=stops, default=stops[len(stops) // 2 - 1])
+
+    def request(self) -> None:
+        super().request()
+        study, loaded = self.study, self.transcripts
+        examples = partial(examples_by_errors, loaded.value, CALLS)
+        rows = self.ask(("examples", study.source), examples, after=loaded).when(loaded)
+        curve = self.ask_curve(study)
+        self.cvector = self.ask_result(study, "cvector", curve)
+        if not rows.done:
+            self.row = self.views = self.vector = rows.pending()
+            return
+        row, sweep = int(rows.value[self.call - 1]), study.sweep
+        self.row = Answer(row, "done")
+        self.views = self.ask(
+            ("call views", sweep, row), lambda: call_views(sweep.experiment(), row), after=curve
         )
-        row = int(rows.value[self["call"] - 1]) if rows.done else 0
-        swept, cell = self.ask_curve(), self.ask_cell()
-        views = self.ask(
-            ("call views", sweep, row),
-            lambda: call_views(sweep.experiment(), row),
-            after=swept if rows.done else rows,
-        )
-        call = self.ask(
+        self.vector = self.ask(
             ("call vector", study, row),
             lambda: call_vector(study.experiment(), row),
-            after=cell if rows.done else rows,
+            after=self.cvector,
         )
-        named = f"{corpus.name} · test document {corpus.ids[row]}" if rows.done else ""
-        fitted = {"source": self.cell_source(cell), "span": THIRD}
+
+    def sidebar(self) -> list[str]:
+        return ["call", "alpha", "size", "gaussians", "corpus", "wer"]
+
+    def cards(self) -> Iterator[Card]:
+        corpus, row, alpha = self.transcripts.value, self.row.value, self.alpha
+        named, theme = "", {}
+        if self.row.done:
+            named = f"{corpus.name} · test document {corpus.ids[row]}"
+            theme = {"themes": corpus.themes, "own": corpus.labels[row]}
+        source = self.source(used_settings(self.cvector.value) if self.cvector.done else "")
         yield OPENING.card(self)
-        yield rows.card(
-            "transcript", "1. One transcript", lambda _: errors_plot(corpus, row), source=named
-        )
-        yield views.card(
-            "views",
-            "2. Its views",
-            lambda v: views_plot(v, corpus.themes, corpus.labels[row], alpha),
-            source=self.source(),
-        )
-        yield call.card(
-            "occupancy", "3. Where the views land", partial(occupancy_plot, alpha=alpha), **fitted
-        )
-        yield call.card("vector", "4. Its c-vector", vector_plot, **fitted)
-        yield call.card(
-            "verdict",
-            "5. The verdict",
-            lambda call: replace(
-                probabilities_plot(corpus.themes, call.probabilities, "cvector"),
-                title="5. The verdict",
-                reading=f"From the c-vector. The truth is “{corpus.themes[corpus.labels[row]]}”.",
-            ),
-            **fitted,
-        )
+        transcript = partial(errors_plot, corpus)
+        yield card("transcript", "1. One transcript", self.row, transcript, source=named)
+        views = partial(views_plot, alpha=alpha, **theme)
+        yield card("views", "2. Its views", self.views, views, source=self.source())
+        for name, title, plot in (
+            ("occupancy", "3. Where the views land", partial(occupancy_plot, alpha=alpha)),
+            ("vector", "4. Its c-vector", partial(vector_plot)),
+            ("verdict", "5. The verdict", partial(verdict_plot, **theme)),
+        ):
+            yield card(name, title, self.vector, plot, source=source, span=THIRD)
         yield aside(
             "reading",
             "Borrowed from speaker recognition",

@@ -129,9 +129,6 @@ class ThemesPage(ReadingPage):
         settings = ["corpus", "wer", "alpha", "size", "gaussians", "system", "quoted"]
         return [*settings, pin_button(self), self.code_button()]
 
-    def more_settings(self) -> tuple[str, ...]:
-        return SWEEP_SETTINGS
-
     def cards(self) -> Iterator[Card]:
         if self.curve.error and self.tab != "data":
             yield self.failure_card(self.curve.error)

@@ -1,5 +1,6 @@
 """The settings and jobs of any page that shows the theme experiment."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import lru_cache, partial
 from pathlib import Path
@@ -90,6 +91,9 @@ class TranscriptsPage(CorpusPage):
         bounds = 0, 0 if self._has_real_errors() else MAX_WER
         default = float(known.default_wer) if known else 0.0
         self.adjust("wer", scope=self.corpus, default=default, bounds=bounds)
+
+    def more_settings(self) -> Sequence[str]:
+        return SWEEP_SETTINGS
 
     def disabled(self) -> set[str]:
         return {"wer"} if self._has_real_errors() else set()

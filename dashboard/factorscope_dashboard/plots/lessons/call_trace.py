@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import LinearColorMapper
+import pandas as pd
 from markupsafe import Markup
 
 from factorscope.corpora.text.word_errors import align_words
 from factorscope.experiments.lessons.call_trace import CallVector, CallViews
 from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, PALETTE, RED, theme_style
-from factorscope_dashboard.plots.lessons.drawing import fading, readouts, scrubbed
-from factorscope_dashboard.plots.lessons.film import Film
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.lessons.drawing import SIDES, bars, fading, readouts, reworded
 from factorscope_dashboard.plots.markup import tag
-from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure
-from factorscope_dashboard.plots.transcripts import LONGEST
+from factorscope_dashboard.plots.notes import Plot, annotated, table
+from factorscope_dashboard.plots.style import Key, figure, styled
+from factorscope_dashboard.plots.transcripts import LONGEST, probabilities_plot
 
 if TYPE_CHECKING:
     from factorscope.corpora.text.transcripts import Transcripts
@@ -32,25 +34,25 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
     done = 0
     for word in aligned:
         if word.kind != "correct" and word.end <= LONGEST:
-            gap = " " * (word.kind == "deletion")
+            gap = " " if word.kind == "deletion" else ""
             ruby = tag("ruby", word.heard or "–", tag("rt", word.said or "+"), class_=word.kind)
             parts += [heard[done : word.start], gap, ruby]
             done = word.end
-    kinds = Counter(word.kind for word in aligned)
+    kinds = Counter[str](word.kind for word in aligned)
     rate = (len(aligned) - kinds["correct"]) / max(len(aligned) - kinds["insertion"], 1)
-    counts = [(kinds[kind], label) for kind, label in _ERRORS.items()]  # type: ignore[index]
-    text = tag("p", *parts, heard[done:LONGEST], " …" * (len(heard) > LONGEST))
-    return Plot(
+    counts = [(kinds[kind], label) for kind, label in _ERRORS.items()]
+    text = tag("p", *parts, heard[done:LONGEST], " …" if len(heard) > LONGEST else "")
+    rows = [(word.kind, word.said, word.heard) for word in aligned] or [("", "", heard)]
+    return table(
+        pd.DataFrame(rows, columns=["kind", "said", "heard"]),
         f"1. One transcript, about “{theme}”",
-        "Errors are underlined, with what was really said above them."
+        "Errors are underlined, with what was really said above them. A dash is a dropped word, "
+        "and + marks an added one."
         if aligned
         else "There is no clean text to compare with. Raise the word error rate to add errors.",
-        html=tag("div", text, class_="heard", tabindex=0)
+        source=corpus.name,
+        html=tag("div", text, class_="heard", tabindex=0, role="group", aria_label="Transcript")
         + (readouts(*counts, (f"{rate:.0%}", "word error rate")) if aligned else Markup()),
-        sheet=lambda: (
-            ["kind", "said", "heard"],
-            [(word.kind, word.said, word.heard) for word in aligned] or [("", "", heard)],
-        ),
     )
 
 
@@ -58,108 +60,97 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
     """Where themes outnumber the colours, only the call's `own` has one."""
     named = range(len(themes)) if len(themes) <= len(PALETTE) else [own]
     spaces, count = views.deviations.shape
-    step, owners = views.alphas[0], views.word_themes.tolist()
-    expected = [
-        ", ".join(views.words[word] + "*" * (not views.spoken[word]) for word in views.top_words(n))
-        for n in range(spaces)
-    ]
-    film = Film(
-        "alpha",
-        alpha,
-        views.alphas,
-        {"cursor": {"alpha": views.alphas[:, None]}},
-        {"number": [str(n + 1) for n in range(spaces)], "expected": expected},
-    )
-    words = {
-        "word": views.words,
-        "theme": [themes[theme] for theme in owners],
-        "place": np.arange(count) + 0.5,
-        "colour": [theme_style(theme)[0] if theme in named else f"{GREY}50" for theme in owners],
+    starred = np.where(views.spoken, views.words, np.char.add(views.words, "*"))
+    captions = {
+        "number": [str(n + 1) for n in range(spaces)],
+        "expected": [", ".join(starred[views.top_words(n)]) for n in range(spaces)],
     }
-    telling = ["View ", film.caption("number"), " stresses ", film.caption("expected", "i")]
-    return Plot(
+    frames = Frames("alpha", views.alphas, {"Cursor": {"alpha": views.alphas[:, None]}}, captions)
+
+    bottom, height = views.alphas[0] / 2, spaces * views.alphas[0]
+    top, below, owners = bottom + height, bottom - 0.05 * height, views.word_themes.tolist()
+    words = bars(np.arange(count) + 0.5, top, 1) | {
+        "bottom": np.full(count, below),
+        "word": np.array(views.words, dtype=object),
+        "theme": np.array([themes[theme] for theme in owners], dtype=object),
+        "colour": np.array([theme_style(n)[0] if n in named else f"{GREY}50" for n in owners]),
+    }
+    image = hv.Image(views.deviations[::-1], bounds=(0, bottom, count, top), group="Views")
+    strip = words | {"top": np.full(count, bottom - 0.012 * height)}
+    hovered = hv.Rectangles(words, SIDES, ["word", "theme"], group="Words")
+    cursor = hv.HLines(frames.at(alpha, "Cursor"), "alpha", group="Cursor")
+    elements = [
+        styled(image, cmap=fading(RED), clim=(0, _DEVIATIONS)),
+        styled(hv.Rectangles(strip, SIDES, "colour"), color="colour", line_width=0),
+        styled(hovered, alpha=0, hover_tooltips=[("Word", "@word"), ("Theme", "@theme")]),
+        styled(cursor, color=GREY, line_width=2),
+    ]
+    axes = {"xlim": (0, count), "ylim": (below, top), "xaxis": None, "show_grid": False}
+    expected = frames.caption(alpha, "expected", "i")
+    telling = ["View ", frames.caption(alpha, "number"), " most expects ", expected]
+    return annotated(
+        figure(elements, "", "α of the topic model", height=245, **axes),
         f"2. Its {spaces} views: a row for each topic model",
-        "",
-        film.data(words=words, views={"deviations": [views.deviations]}),
-        _draw_views,
-        (spaces, count, float(step)),
-        [Key(themes[theme], theme_style(theme)[0], "square") for theme in named],
-        tag("p", *telling, tag("small", " (* not in the transcript)"), class_="telling"),
-        lambda: (
-            ["alpha", *views.words],
-            ([a, *row] for a, row in zip(views.alphas, views.probabilities, strict=True)),
+        f"A column is one of {count} key words, grouped by theme. The darker a cell, the likelier "
+        "that view finds the word here than in most calls.",
+        legend=[Key(themes[theme], theme_style(theme)[0], "square") for theme in named],
+        html=tag("p", *telling, tag("small", " (* not in the transcript)"), class_="telling"),
+        csv=lambda: pd.DataFrame(
+            np.column_stack([views.alphas, views.probabilities]), columns=["alpha", *views.words]
         ),
-        film.follow,
+        frames=[frames],
     )
-
-
-def _draw_views(sources: Sources, spaces: int, words: int, step: float) -> Any:
-    bottom, height = step / 2, spaces * step
-    strip = bottom - 0.05 * height
-    plot = new_figure(
-        f"{words} key words, by theme. Colour: likelier than in most calls",
-        "α of the topic model",
-        height=270,
-        x_range=(0, words),
-        y_range=(strip, bottom + height * 1.01),
-    )
-    plot.grid.visible, plot.xaxis.ticker = False, []
-    shades = LinearColorMapper(palette=fading(RED), low=0, high=_DEVIATIONS)
-    plot.image("deviations", 0, bottom, words, height, source=sources["views"], color_mapper=shades)
-    bars = {"source": sources["words"], "line_color": None}
-    plot.vbar("place", 1, bottom - 0.012 * height, strip, fill_color="colour", **bars)
-    column = plot.vbar("place", 1, bottom + height, strip, fill_alpha=0, **bars)
-    plot.hspan("alpha", source=sources["cursor"], color=GREY, line_width=2)
-    add_hover(plot, [column], [("Word", "@word"), ("Theme", "@theme")], point_policy="follow_mouse")
-    return scrubbed(plot, sources["cursor"])
 
 
 def occupancy_plot(call: CallVector, alpha: float) -> Plot:
     numbers = np.arange(len(call.occupancy)) + 1
-    here = {"gaussian": numbers[call.homes, None], "views": call.occupancy[call.homes, None]}
-    film = Film("alpha", alpha, call.alphas, {"here": here})
-    return Plot(
-        "3. Where the views land",
-        f"The Gaussians map the views of all training calls. This call's {len(call.alphas)} views"
-        f" fall in {len(set(call.homes.tolist()))} of the {len(numbers)}. Each keeps only a count,"
-        " and how far off its centre they lie.",
-        film.data(gaussians={"gaussian": numbers, "views": call.occupancy}),
-        _draw_occupancy,
-        legend=[Key("holds the chosen view", BLUE, "inverted_triangle")],
-        follow=film.follow,
+    counts = {"gaussian": numbers, "views": call.occupancy}
+    here = {name: column[call.homes, None] for name, column in counts.items()}
+    frames = Frames("alpha", call.alphas, {"Here": here})
+    filled = hv.Rectangles(
+        bars(numbers, call.occupancy, 0.8) | counts, SIDES, list(counts), group="Gaussians"
     )
-
-
-def _draw_occupancy(sources: Sources) -> Any:
-    plot = new_figure("Gaussian", "Views in it (occupancy)", height=210)
-    plot.y_range.update(start=0, range_padding=0.2)
-    bars = plot.vbar("gaussian", 0.8, "views", source=sources["gaussians"], color=GREY)
-    mark = {"marker": "inverted_triangle", "size": 12, "color": BLUE}
-    plot.scatter("gaussian", "views", source=sources["here"], **mark)
-    add_hover(plot, [bars], [("Gaussian", "@gaussian"), ("Views", "@views{0.0}")], mode="vline")
-    return plot
+    mark = hv.Points(frames.at(alpha, "Here"), list(here), group="Here", label="the chosen view")
+    tips = [("Gaussian", "@gaussian"), ("Views", "@views{0.0}")]
+    elements = [
+        styled(filled, color=GREY, line_width=0, hover_tooltips=tips),
+        styled(mark, marker="inverted_triangle", size=12, color=BLUE),
+    ]
+    return annotated(
+        figure(elements, "Gaussian", "Views in it", height=210, ylim=(0, None)),
+        "3. Where the views land",
+        f"Each Gaussian is a cluster of the training calls' views. This call's {len(call.alphas)} "
+        f"views fall in {len(set(call.homes.tolist()))} of the {len(numbers)}. For each, we keep "
+        "only their count and their mean shift from its centre.",
+        csv=lambda: pd.DataFrame(counts),
+        frames=[frames],
+    )
 
 
 def vector_plot(call: CallVector) -> Plot:
-    clean, size = call.clean_vector, len(call.vector)
-    said = np.full(size, np.nan) if clean is None else clean
-    reading = f"The {size} numbers that best explain those shifts, after EFR (the next lesson)."
-    if clean is not None:
+    numbers = np.arange(len(call.vector)) + 1
+    values = {"coordinate": numbers, "heard": call.vector}
+    heard = hv.Rectangles(bars(numbers, call.vector, 0.8), SIDES, group="Heard", label="as heard")
+    elements = [styled(heard, color=BLUE, line_width=0)]
+    reading = f"The {len(numbers)} numbers that best explain those shifts, after EFR (next lesson)."
+    if (clean := call.clean_vector) is not None:
+        values["said"] = clean
+        said = hv.Scatter(values, "coordinate", "said", group="Said", label="as said")
+        elements.append(styled(said, size=4.5, color=ORANGE))
         reading += (
             f" Its cosine with the clean text's is {call.vector @ clean:.2f}; 1 is identical."
         )
-    return Plot(
+    return annotated(
+        figure(elements, "Coordinate", "Value", height=210),
         "4. Its c-vector",
         reading,
-        {"vector": {"coordinate": np.arange(size) + 1, "heard": call.vector, "said": said}},
-        _draw_vector,
-        legend=[Key("as heard", BLUE, "square")]
-        + [Key("as said", ORANGE, "circle")] * (clean is not None),
+        csv=lambda: pd.DataFrame(values),
     )
 
 
-def _draw_vector(sources: Sources) -> Any:
-    plot = new_figure("Coordinate", "Value", height=210)
-    plot.vbar("coordinate", 0.8, "heard", source=sources["vector"], color=BLUE, line_color=None)
-    plot.scatter("coordinate", "said", source=sources["vector"], size=4.5, color=ORANGE)
-    return plot
+def verdict_plot(call: CallVector, themes: Sequence[str], own: int) -> Plot:
+    return reworded(
+        probabilities_plot(themes, call.probabilities, "cvector"),
+        "5. The verdict",
+        f"From the c-vector alone. The true theme is “{themes[own]}”.",
+    )

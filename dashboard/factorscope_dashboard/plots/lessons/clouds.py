@@ -1,278 +1,253 @@
 """The EFR lesson: the cloud on its way from (a) to (d), and what each step changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import Range1d
+import pandas as pd
 
+from factorscope.arrays import Array
 from factorscope.experiments.lessons.clouds import STEPS, EfrStudy, Outcome
 from factorscope.scoring.accuracy import wilson_interval
-from factorscope_dashboard.plots.colours import GREY, OLIVE, PALETTE, PINK, PURPLE, SKY, theme_style
-from factorscope_dashboard.plots.efr_stages import STAGES, theme_legend
+from factorscope_dashboard.plots.colours import GREY, OLIVE, PALETTE, PINK, PURPLE, SKY
+from factorscope_dashboard.plots.efr_stages import STAGES, theme_columns, theme_legend
+from factorscope_dashboard.plots.frames import Frames
 from factorscope_dashboard.plots.lessons.drawing import (
     CIRCLE,
+    DOTTED,
+    SIDES,
+    bars,
     box,
     columns,
     ellipse,
+    extent,
     plane,
-    readouts,
-    scrubbed,
+    segments,
 )
-from factorscope_dashboard.plots.lessons.film import Film
-from factorscope_dashboard.plots.markup import html_table, percent, setter, tag
-from factorscope_dashboard.plots.plot import (
-    Key,
-    Plot,
-    Sources,
-    add_hover,
-    new_figure,
-    percent_axis,
-)
+from factorscope_dashboard.plots.markup import percent, setter
+from factorscope_dashboard.plots.notes import Cells, Plot, annotated
+from factorscope_dashboard.plots.style import EXTENT, GUIDE, Key, figure, side_by_side, styled
 
 MOST_POINTS = 1200
 _BINS = 40
-_TOY = (
-    "(a) As given. The cloud is off centre and stretched, so one direction rules every distance.",
-    "(b) Centred, and turned until its long axis lies along the first coordinate. No distance has"
-    " changed yet.",
-    "(c) Each axis is divided by its own spread. The ellipse becomes the unit circle: all"
-    " directions count alike.",
-    "(d) Each point slides along its ray onto the unit circle. Only its direction is left.",
-)
-_PROJECTED = (
-    "(a) As given. You see a shadow: coordinates 1 and 2 of {size}.",
-    "(b) Centred and turned. The shadow now falls on the two widest of the {size} directions.",
-    "(c) Each direction is divided by its own spread, so the ellipse becomes the unit circle.",
-    "(d) All lie on a sphere in {size} dimensions. Its shadow fills the disc, mostly near the"
-    " centre: the other {rest} coordinates hold the rest of each length.",
-)
+_NEARLY_ROUND = 1.25  # the most times as long as wide
+_AXES = "first coordinate", "second coordinate"
+_RIVALS = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": "EFR"}
+_CLASSIFIERS = {"nearest_mean": "Nearest theme mean", "mahalanobis": "Mahalanobis"}
 
 
 def _shown(study: EfrStudy) -> slice:
     return slice(None, None, -(-len(study.cloud.train) // MOST_POINTS))
 
 
-def _styles(study: EfrStudy, themes: Sequence[str]) -> dict[str, Any]:
-    labels = study.cloud.train_labels[_shown(study)].tolist()
-    colours, markers = zip(*map(theme_style, labels), strict=True)
-    return {"theme": [themes[label] for label in labels], "colour": colours, "marker": markers}
+def _cloud(points: dict[str, Array], axes: list[str], size: float) -> Any:
+    dots = hv.Points(points, axes, ["theme", "colour", "marker"], group="Vectors")
+    style = {"color": "colour", "marker": "marker", "line_width": 0, "alpha": 0.7, "size": size}
+    return styled(dots, hover_tooltips=[("Theme", "@theme")], show_legend=False, **style)
+
+
+def stage_captions(study: EfrStudy) -> list[str]:
+    """What the figure shows at (a) to (d), from its own numbers."""
+    size, passage = study.cloud.train.shape[1], study.passage
+    start = "(a) As given."
+    if study.shown_pass > 1:
+        start = f"(a) As pass {study.shown_pass - 1} left them, all of length 1."
+    if size > 2:
+        return [
+            f"{start} You see only coordinates 1 and 2 of {size}.",
+            f"(b) Centred and turned. You now see the two widest of the {size} directions.",
+            "(c) Each direction is divided by its own spread: the ellipse becomes the unit circle.",
+            f"(d) Every vector has length 1 in {size} dimensions. The other {size - 2} coordinates"
+            " hold the rest of each length, so these two fall inside the circle.",
+        ]
+    offset, (long, short) = np.hypot(*passage.points[0].mean(axis=0)), passage.eigenvalues[0]
+    stretch = np.sqrt(long / max(short, 1e-300))
+    place = f"Its centre is {offset:.1f} from the origin" if offset >= 0.05 else "It is centred"
+    shape = f"{stretch:.1f} times as long as wide, so its long axis dominates distances"
+    if stretch < _NEARLY_ROUND:
+        shape = "nearly round already, so (c) will mostly change its size"
+    return [
+        f"{start} {place}, and the cloud is {shape}.",
+        "(b) Centred, and turned until the ellipse's longer axis lies along the first coordinate."
+        " No distance between points has changed yet.",
+        "(c) Each axis is divided by its own spread. The ellipse becomes the unit circle: all"
+        " directions now count alike.",
+        "(d) Each point is divided by its length, which puts it on the unit circle. Only its"
+        " direction is left.",
+    ]
 
 
 def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
-    passage, size = study.passage, study.cloud.train.shape[1]
-    points, means = passage.points[:, _shown(study)], passage.points.mean(axis=1)
+    passage, tellings = study.passage, stage_captions(study)
+    means = passage.points.mean(axis=1, keepdims=True)
     outlines = [
         ellipse(m, np.cov(p.T, bias=True)) for m, p in zip(means, passage.points, strict=True)
     ]
-    # The camera stands still until (c), so that the scaling shows, then closes in on the circle.
+    # The axes stand still until (c), so that the scaling shows, then close in on the circle.
     wide, close = box(np.vstack([*passage.points[::STEPS], np.tile(CIRCLE, (4, 1))])), box(CIRCLE)
     zoom = np.interp(passage.moments, [2, 3], [0, 1])[:, None]
-    corners = {axis: (1 - zoom) * wide[axis] + zoom * close[axis] for axis in wide}
-    tellings = [t.format(size=size, rest=size - 2) for t in (_PROJECTED if size > 2 else _TOY)]
-    ends = {
-        f"{axis}{end}": values
-        for end, sign in enumerate((-1, 1))
-        for axis, values in columns(means[:, None] + sign * passage.axes).items()
+    moving = {
+        "Vectors": columns(passage.points[:, _shown(study)]),
+        "Ellipse": columns(np.array(outlines)),
+        "Axes": segments(means - passage.axes, means + passage.axes),
+        EXTENT: {axis: (1 - zoom) * wide[axis] + zoom * close[axis] for axis in wide},
     }
-    film = Film(
-        "stage",
-        stage,
-        passage.moments,
-        {
-            "points": columns(points),
-            "ellipse": columns(np.array(outlines)),
-            "axes": ends,
-            "corners": corners,
-        },
-        {"telling": [tellings[int(np.ceil(moment))] for moment in passage.moments]},
-        blend=True,
-    )
-    data = film.data(points=_styles(study, themes))
-    shown = {name: data["points"][name] for name in ("theme", "x", "y")}
-    return Plot(
-        "The training vectors, from (a) to (d)",
-        "",
-        data,
-        _draw_passage,
-        (size > 2,),
-        legend=[Key("covariance", PURPLE), Key("unit circle", GREY, "dashed")]
-        + theme_legend(themes) * (len(themes) <= len(PALETTE)),
-        html=tag("p", film.caption("telling"), class_="telling"),
-        sheet=lambda: (list(shown), zip(*shown.values(), strict=True)),
-        follow=film.follow,
-    )
-
-
-def _cloud(plot: Any, x: str, y: str, source: Any, size: float) -> None:
-    style = {"color": "colour", "marker": "marker", "line_color": None, "alpha": 0.7}
-    add_hover(plot, [plot.scatter(x, y, source=source, size=size, **style)], [("Theme", "@theme")])
-
-
-def _draw_passage(sources: Sources, crowded: bool) -> Any:
-    plot = plane(
-        "first coordinate", "second coordinate", sources["corners"], 305, min_border_left=60
-    )
-    plot.line(*CIRCLE.T, color=GREY, line_width=2, line_dash="dotted")
-    _cloud(plot, "x", "y", sources["points"], 6)
-    halo = [("#ffffffc0", 4)] * crowded
-    for colour, width in [*halo, (PURPLE, 2)]:
-        plot.line("x", "y", source=sources["ellipse"], color=colour, line_width=width)
-        plot.segment("x0", "y0", "x1", "y1", source=sources["axes"], color=colour, line_width=width)
-    return scrubbed(plot, sources["points"], sources["ellipse"], sources["axes"])
-
-
-def _accuracies(outcomes: Sequence[Outcome]) -> list[list[Any]]:
-    return [
-        ["Nearest theme mean", *(outcome.nearest_mean for outcome in outcomes)],
-        ["Mahalanobis", *(outcome.mahalanobis for outcome in outcomes)],
+    captions = {"telling": [tellings[int(np.ceil(moment))] for moment in passage.moments]}
+    frames = Frames("stage", passage.moments, moving, captions, blend=True)
+    labels = study.cloud.train_labels[_shown(study)]
+    points = theme_columns(themes, labels) | frames.at(stage, "Vectors")
+    elements = [
+        extent(frames.at(stage, EXTENT)),
+        styled(hv.Curve(CIRCLE, group=GUIDE), **DOTTED | {"line_width": 2}),
+        _cloud(points, ["x", "y"], 6),
     ]
+    halo = [("white", 4)] if study.cloud.train.shape[1] > 2 else []  # over a dense cloud
+    for colour, width in [*halo, (PURPLE, 2)]:
+        for kind, group in ((hv.Curve, "Ellipse"), (hv.Segments, "Axes")):
+            line = kind(frames.at(stage, group), group=group)
+            elements.append(styled(line, color=colour, line_width=width))
+    keys = [Key("one standard deviation", PURPLE), Key("unit circle", GREY, "dashed")]
+    return annotated(
+        plane(elements, *_AXES, 305),
+        "The training vectors, from (a) to (d)",
+        legend=keys + (theme_legend(themes) if len(themes) <= len(PALETTE) else []),
+        html=frames.caption(stage, "telling", "p", class_="telling"),
+        csv=lambda: pd.DataFrame(points)[["theme", "x", "y"]],
+        frames=[frames],
+    )
 
 
-def _luck(study: EfrStudy) -> str:
-    tested = len(study.cloud.test)
-    low, high = wilson_interval(study.stages[-1].mahalanobis, tested)
-    return f"With {tested:,} test vectors, the 95% margin is about ±{50 * (high - low):.1f}."
+def _accuracy_cells(headings: Sequence[object], outcomes: Sequence[Outcome]) -> Cells:
+    rows = [
+        [label, *(percent(getattr(outcome, name)) for outcome in outcomes)]
+        for name, label in _CLASSIFIERS.items()
+    ]
+    return Cells(["Test accuracy (%)", *headings], rows)
+
+
+def _with_accuracies(outcomes: Mapping[str, Outcome], *shown: Mapping[str, Any]) -> pd.DataFrame:
+    """For a CSV: the accuracies in a card's table, then what its figures show."""
+    rows = [{"series": "accuracy", "of": name, **vars(one)} for name, one in outcomes.items()]
+    return pd.concat([pd.DataFrame(rows).drop(columns="unevenness"), *map(pd.DataFrame, shown)])
+
+
+def _length_histograms(lengths: Array) -> tuple[Array, Array]:
+    """(bins,) centres and (moments, bins) percentages. One is centred on 1, where (d) ends."""
+    width = 1 / max(1, _BINS // max(np.quantile(lengths[::STEPS], 0.995), 1.5))
+    bins = max(_BINS, int(np.quantile(lengths, 0.995) / width) + 2)
+    places = np.rint(lengths / width).astype(int).clip(max=bins)
+    counts = np.array([np.bincount(row, minlength=bins + 1)[:bins] for row in places])
+    return np.arange(bins) * width, 100 * counts / places.shape[1]
 
 
 def measures_plot(study: EfrStudy, stage: float) -> Plot:
-    passage = study.passage
-    shares = passage.eigenvalues / np.maximum(
-        passage.eigenvalues.sum(axis=1, keepdims=True), 1e-300
-    )
-    # One bin is centred on length 1, where stage (d) puts every vector.
-    width = 1 / max(1, _BINS // max(np.quantile(passage.lengths[::STEPS], 0.995), 1.5))
-    bins = max(_BINS, int(np.quantile(passage.lengths, 0.995) / width) + 2)
-    places = np.rint(passage.lengths / width).astype(int).clip(max=bins)
-    counts = np.array([np.bincount(row, minlength=bins + 1)[:bins] for row in places])
-    lengths = counts / places.shape[1]
+    passage, size = study.passage, study.passage.eigenvalues.shape[1]
+    shares = 100 * passage.eigenvalues / passage.eigenvalues.sum(axis=1)[:, None].clip(1e-300)
+    numbers, (centres, counts) = np.arange(size) + 1, _length_histograms(passage.lengths)
     # The axes hold still, until the lengths pile up on the way to (d).
-    tallest = lengths.max(axis=1, keepdims=True).clip(lengths[: 2 * STEPS + 1].max())
-    frames = {
-        "spectrum": {"share": shares},
-        "lengths": {"share": lengths},
-        "tallest": {"y": tallest},
+    tallest = counts.max(axis=1, keepdims=True).clip(counts[: 2 * STEPS + 1].max())
+    moving = {
+        "Spectrum": {"top": shares},
+        "Lengths": {"top": counts},
+        EXTENT: {"y": tallest * [0, 1.05]},
     }
-    film = Film("stage", stage, passage.moments, frames, blend=True)
+    frames = Frames("stage", passage.moments, moving, blend=True)
+    share, count = (frames.at(stage, group)["top"] for group in ("Spectrum", "Lengths"))
+    spectrum = hv.Rectangles(bars(numbers, share, 0.7 if size < 20 else 1), SIDES, group="Spectrum")
+    corner = {"x": np.array([0.3, size + 0.7]), "y": np.array([0, 1.05 * shares.max()])}
+    left = figure(
+        [extent(corner, "Spectrum"), styled(spectrum, color=PURPLE, line_width=0)],
+        "Axis, widest first",
+        "Share of variance (%)",
+        height=222,
+        title="Eigenvalues",
+        xticks=numbers.tolist() if size < 6 else 4,
+    )
+    lengths = hv.Rectangles(bars(centres, count, centres[1]), SIDES, group="Lengths")
+    elements = [
+        extent({"x": centres[[0, -1]], **frames.at(stage, EXTENT)}),
+        styled(lengths, color=OLIVE, line_width=0),
+        styled(hv.VLines([1], group=GUIDE), **DOTTED),
+    ]
+    right = figure(elements, "Length", "Vectors (%)", height=222, title="Lengths")
     jumps = [setter(f"({s})", {"stage": n}, class_="link") for n, s in enumerate(STAGES)]
-    rows = [[decider, *map(percent, rates)] for decider, *rates in _accuracies(study.stages)]
-    return Plot(
+    tested = len(study.cloud.test)
+    low, high = wilson_interval(study.stages[-1].mahalanobis, tested)
+    return annotated(
+        side_by_side([left, right]),
         "What each step changes",
-        "Step (c) levels the eigenvalues. Mahalanobis undoes any turn or stretch by itself, so only"
-        f" (d) can change its accuracy. {_luck(study)}",
-        film.data(
-            spectrum={"axis": np.arange(shares.shape[1]) + 1},
-            lengths={"length": np.arange(bins) * width, "width": np.full(bins, width)},
-            tallest={"x": [bins * width]},
-            widest={"y": [shares.max()]},
+        "Step (c) makes the eigenvalues equal, and (d) the lengths. Mahalanobis distance undoes "
+        "any turn or stretch by itself, so only (d) can change its accuracy. With "
+        f"{tested:,} test vectors, the 95% margin is about ±{50 * (high - low):.1f}.",
+        cells=_accuracy_cells(jumps, study.stages),
+        csv=lambda: _with_accuracies(
+            dict(zip(STAGES, study.stages, strict=True)),
+            {"series": "eigenvalues", "axis": numbers, "percent": share},
+            {"series": "lengths", "length": centres, "percent": count},
         ),
-        _draw_measures,
-        (shares.shape[1],),
-        html=html_table(["Test accuracy (%)", *jumps], rows),
-        sheet=lambda: (["decider", *STAGES], _accuracies(study.stages)),
-        follow=film.follow,
+        frames=[frames],
     )
-
-
-def _draw_measures(sources: Sources, size: int) -> list[Any]:
-    spectrum = new_figure(
-        "Axis, widest first", "Share of variance (%)", height=222, title="Eigenvalues"
-    )
-    spectrum.vbar(
-        "axis",
-        0.7 if size < 20 else 1,
-        "share",
-        source=sources["spectrum"],
-        color=PURPLE,
-        line_color=None,
-    )
-    spectrum.x_range = Range1d(start=0.3, end=size + 0.7)
-    spectrum.y_range.renderers = [spectrum.vbar(1, 1, "y", source=sources["widest"], alpha=0)]
-    if size < 6:
-        spectrum.xaxis.ticker = list(range(1, size + 1))
-    lengths = new_figure("Length", "Vectors (%)", height=222, title="Lengths")
-    lengths.vbar(
-        "length", "width", "share", source=sources["lengths"], color=OLIVE, line_color=None
-    )
-    lengths.vspan(1, color=GREY, line_width=2, line_dash="dotted")
-    corner = lengths.quad(0, "x", "y", 0, source=sources["tallest"], alpha=0)
-    lengths.x_range.renderers = lengths.y_range.renderers = [corner]
-    for plot in (spectrum, lengths):
-        scrubbed(plot, sources["spectrum"], sources["lengths"])
-        percent_axis(plot.yaxis)
-        plot.y_range.start, plot.xgrid.visible = 0, False
-    return [spectrum, lengths]
-
-
-_RIVALS = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": "EFR"}
 
 
 def rivals_plot(study: EfrStudy, themes: Sequence[str]) -> Plot:
-    outcomes = [study.rivals[name] for name in _RIVALS]
-    points, corners = _styles(study, themes), {}
-    for name, places in study.rival_points.items():
-        points |= {f"{name}_{a}": v for a, v in columns(places[_shown(study)]).items()}
-        corners[name] = box(places)
-    projected = study.cloud.train.shape[1] > 2
-    return Plot(
-        "EFR beside its rivals",
-        "Test accuracy by nearest theme mean, then by Mahalanobis. Dividing by the length alone"
-        " does harm when the cloud is off centre. WCCN makes each theme round, so that plain"
-        " distance acts as Mahalanobis, but it needs the themes' labels. EFR needs none."
-        + " All four show the two directions that were widest as given."
-        * projected,
-        {"points": points, **corners},
-        _draw_rivals,
-        legend=theme_legend(themes),
-        html=readouts(
-            *(
-                (f"{percent(o.nearest_mean)}% · {percent(o.mahalanobis)}%", name)
-                for name, o in zip(_RIVALS.values(), outcomes, strict=True)
-            )
-        ),
-        sheet=lambda: (["decider", *_RIVALS.values()], _accuracies(outcomes)),
-    )
-
-
-def _draw_rivals(sources: Sources) -> list[Any]:
+    styles = theme_columns(themes, study.cloud.train_labels[_shown(study)])
+    places = {name: columns(study.rival_points[name][_shown(study)]) for name in _RIVALS}
     panels = []
     for name, title in _RIVALS.items():
-        panels.append(
-            plane("first coordinate", "second coordinate", sources[name], 230, title=title)
-        )
-        panels[-1].min_border_left = 60  # for ticks that are known only after the layout
-        for axis in panels[-1].axis:
-            axis.ticker.desired_num_ticks = 3
-        _cloud(panels[-1], f"{name}_x", f"{name}_y", sources["points"], 4.5)
-    return panels
+        own = {f"{name}_{axis}": values for axis, values in places[name].items()}
+        elements = [
+            extent(box(study.rival_points[name]), name),
+            _cloud(styles | own, list(own), 4.5),
+        ]
+        panels.append(plane(elements, *_AXES, 230, title=title, xticks=3, yticks=3))
+    reading = (
+        "Dividing by the length alone does harm if the cloud is off centre. WCCN makes each theme "
+        "round, so that plain distance acts as Mahalanobis, but it needs the themes' labels. EFR "
+        "needs none."
+    )
+    if study.cloud.train.shape[1] > 2:
+        reading += " All four show the two directions that were widest as given."
+    return annotated(
+        side_by_side(panels),
+        "One pass of EFR beside its rivals",
+        reading,
+        legend=theme_legend(themes),
+        cells=_accuracy_cells(list(_RIVALS.values()), [study.rivals[name] for name in _RIVALS]),
+        csv=lambda: _with_accuracies(
+            study.rivals,
+            *({"series": "points", "of": n, "theme": styles["theme"], **places[n]} for n in places),
+        ),
+    )
 
 
 def passes_plot(study: EfrStudy) -> Plot:
-    measures = ("unevenness", "nearest_mean", "mahalanobis")
-    passes = {name: np.array([getattr(one, name) for one in study.passes]) for name in measures}
-    return Plot(
+    values = pd.DataFrame(map(vars, study.passes)).rename_axis("passes").reset_index()
+
+    def series(name: str, scale: int, colour: str, marker: str, label: str = "") -> list[Any]:
+        data = values["passes"].to_numpy(), scale * values[name].to_numpy()
+        line = hv.Curve(data, "passes", name, group="Passes")
+        dots = hv.Scatter(data, "passes", name, group="Passes", label=label)
+        tips = [("Value", f"@{name}{{0.00}}")]
+        return [
+            styled(line, color=colour, line_width=2),
+            styled(dots, color=colour, marker=marker, size=8, hover_tooltips=tips),
+        ]
+
+    axes = {"height": 220, "xticks": values["passes"].tolist()}
+    balance = series("unevenness", 1, PURPLE, "circle")
+    accuracy = series("nearest_mean", 100, SKY, "square", "nearest theme mean")
+    accuracy += series("mahalanobis", 100, PINK, "circle", "Mahalanobis")
+    panels = [
+        figure(
+            balance, "Passes", "Largest ÷ smallest", title="Eigenvalues", ylim=(0, None), **axes
+        ),
+        figure(accuracy, "Passes", "On test (%)", title="Accuracy", **axes),
+    ]
+    return annotated(
+        side_by_side(panels),
         "Repeated passes",
-        "Step (d) disturbs the balance that (c) struck, so EFR can be run again on its own output."
-        " The eigenvalues settle within a few passes.",
-        {"passes": {"passes": np.arange(len(study.passes)), **passes}},
-        _draw_passes,
-        legend=[Key("nearest theme mean", SKY, "square"), Key("Mahalanobis", PINK, "circle")],
+        "Step (d) makes the eigenvalues a little unequal again, so EFR can be run on its own "
+        "output. They settle within a few passes.",
+        csv=values.copy,
     )
-
-
-def _draw_passes(sources: Sources) -> list[Any]:
-    balance = new_figure("Passes", "Largest ÷ smallest", height=220, title="Eigenvalues")
-    balance.y_range.start = 0
-    accuracy = new_figure("Passes", "On test (%)", height=220, title="Accuracy")
-    percent_axis(accuracy.yaxis)
-    for plot, column, colour, marker, size in (
-        (balance, "unevenness", PURPLE, "circle", 7),
-        (accuracy, "nearest_mean", SKY, "square", 9),
-        (accuracy, "mahalanobis", PINK, "circle", 7),
-    ):
-        style = {"source": sources["passes"], "color": colour}
-        plot.line("passes", column, line_width=2, **style)
-        dots = plot.scatter("passes", column, marker=marker, size=size, **style)
-        add_hover(plot, [dots], [("Value", f"@{column}{{0.000}}")])
-        plot.xaxis.ticker.min_interval = 1
-    return [balance, accuracy]

@@ -1,23 +1,30 @@
 """The DET lesson: one threshold, seen on the scores, the cost, the ROC and the DET plot."""
 
+from dataclasses import replace
 from typing import Any
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import Range1d
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from factorscope.scoring.det import DET08, DET10, Costs, probit
+from factorscope.arrays import Array
+from factorscope.scoring.det import DET08, DET10, Costs, DetCurve, probit
 from factorscope_dashboard.plots.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 from factorscope_dashboard.plots.det_curves import det_figure
-from factorscope_dashboard.plots.lessons.drawing import NOTE, readouts, scrubbed
-from factorscope_dashboard.plots.lessons.film import Film
-from factorscope_dashboard.plots.markup import html_table, percent, setter
-from factorscope_dashboard.plots.plot import Key, Plot, Sources, new_figure, percent_axis
-from factorscope_dashboard.plots.thresholds import Ladder, histogram_plot
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.lessons.drawing import DOTTED, NOTE, extent, level, readouts
+from factorscope_dashboard.plots.markup import percent, setter
+from factorscope_dashboard.plots.notes import Cells, Plot, annotated, table, to_frame
+from factorscope_dashboard.plots.style import GUIDE, Key, figure, side_by_side, styled
+from factorscope_dashboard.plots.thresholds import Ladder, histogram_plot, histograms
 
-_BEST = {"size": 14, "fill_color": None, "line_color": GREEN, "line_width": 2.5}
+_BEST = {"size": 14, "fill_alpha": 0, "color": GREEN, "line_width": 2.5}
+_HERE = {"size": 9, "color": RED}
+_VISIBLE_GAP = 0.002  # between the equal error rate and the curve
 
 
-def _rates(ladder: Ladder, threshold: float) -> list[Any]:
+def _rates(ladder: Ladder, threshold: float) -> list[Array]:
     """The slider's thresholds, and the rates of misses and of false alarms at each."""
     rungs = ladder.rungs(threshold)
     return [rungs[name] for name in ("threshold", "miss_rate", "false_alarm_rate")]
@@ -29,133 +36,139 @@ def _within_reach(ladder: Ladder, threshold: float) -> float:
 
 def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     """The two histograms, over the cost of every threshold."""
-    piles, (keys, miss, false_alarm) = histogram_plot(ladder, threshold), _rates(ladder, threshold)
-    cost, best = costs.of(miss, false_alarm), ladder.det.min_cost(*costs)
-    bins, at = piles.data["bins"], keys[:, None]
-    frames = {
-        "here": {"at": at, "cost": cost[:, None]},
-        "cursor": {"threshold": at},
-        "tails": {"cut": at.clip(bins["left"], bins["right"])},
-    }
-    film = Film("threshold", threshold, keys, frames)
-    tallest = max(bins[f"{side}_share"].max() for side in ("target", "nontarget"))
-    data = film.data(
-        costs={"threshold": keys, "miss": miss, "false_alarm": false_alarm, "cost": cost},
-        bins=bins,
-        tails=bins,
-        here={"top": [1.2 * tallest]},
-        headroom={"top": [1.2 * tallest]},
-        best={"threshold": [_within_reach(ladder, best.threshold)], "cost": [best.cost]},
-    )
-    return Plot(
+    piles, frames = histograms(ladder, threshold)
+    keys, miss, false_alarm = _rates(ladder, threshold)
+    cost, best, at = costs.of(miss, false_alarm), ladder.det.min_cost(*costs), keys[:, None]
+    moving = {"Here": {"threshold": at, "cost": cost[:, None]}, "Words": {"x": at}}
+    frames = replace(frames, columns={**frames.columns, **moving})
+    xlim, top = (ladder.stops[0], ladder.stops[-1]), 1.2 * max(p["top"].max() for p in piles[:2])
+    words = {**frames.at(threshold, "Words"), "y": [top], "text": ["← reject   accept →"]}
+    upper = [
+        extent({"x": np.array(xlim), "y": np.array([0, top])}),
+        *piles,
+        styled(hv.Labels(words, ["x", "y"], "text", group="Words"), text_baseline="top", **NOTE),
+    ]
+    axes = ["threshold", "cost"]
+    least = {"threshold": [_within_reach(ladder, best.threshold)], "cost": [best.cost]}
+    lower = [
+        styled(hv.Curve((keys, cost), *axes, group="Costs"), color=PURPLE, line_width=2),
+        *level(1, xlim[1], "without listening", "right"),
+        piles[-1],  # the cursor
+        styled(hv.Points(least, axes, group="Best"), **_BEST),
+        styled(hv.Points(frames.at(threshold, "Here"), axes, group="Here"), **_HERE),
+    ]
+    shared: dict[str, Any] = {"xlim": xlim, "yticks": 3}
+    panels = [
+        figure(upper, "", "Trials (%)", height=185, **shared),
+        figure(lower, "Score, and threshold", "Cost", height=165, ylim=(-0.09, 1.45), **shared),
+    ]
+
+    def values() -> pd.DataFrame:
+        rows = to_frame(histogram_plot(ladder, threshold)).drop(columns=["det08", "det10"])
+        return rows.assign(cost=costs.of(rows["miss_rate"], rows["false_alarm_rate"]))
+
+    return annotated(
+        side_by_side(panels).cols(1),
         "The scores, and what each threshold costs",
-        "",
-        data,
-        _draw_scores,
-        (piles.draw, float(ladder.stops[0]), float(ladder.stops[-1])),
-        [
+        legend=[
             Key("impostors", ORANGE, "band"),
             Key("false alarms", ORANGE, "square"),
             Key("true speakers", BLUE, "band"),
             Key("misses", BLUE, "square"),
         ],
-        follow=film.follow,
+        csv=values,
+        frames=[frames],
     )
 
 
-def _draw_scores(sources: Sources, draw_piles: Any, low: float, high: float) -> list[Any]:
-    piles, here = draw_piles(sources), sources["here"]
-    piles.height, piles.xaxis.axis_label, piles.yaxis.axis_label = 185, "", "Trials (%)"
-    for text, side, offset in (("← reject", "right", -6), ("accept →", "left", 6)):
-        words = {"text": {"value": text}, "text_align": side, "x_offset": offset, **NOTE}
-        piles.text("at", "top", source=here, text_baseline="top", **words)
-    piles.y_range.renderers = [piles.vbar(0, 1, "top", source=sources["headroom"], alpha=0)]
-    cost = new_figure("Score, and threshold", "Cost", height=165, y_range=(-0.09, 1.45))
-    cost.hspan(1, color=GREY, line_dash="dotted")
-    cost.text([high], [1], ["without listening"], text_align="right", y_offset=-2, **NOTE)
-    cost.line("threshold", "cost", source=sources["costs"], color=PURPLE, line_width=2)
-    cost.vspan("at", source=here, color=GREY, line_width=2)
-    cost.scatter("threshold", "cost", source=sources["best"], **_BEST)
-    cost.scatter("at", "cost", source=here, size=9, color=RED)
-    cost.x_range = piles.x_range = Range1d(start=low, end=high)
-    for plot in (piles, cost):
-        plot.update(css_classes=["stacked"], min_border_left=58)
-        plot.yaxis.ticker.desired_num_ticks = 3
-    return [scrubbed(plot, here) for plot in (piles, cost)]
+def _mixed_thresholds(det: DetCurve) -> tuple[Array, Array]:
+    """Misses and false alarms along the edge of the ROC's convex hull that holds the EER."""
+    miss, false_alarm = det.miss[det.hull], det.false_alarm[det.hull]
+    after = int(np.searchsorted(miss - false_alarm, 0))
+    return (
+        np.linspace(miss[after - 1], miss[after], 40),
+        np.linspace(false_alarm[after - 1], false_alarm[after], 40),
+    )
 
 
 def curves_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
-    curve, (keys, miss, false_alarm) = ladder.det, _rates(ladder, threshold)
+    det, (keys, miss, false_alarm) = ladder.det, _rates(ladder, threshold)
 
-    def places(miss: Any, false_alarm: Any) -> dict[str, Any]:
-        miss, false_alarm = np.asarray(miss), np.asarray(false_alarm)
-        x, y = probit(false_alarm, curve.nontargets), probit(miss, curve.targets)
-        return {"false_alarm": false_alarm, "miss": miss, "hit": 1 - miss, "x": x, "y": y}
+    def places(miss: ArrayLike, false_alarm: ArrayLike) -> dict[str, Array]:
+        """On the ROC, in per cent, and on the DET plot."""
+        return {
+            "false_alarm": 100 * np.asarray(false_alarm),
+            "accepted": 100 - 100 * np.asarray(miss),
+            "x": probit(false_alarm, det.nontargets),
+            "y": probit(miss, det.targets),
+        }
 
-    best = curve.min_cost(*costs)
+    best = det.min_cost(*costs)
     captions = {
         "false_alarm": [f"{rate:.2%}" for rate in false_alarm],
         "miss": [f"{rate:.2%}" for rate in miss],
         "cost": [f"{cost:.3f}" for cost in costs.of(miss, false_alarm)],
     }
-    frames = {"here": places(miss[:, None], false_alarm[:, None])}
-    film = Film("threshold", threshold, keys, frames, captions)
-    return Plot(
+    here = {"Here": places(miss[:, None], false_alarm[:, None])}
+    frames = Frames("threshold", keys, here, captions)
+    mixed = {"color": GREY, "line_dash": "dashed", "line_width": 1.5}
+    marks = [
+        (hv.Curve, "Rates", places(det.miss, det.false_alarm), {"color": PURPLE, "line_width": 2}),
+        (hv.Curve, "Mixed", places(*_mixed_thresholds(det)), mixed),
+        (hv.Scatter, "Equal", places([det.eer], [det.eer]), {"marker": "diamond", "size": 13}),
+        (hv.Scatter, "Best", places([best.miss], [best.false_alarm]), _BEST),
+        (hv.Scatter, "Here", frames.at(threshold, "Here"), _HERE),
+    ]
+
+    def elements(x: str, y: str) -> list[Any]:
+        return [
+            styled(kind(data, x, y, group=group), **{"color": GREY, **style})
+            for kind, group, data, style in marks
+        ]
+
+    quarters = [0, 25, 50, 75, 100]
+    axes: dict[str, Any] = {"xlim": (-4, 104), "ylim": (-4, 104), "height": 285}
+    diagonal = styled(hv.Curve([(0, 100), (100, 0)], group=GUIDE), **DOTTED)
+    labels = "False alarms (%)", "True speakers accepted (%)"
+    roc = figure([diagonal, *elements("false_alarm", "accepted")], *labels, **axes)
+    magnified = det_figure(elements("x", "y"), det.targets, det.nontargets, 0.92, 285)
+    ticks = [(float(probit(rate / 100, 10**6)), f"{rate:g}") for rate in (0.01, 1, 10, 50, 90)]
+    panels = [
+        styled(roc, title="ROC: plain axes", xticks=quarters, yticks=quarters),
+        styled(magnified, title="DET: magnified tails", xticks=ticks, yticks=ticks),
+    ]
+    reading = "Each point is one threshold. On the dotted line, the two errors are equal."
+    if (single := np.maximum(det.miss, det.false_alarm).min()) > det.eer + _VISIBLE_GAP:
+        reading += (
+            f" The EER lies off the curve: no one threshold gets both below {percent(single)}%, but"
+            " choosing at random between two gives any point on the dashed line."
+        )
+    return annotated(
+        side_by_side(panels),
         "Every threshold at once",
-        "Each point is one threshold. On the dotted line, the errors are equal.",
-        film.data(
-            curve={"threshold": curve.thresholds, **places(curve.miss, curve.false_alarm)},
-            equal=places([curve.eer], [curve.eer]),
-            best=places([best.miss], [best.false_alarm]),
-        ),
-        _draw_curves,
-        (curve.targets, curve.nontargets),
-        [
+        reading,
+        legend=[
             Key("your threshold", RED, "circle"),
-            Key(f"equal error rate, {percent(curve.eer)}%", GREY, "diamond"),
+            Key(f"equal error rate (EER), {percent(det.eer)}%", GREY, "diamond"),
             Key(f"least cost, {best.cost:.3f}", GREEN, "ring"),
         ],
-        readouts(
-            (film.caption("false_alarm"), "false alarms"),
-            (film.caption("miss"), "misses"),
-            (film.caption("cost"), "cost"),
+        html=readouts(
+            (frames.caption(threshold, "false_alarm"), "false alarms"),
+            (frames.caption(threshold, "miss"), "misses"),
+            (frames.caption(threshold, "cost"), "cost"),
         ),
-        follow=film.follow,
+        csv=lambda: pd.concat(
+            pd.DataFrame({"series": group.lower(), **data}).assign(miss=100 - data["accepted"])
+            for _, group, data, _ in marks
+        ),
+        frames=[frames],
     )
-
-
-def _draw_curves(sources: Sources, targets: int, nontargets: int) -> list[Any]:
-    limits = {"x_range": (-0.04, 1.04), "y_range": (-0.04, 1.04)}
-    roc = new_figure("False alarms (%)", "True speakers accepted (%)", height=285, **limits)
-    percent_axis(roc.axis)
-    roc.axis.ticker = roc.grid.ticker = [0, 0.25, 0.5, 0.75, 1]
-    roc.line([0, 1], [1, 0], color=GREY, line_dash="dotted")
-    det = det_figure(targets, nontargets, 0.92, 285)
-    labels = {float(probit(rate / 100, 10**6)): f"{rate:g}" for rate in (0.01, 1, 10, 50, 90)}
-    for axis, grid in zip(det.axis, det.grid, strict=True):
-        axis.update(ticker=list(labels), major_label_overrides=labels)
-        grid.ticker = list(labels)
-    roc.title.text, det.title.text = "ROC: plain axes", "DET: magnified tails"
-    for plot, x, y in ((roc, "false_alarm", "hit"), (det, "x", "y")):
-        plot.line(x, y, source=sources["curve"], color=PURPLE, line_width=2)
-        plot.scatter(x, y, source=sources["equal"], marker="diamond", size=13, color=GREY)
-        plot.scatter(x, y, source=sources["best"], **_BEST)
-        plot.scatter(x, y, source=sources["here"], size=9, color=RED)
-    return [scrubbed(plot, sources["here"]) for plot in (roc, det)]
 
 
 def applications_table(ladder: Ladder, costs: Costs) -> Plot:
     """The best threshold under the visitor's costs, and under the two that papers quote."""
-    header = [
-        "Costs",
-        "P(target)",
-        "C(miss)",
-        "C(fa)",
-        "Threshold",
-        "Misses",
-        "False alarms",
-        "Cost",
-    ]
+    header = ["Costs", "P(target)", "C(miss)", "C(fa)", "Threshold", "Misses", "False alarms"]
+    header.append("Cost")
     rows, shown = [], []
     for name, weights in {"yours": costs, "det08": DET08, "det10": DET10}.items():
         best = ladder.det.min_cost(*weights)
@@ -164,10 +177,11 @@ def applications_table(ladder: Ladder, costs: Costs) -> Plot:
         rates = (f"{best.miss:.2%}", f"{best.false_alarm:.2%}", f"{best.cost:.3f}")
         given = (f"{weight:g}" for weight in weights)
         shown.append([setter(name, there, class_="link"), *given, f"{best.threshold:.2f}", *rates])
-    return Plot(
+    return table(
+        pd.DataFrame(rows, columns=header),
         "The cheapest threshold depends on the application",
-        "det08 and det10 are the least costs under the weights of NIST's 2008 and 2010 speaker"
-        " evaluations. Click a name to move the sliders there.",
-        html=html_table(header, shown),
-        sheet=lambda: (header, rows),
+        "det08 and det10 are the least costs under the weights of NIST's 2008 and 2010 speaker "
+        "evaluations.",
+        hint="Click a name to move the sliders there.",
+        cells=Cells(header, shown),
     )

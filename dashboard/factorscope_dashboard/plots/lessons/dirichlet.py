@@ -1,12 +1,11 @@
 """The Dirichlet lesson: what the prior expects at an α, and what real documents then get."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import holoviews as hv
 import numpy as np
-from bokeh.transform import linear_cmap
+import pandas as pd
 
 from factorscope.arrays import Array
 from factorscope.experiments.lessons.dirichlet import (
@@ -17,22 +16,30 @@ from factorscope.experiments.lessons.dirichlet import (
     expected_entropy,
     log_density,
 )
-from factorscope_dashboard.plots.alpha_curve import alpha_figure
-from factorscope_dashboard.plots.colours import BLUE, GREY, PURPLE, theme_style
-from factorscope_dashboard.plots.lessons.drawing import NOTE, columns, fading, readouts, scrubbed
-from factorscope_dashboard.plots.lessons.film import Film
-from factorscope_dashboard.plots.plot import Key, Plot, Sources, add_hover, new_figure, percent_axis
+from factorscope_dashboard.plots.alpha_curve import alpha_cursor, alpha_figure, alpha_plot
+from factorscope_dashboard.plots.colours import BLUE, PURPLE
+from factorscope_dashboard.plots.efr_stages import theme_columns
+from factorscope_dashboard.plots.frames import Frames
+from factorscope_dashboard.plots.lessons.drawing import (
+    SIDES,
+    columns,
+    fading,
+    level,
+    readouts,
+    reworded,
+)
+from factorscope_dashboard.plots.notes import Plot, annotated, notes_of, to_frame
 from factorscope_dashboard.plots.simplex import CORNERS, DRAWS, simplex_figure, simplex_plot
+from factorscope_dashboard.plots.style import Key, figure, side_by_side, styled
 
 if TYPE_CHECKING:
     from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.lessons.alpha_effects import AlphaEffects
 
 _RINGS = contours(30)
-_DECADES = 1  # of density, each way from flat, that the colours span
-_SMOOTH = np.geomspace(LOWEST_ALPHA, HIGHEST_ALPHA, 80)
+_CENTRE = CORNERS.mean(axis=0)
 _HEIGHT = 235
-_SHADES = fading(BLUE)
+_SHADES = fading(BLUE)  # from a tenth of the flat density to ten times it
 
 
 @lru_cache(maxsize=4)
@@ -44,171 +51,159 @@ def _rounded(number: float) -> str:
     return f"{float(f'{number:.3g}'):g}"
 
 
-def prior_plot(alpha: float, topics: int, stops: Sequence[float] = ()) -> Plot:
+def prior_plot(alpha: float, topics: int, stops: tuple[float, ...] = ()) -> Plot:
     """The density beside the draws. `stops` are the other α that a slider can take."""
-    keys, draws = np.union1d(stops, alpha), simplex_plot(alpha)
-    captions = {
-        name: [_rounded(count * key) for key in keys]
-        for name, count in (("each", 1), ("three", 3), ("all", topics))
-    }
-    frames = {
-        "rings": {"log10_density": _ring_densities(tuple(keys))},
-        "spikes": {"size": 16 * np.sqrt(cornered(keys))[:, None].repeat(3, axis=1)},
-    }
-    film, outlines = Film("alpha", alpha, keys, frames, captions), _RINGS @ CORNERS
-    # A band runs round its ring, then back round the next one in.
-    loops = np.concatenate([outlines, outlines[:, :1]], axis=1)
-    inner = np.concatenate([loops[1:], np.broadcast_to(CORNERS.mean(axis=0), loops[:1].shape)])
-    bands = np.concatenate([loops, inner[:, ::-1]], axis=1).astype(np.float32)
-    rings = {"xs": list(bands[..., 0]), "ys": list(bands[..., 1])}
-    sums = readouts(
-        (film.caption("each"), "α per topic"),
-        (film.caption("three"), "its sum over 3 topics"),
-        (film.caption("all"), f"its sum over {topics} topics"),
+    draws = simplex_plot(alpha, stops, _HEIGHT)
+    [moving] = notes_of(draws).frames
+    keys = moving.keys
+    # The fourth disc has no size: HoloViews would make one constant of three equal sizes.
+    sizes = 16 * np.sqrt(cornered(keys))[:, None] * [1, 1, 1, 0]
+    density = {"Rings": {"color": _ring_densities(tuple(keys))}, "Spikes": {"size": sizes}}
+    sums = {f"sum{n}": [_rounded(n * key) for key in keys] for n in (1, 3, topics)}
+    frames = Frames(
+        "alpha", keys, {**moving.columns, **density}, {**moving.captions, **sums}, log=True
     )
-    return replace(
-        draws,
-        title="What α expects, before reading a word",
-        reading="Discs stand for spikes too thin to paint. To rule is to hold over 90%.",
-        data={**draws.data, **film.data(rings=rings, spikes=columns(CORNERS))},
-        draw=_draw_prior,
-        shape=(draws.draw,),
+    shades = frames.at(alpha, "Rings")["color"]
+    panels = [
+        styled(_density_figure(shades, frames.at(alpha, "Spikes")["size"]), title="Density"),
+        styled(draws, title=f"{DRAWS} draws"),
+    ]
+
+    def values() -> pd.DataFrame:
+        drawn = to_frame(draws)
+        rings = pd.DataFrame(_RINGS[:, 0], columns=drawn.columns[:3])
+        rings = rings.assign(alpha=alpha, series="contour", density_over_flat=10**shades)
+        return pd.concat([drawn.assign(series="draw"), rings])
+
+    return annotated(
+        side_by_side(panels),
+        "What α expects, before reading a word",
+        "Left: darker mixtures are likelier. A disc's area is the chance that its topic holds over "
+        "99%, a peak too narrow to shade. Right: each dot is one mixture, drawn at random.",
         legend=[
             Key(label, _SHADES[shade], "square")
             for label, shade in (("5 × rarer", 38), ("as at α = 1", 128), ("5 × likelier", 217))
         ],
-        html=draws.html + sums,
-        follow=f"{{{film.follow}}}\ncard = card.querySelector('.readout')\n{draws.follow}",
+        html=notes_of(draws).html
+        + readouts(
+            (frames.caption(alpha, "sum1"), "α per topic"),
+            (frames.caption(alpha, "sum3"), "its sum over 3 topics"),
+            (frames.caption(alpha, f"sum{topics}"), f"its sum over {topics} topics"),
+        ),
+        csv=values,
+        frames=[frames],
     )
 
 
-def _draw_prior(sources: Sources, draw_draws: Any) -> list[Any]:
-    density, draws = simplex_figure(_HEIGHT), draw_draws(sources)
-    shade = linear_cmap("log10_density", _SHADES, -_DECADES, _DECADES)
-    density.patches("xs", "ys", source=sources["rings"], fill_color=shade, line_color=None)
-    density.scatter("x", "y", "size", source=sources["spikes"], color=BLUE, line_color=None)
-    density.title.text, draws.title.text, draws.height = "Density", f"{DRAWS} draws", _HEIGHT
-    for plot in (density, draws):
-        plot.title.align = "center"
-        plot.x_range.range_padding, plot.min_border_right = 0.3, 0
-        plot.x_range.renderers = plot.y_range.renderers = plot.renderers[:1]  # the triangle
-        scrubbed(plot, sources["rings"], sources["spikes"], sources["draws"])
-    return [density, draws]
-
-
-def _nearest(effects: "AlphaEffects", alpha: float, stops: Sequence[float]) -> tuple[Array, Array]:
-    """A slider's values, and the space that is nearest to each."""
-    keys = np.union1d(stops, alpha)
-    return keys, np.array([effects.curve.nearest(key) for key in keys])
+def _density_figure(shades: Array, sizes: Array) -> Plot:
+    # A band runs round its ring, then back round the next one in.
+    loops = np.concatenate([_RINGS, _RINGS[:, :1]], axis=1) @ CORNERS
+    inner = np.concatenate([loops[1:], np.broadcast_to(_CENTRE, loops[:1].shape)])
+    outlines = np.concatenate([loops, inner[:, ::-1], loops[:, :1]], axis=1)
+    bands = [{**columns(line), "color": s} for line, s in zip(outlines, shades, strict=True)]
+    rings = hv.Polygons(bands, vdims="color", group="Rings")
+    discs = hv.Points((*np.vstack([CORNERS, _CENTRE]).T, sizes), vdims="size", group="Spikes")
+    elements = [
+        styled(rings, color="color", cmap=_SHADES, clim=(-1, 1), line_alpha=0),
+        styled(discs, size="size", color=BLUE, line_width=0),
+    ]
+    return simplex_figure(elements, _HEIGHT)
 
 
 def mixtures_plot(
-    corpus: "Transcripts", effects: "AlphaEffects", alpha: float, stops: Sequence[float] = ()
+    corpus: "Transcripts", effects: "AlphaEffects", alpha: float, stops: tuple[float, ...] = ()
 ) -> Plot:
-    keys, spaces = _nearest(effects, alpha, stops)
-    mixtures, curve = effects.mixtures[spaces], effects.curve
-    _, count, topics = mixtures.shape
-    labels, places = corpus.labels[effects.examples].tolist(), -np.arange(count)
-    themes, colours = [corpus.themes[n] for n in labels], [theme_style(n)[0] for n in labels]
-    prior = topics * curve.alphas[spaces]
-    film = Film(
+    curve, keys = effects.curve, np.union1d(stops, alpha)
+    spaces = np.array([curve.nearest(key) for key in keys])
+    shares, fitted = 100 * effects.mixtures[spaces], curve.alphas[spaces]
+    _, count, topics = shares.shape
+    cuts, largest = shares.cumsum(axis=2)[..., :-1].reshape(len(keys), -1), shares[..., 0]
+    frames = Frames(
         "alpha",
-        alpha,
         keys,
         {
-            "cuts": {"at": mixtures.cumsum(axis=2)[..., :-1].reshape(len(keys), -1)},
-            "documents": {"largest": mixtures[..., 0]},
+            "Cuts": {"x0": cuts, "x1": cuts},
+            "Largest": {"right": largest},
+            "Documents": {"largest": largest},
         },
         {
-            "alpha": [f"{value:.3g}" for value in curve.alphas[spaces]],
+            "alpha": [f"{value:.3g}" for value in fitted],
             "topics": [f"{2**bits:.1f}" for bits in curve.entropy[spaces]],
-            "prior": [f"{_rounded(free)} : {effects.words:.0f}" for free in prior],
+            "prior": [f"{_rounded(topics * value)} : {effects.words:.0f}" for value in fitted],
         },
+        log=True,
     )
-    ids, rows = [corpus.ids[row] for row in effects.examples], places.repeat(topics - 1)
-    here, fitted = mixtures[film.nearest], curve.alphas[spaces[film.nearest]]
-    return Plot(
-        f"What {count} documents get, once read",
-        "The words pull towards a few topics, and α towards an even blend.",
-        film.data(
-            documents={"id": ids, "theme": themes, "place": places, "colour": colours},
-            cuts={"low": rows - 0.38, "high": rows + 0.38},
-        ),
-        _draw_mixtures,
-        (count,),
-        legend=[
-            Key(theme, colour, "square") for theme, colour in zip(themes, colours, strict=True)
-        ],
+    named = theme_columns(corpus.themes, corpus.labels[effects.examples])
+    named["id"] = np.array([corpus.ids[row] for row in effects.examples], dtype=object)
+    low, high = -np.arange(count) - 0.38, -np.arange(count) + 0.38
+    rows = {"left": np.zeros(count), "bottom": low, "right": np.full(count, 100), "top": high}
+    rows |= named | frames.at(alpha, "Documents")
+    whole = hv.Rectangles(rows, SIDES, ["colour", "id", "theme", "largest"], group="Documents")
+    first = hv.Rectangles(rows | frames.at(alpha, "Largest"), SIDES, "colour", group="Largest")
+    ends = {"y0": low.repeat(topics - 1), "y1": high.repeat(topics - 1)}
+    tips = [("Document", "@id"), ("Theme", "@theme"), ("Largest share", "@largest{0}%")]
+    elements = [
+        styled(whole, color="colour", alpha=0.55, line_width=0, hover_tooltips=tips),
+        styled(first, color="colour", line_width=0),
+        styled(hv.Segments(ends | frames.at(alpha, "Cuts"), group="Cuts"), color="white"),
+    ]
+    axes = {"xlim": (0, 100), "ylim": (0.45 - count, 0.55), "yaxis": None, "show_grid": False}
+    here = frames.nearest(alpha)
+    return annotated(
+        figure(elements, "Share of the document (%)", "", height=_HEIGHT + 5, **axes),
+        f"The mixtures of {count} documents, once read",
+        "A bar is a document, and a slice is a topic, largest first. Its words pull towards a few "
+        "topics; a large α pulls towards equal slices.",
+        source=corpus.name,
+        legend=[Key(t, c, "square") for t, c in zip(named["theme"], named["colour"], strict=True)],
         html=readouts(
-            (film.caption("alpha"), "α of the nearest space"),
-            (film.caption("topics"), "topics in effective use"),
-            (film.caption("prior"), "free words : real ones"),
+            (frames.caption(alpha, "alpha"), "α of the nearest fitted model"),
+            (frames.caption(alpha, "topics"), "topics per document, in effect"),
+            (frames.caption(alpha, "prior"), "imagined words : real words"),
         ),
-        sheet=lambda: (
-            ["id", "theme", "alpha", *(f"share_{n + 1}" for n in range(topics))],
-            ([*names, fitted, *shares] for *names, shares in zip(ids, themes, here, strict=True)),
+        csv=lambda: pd.DataFrame(
+            {"id": named["id"], "theme": named["theme"], "alpha": fitted[here]}
+            | {f"share_{n + 1}": share for n, share in enumerate(shares[here].T / 100)}
         ),
-        follow=film.follow,
+        frames=[frames],
     )
 
 
-def _draw_mixtures(sources: Sources, count: int) -> Any:
-    label = "Share (%): a slice for each topic, largest first"
-    plot = new_figure(
-        label, "Documents", height=_HEIGHT + 5, x_range=(0, 1), y_range=(0.45 - count, 0.55)
-    )
-    percent_axis(plot.xaxis)
-    plot.grid.visible = False
-    plot.yaxis.update(ticker=[], axis_line_color=None)
-
-    style = {"source": sources["documents"], "color": "colour", "line_color": None}
-    whole = plot.hbar("place", 0.76, 1, fill_alpha=0.55, **style)
-    plot.hbar("place", 0.76, "largest", **style)
-    plot.segment("at", "low", "at", "high", source=sources["cuts"], color="white")
-    add_hover(
-        plot, [whole], [("Document", "@id"), ("Theme", "@theme"), ("Largest", "@largest{0%}")]
-    )
-    return scrubbed(plot, sources["documents"], sources["cuts"])
-
-
-def entropy_plot(effects: "AlphaEffects", alpha: float, stops: Sequence[float] = ()) -> Plot:
+def entropy_plot(effects: "AlphaEffects", alpha: float) -> Plot:
     curve, topics = effects.curve, effects.mixtures.shape[2]
-    keys, spaces = _nearest(effects, alpha, stops)
-    prior = expected_entropy(curve.alphas, topics)
-    film = Film(
-        "alpha",
-        alpha,
-        keys,
-        {"cursor": {"alpha": curve.alphas[spaces, None]}},
-        {
-            "prior": [f"{bits:.2f} bits" for bits in prior[spaces]],
-            "real": [f"{bits:.2f} bits" for bits in curve.entropy[spaces]],
-        },
-    )
-    return Plot(
+    bits = {"real": curve.entropy, "prior": expected_entropy(curve.alphas, topics)}
+    captions = {name: [f"{value:.2f} bits" for value in values] for name, values in bits.items()}
+    cursor = {"Cursor": {"alpha": curve.alphas[:, None]}}
+    frames = Frames("alpha", curve.alphas, cursor, captions, log=True)
+    smooth, most = np.geomspace(LOWEST_ALPHA, HIGHEST_ALPHA, 80), float(np.log2(topics))
+    axes = "alpha", "entropy"
+    prior = hv.Curve((smooth, expected_entropy(smooth, topics)), *axes, label="the prior's draws")
+    real = hv.Scatter((curve.alphas, curve.entropy), *axes, group="Spaces", label="the documents")
+    tips = [("α", "@alpha{0.0000}"), ("Entropy", "@entropy{0.00} bits")]
+    elements = [
+        styled(real, color=BLUE, size=4.5, hover_tooltips=tips),
+        styled(prior, color=PURPLE, line_width=2),
+        *level(most, 2 * LOWEST_ALPHA, "all topics equal", "left"),
+        alpha_cursor(frames, alpha),
+    ]
+    return annotated(
+        alpha_figure(elements, "Mean entropy (bits)", height=_HEIGHT, ylim=(0, 1.12 * most)),
         "How evenly a document spreads",
-        "Entropy is 0 bits for a single topic, and gains one each time the number of topics in"
-        " use doubles. With a small α, the words insist on more topics than the prior expects.",
-        film.data(
-            spaces={"alpha": curve.alphas, "entropy": curve.entropy, "prior": prior},
-            prior={"alpha": _SMOOTH, "entropy": expected_entropy(_SMOOTH, topics)},
+        "Entropy is 0 bits for a single topic, and gains one bit each time the number of topics "
+        "doubles. At a small α, real documents use more topics than the prior expects.",
+        html=readouts(
+            (frames.caption(alpha, "real"), "the documents"),
+            (frames.caption(alpha, "prior"), "the prior"),
         ),
-        _draw_entropy,
-        (topics,),
-        [Key("the documents, on average", BLUE, "circle"), Key("the prior's draws", PURPLE)],
-        readouts((film.caption("real"), "the documents"), (film.caption("prior"), "the prior")),
-        follow=film.follow,
+        frames=[frames],
     )
 
 
-def _draw_entropy(sources: Sources, topics: int) -> Any:
-    most = float(np.log2(topics))
-    plot = alpha_figure("Entropy (bits)", height=_HEIGHT, y_range=(0, 1.12 * most))
-    plot.hspan(most, color=GREY, line_dash="dotted")
-    plot.text([2 * LOWEST_ALPHA], [most], ["all topics equal"], y_offset=-2, **NOTE)
-    plot.line("alpha", "entropy", source=sources["prior"], color=PURPLE, line_width=2)
-    dots = plot.scatter("alpha", "entropy", source=sources["spaces"], size=4.5, color=BLUE)
-    plot.x_range.renderers = list(plot.renderers)
-    plot.vspan("alpha", source=sources["cursor"], color=GREY, line_width=1.5, line_dash="dashed")
-    add_hover(plot, [dots], [("α", "@alpha{0.0000}"), ("Entropy", "@entropy{0.00} bits")])
-    return scrubbed(plot, sources["cursor"])
+def accuracy_plot(corpus: "Transcripts", effects: "AlphaEffects", alpha: float) -> Plot:
+    return reworded(
+        alpha_plot(corpus, effects.curve, None, alpha),
+        "How well each α tells the themes apart",
+        "A dot is one topic model, used alone. Even neighbours differ by luck, so the best on the "
+        "dev set is seldom the best on the test set. The next lesson avoids the choice: it uses "
+        "many α at once.",
+    )

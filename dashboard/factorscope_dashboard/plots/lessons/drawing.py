@@ -2,46 +2,55 @@
 
 from typing import Any
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import ColumnDataSource
 from markupsafe import Markup
+from numpy.typing import ArrayLike
 
 from factorscope.arrays import Array
 from factorscope_dashboard.plots.colours import GREY
 from factorscope_dashboard.plots.markup import tag
-from factorscope_dashboard.plots.plot import FONT, new_figure
+from factorscope_dashboard.plots.notes import Plot, annotated, notes_of
+from factorscope_dashboard.plots.style import EXTENT, GUIDE, figure, styled
 
 _TURN = np.linspace(0, 2 * np.pi, 73)
 CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
-NOTE = {"text_font": {"value": FONT}, "text_font_size": "12px", "text_color": GREY}
+SIDES = ["left", "bottom", "right", "top"]
+NOTE = {"text_font_size": "12px", "text_color": GREY}
+DOTTED = {"color": GREY, "line_dash": "dotted", "line_width": 1}
 
 
-def scrubbed(plot: Any, *sources: ColumnDataSource) -> Any:
-    """Lift what these sources draw onto the overlay, which repaints without the rest."""
-    for drawn in plot.renderers:
-        if drawn.data_source in sources:
-            drawn.level = "overlay"
-    return plot
+def extent(corners: dict[str, Array], name: str = "") -> Any:
+    """Unseen points that the axes take in, whatever else is drawn."""
+    return styled(hv.Points(corners, group=EXTENT + name), alpha=0)
 
 
-def plane(
-    x_label: str, y_label: str, corners: ColumnDataSource, height: int = 250, **options: Any
-) -> Any:
-    """Axes on one scale, so that circles are round. They take in `corners`, whatever is drawn."""
-    plot = new_figure(x_label, y_label, height=height, match_aspect=True, **options)
-    frame = plot.scatter("x", "y", source=corners, alpha=0)
-    for limits in (plot.x_range, plot.y_range):
-        limits.update(renderers=[frame], range_padding=0)
-    for axis in plot.axis:
-        axis.ticker.desired_num_ticks = 5
-    return plot
+def plane(elements: list[Any], x_label: str, y_label: str, height: int, **options: Any) -> Plot:
+    """Axes on one scale, so that circles are round."""
+    options = {"xticks": 4, "yticks": 4, **options}
+    return figure(elements, x_label, y_label, height=height, equal_scales=True, **options)
 
 
 def box(points: Array) -> dict[str, Array]:
-    """The `corners` of a plane that shows (N, 2) points, but for the farthest few."""
+    """The corners of a plane that shows (N, 2) points, but for the farthest few."""
     low, high = np.quantile(points, [0.002, 0.998], axis=0)
     margin = 0.06 * np.max(high - low) or 1
     return columns(np.array([low - margin, high + margin]))
+
+
+def bars(centres: Array, heights: ArrayLike, width: float) -> dict[str, Array]:
+    """The SIDES of upright bars. `heights` may have a row for each frame."""
+    sides = np.broadcast_arrays(centres - width / 2, 0.0, centres + width / 2, heights)
+    return dict(zip(SIDES, map(np.array, sides), strict=True))
+
+
+def level(y: float, x: float, words: str, align: str) -> list[Any]:
+    """A dotted line across a figure, named above it at `x`."""
+    name = hv.Labels([(x, y, words)], group=GUIDE)
+    return [
+        styled(hv.HLines([y], group=GUIDE), **DOTTED),
+        styled(name, text_align=align, text_baseline="bottom", **NOTE),
+    ]
 
 
 def ellipse(mean: Array, covariance: Array) -> Array:
@@ -55,12 +64,21 @@ def columns(points: Array) -> dict[str, Array]:
     return {"x": points[..., 0], "y": points[..., 1]}
 
 
-def fading(colour: str, strongest: int = 255) -> list[str]:
+def segments(starts: Array, ends: Array) -> dict[str, Array]:
+    return {"x0": starts[..., 0], "y0": starts[..., 1], "x1": ends[..., 0], "y1": ends[..., 1]}
+
+
+def fading(colour: str) -> list[str]:
     """A palette from clear to `colour`, which suits a light ground and a dark one."""
-    return [f"{colour}{opacity:02x}" for opacity in range(strongest + 1)]
+    return [f"{colour}{opacity:02x}" for opacity in range(256)]
 
 
 def readouts(*pairs: tuple[object, object]) -> Markup:
     """A row of numbers, each over its label."""
     cells = (tag("div", tag("b", number), tag("small", label)) for number, label in pairs)
     return tag("div", *cells, class_="readouts")
+
+
+def reworded(plot: Plot, title: str, reading: str) -> Plot:
+    """Another page's plot, with a lesson's words."""
+    return annotated(plot, **{**vars(notes_of(plot)), "title": title, "reading": reading})
