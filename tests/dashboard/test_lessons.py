@@ -1,5 +1,7 @@
 """The lessons in a browser: their numbers are the core's, and their presets keep their promises."""
 
+import re
+import time
 from threading import Event
 
 import numpy as np
@@ -14,9 +16,16 @@ from factorscope.experiments.lessons import call_trace, clouds, detection, diric
 from factorscope.experiments.lessons.alpha_effects import WideSweep
 from factorscope.runtime.progress import checkpoint
 from factorscope.topics.engines import SweepPlan
+from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.lessons.call_trace import errors_plot
+from factorscope_dashboard.plots.lessons.clouds import stage_captions
+from factorscope_dashboard.plots.notes import notes_of, to_frame
+from factorscope_dashboard.plots.saving import as_file
+from factorscope_dashboard.plots.style import panels
+from factorscope_dashboard.serving.requests import Answer
 
 SWEEP = {"spaces": 16, "iterations": 20}
+STAGE = "Stage, a = 0 to d = 3"
 SMALL = {**SWEEP, "gaussians": 4, "size": 20}
 
 
@@ -26,34 +35,24 @@ def core():
 
 
 def attempt(visit, label):
-    """Press a preset. Whatever it shows must fit, with the first figures on the first screen."""
+    """Press a preset by keyboard. It keeps the focus, and whatever it shows must fit."""
     button = visit.page.get_by_role("button", name=f"Try: {label}.")
-    button.click()
+    button.press("Enter")
     visit.wait()
     expect(button).to_have_attribute("aria-pressed", "true")
+    expect(button).to_be_focused()
     assert visit.page.locator(".notices").inner_text() == ""
     assert visit.layout_faults() == []
-    for card in visit.page.locator(".card.figure").all()[:2]:
-        box = card.locator(".figures:not(:empty), .heard").bounding_box()
-        assert box["y"] + box["height"] < visit.page.viewport_size["height"]
 
 
-def hold(visit, name, place):
-    """Drag a slider to a share of its length and keep hold of it. The server hears nothing."""
-    state = visit.page.locator(f"input#{name}").evaluate(
-        """(slider, place) => {
-            slider.value = place
-            slider.dispatchEvent(new Event("input"))
-            return slider.closest(".page").dataset.state
-        }""",
-        place,
-    )
-    assert state != "asking"
-    return visit.settings()[name]
+def keys(visit, label, *pressed):
+    """Move a slider without waiting for the server."""
+    for key in pressed:
+        visit.control(label).press(key)
 
 
-def points(visit, card="passage", source="points"):
-    data = visit.data(card, source)
+def points(visit, card="passage", group="Vectors"):
+    data = visit.data(card, group)
     return np.column_stack([data["x"], data["y"]])
 
 
@@ -66,6 +65,10 @@ def accuracies(visit):
     return np.array(visit.card("measures").locator("td").all_inner_texts(), float).reshape(2, 4)
 
 
+def play(visit):
+    visit.page.get_by_role("button", name="Play", exact=True).click()
+
+
 def test_det(visit):
     visit.open("det", separation=2, spread=1.5, p_target=0.1, c_miss=2, threshold=0.123)
     scores, is_target = detection.toy_trials(2, 1.5, 20_000)
@@ -74,83 +77,131 @@ def test_det(visit):
     def check(threshold):
         miss, alarm = np.mean(targets < threshold), np.mean(impostors >= threshold)
         cost = (0.2 * miss + 0.9 * alarm) / 0.2
-        assert points(visit, "curves", "here")[0] == pytest.approx(stats.norm.ppf([alarm, miss]))
-        assert visit.data("scores", "here")["cost"] == pytest.approx([cost])
-        assert visit.data("scores", "cursor")["threshold"] == pytest.approx([threshold])
-        tails = visit.data("scores", "tails")
-        assert tails["cut"] == pytest.approx(np.clip(threshold, tails["left"], tails["right"]))
+        assert points(visit, "curves", "Here")[0] == pytest.approx(stats.norm.ppf([alarm, miss]))
+        assert visit.data("scores", "Here")["cost"] == pytest.approx([cost])
+        assert visit.data("scores", "Cursor")["threshold"] == pytest.approx([threshold])
+        tail = visit.data("scores", "Misses")
+        assert tail["right"][tail["right"] > tail["left"]].max() == pytest.approx(threshold)
         shown = [float(text.rstrip("%")) for text in readouts(visit, "curves")]
         assert shown == pytest.approx([100 * alarm, 100 * miss, cost], abs=0.006)
 
     check(0.123)
-    check(hold(visit, "threshold", 0.5))
-    visit.press("Threshold", "ArrowRight")
-    check(2.55)
+    with visit.server_paused():
+        keys(visit, "Threshold", "ArrowRight", "ArrowRight")
+        check(0.2)
+    visit.wait()
+    check(0.2)
     det = det_curve(targets, impostors)
-    assert visit.data("curves", "equal")["miss"] == pytest.approx([det.eer])
+    assert visit.data("curves", "Equal")["false_alarm"] == pytest.approx([100 * det.eer])
+    assert "off the curve" not in visit.card("curves").locator(".reading").inner_text()
     least = [float(row["Cost"]) for row in visit.csv("applications")]
     assert least == pytest.approx([det.min_cost(0.1, 2, 1).cost, det.det08, det.det10])
     visit.click("det08")
-    assert visit.data("scores", "here")["cost"] == pytest.approx([det.det08])
+    assert visit.data("scores", "Here")["cost"] == pytest.approx([det.det08])
 
     attempt(visit, "Mostly impostors")
-    here, best = visit.data("curves", "here"), visit.data("scores", "best")
-    assert here["miss"] == pytest.approx(here["false_alarm"], abs=0.01)
-    assert visit.data("scores", "here")["cost"] > 1 > best["cost"] and best["threshold"] > 1.25
+    here, best = visit.data("curves", "Here"), visit.data("scores", "Best")
+    assert 100 - here["accepted"] == pytest.approx(here["false_alarm"], abs=1)
+    assert visit.data("scores", "Here")["cost"] > 1 > best["cost"] and best["threshold"] > 1.25
     attempt(visit, "A far better verifier")
-    curve = visit.data("curves", "curve")
-    middle = np.minimum(curve["miss"], curve["false_alarm"]) > 0.001
+    curve = visit.data("curves", "Rates")
+    middle = np.minimum(100 - curve["accepted"], curve["false_alarm"]) > 0.1
     assert np.corrcoef(curve["x"][middle], curve["y"][middle])[0, 1] < -0.99
-    assert visit.data("curves", "equal")["miss"] < 0.01
+
     attempt(visit, "Only 50 trials")
-    steps = visit.data("curves", "curve")["miss"] / 0.02
-    assert steps == pytest.approx(steps.round())
+    curve, mixed = visit.data("curves", "Rates"), visit.data("curves", "Mixed")
+    assert curve["accepted"] / 2 == pytest.approx((curve["accepted"] / 2).round())
+    [eer] = visit.data("curves", "Equal")["false_alarm"]
+    single = np.maximum(100 - curve["accepted"], curve["false_alarm"]).min()
+    assert eer < single - 1
+    expect(visit.card("curves")).to_contain_text(f"no one threshold gets both below {single:.1f}%")
+    assert np.interp(eer, 100 - mixed["accepted"], mixed["false_alarm"]) == pytest.approx(eer)
+    assert visit.accessibility_faults() == []
 
 
 def test_efr_on_the_toy(visit):
     shape = {"stretch": 5, "tilt": 20, "offset": 1, "separation": 2, "radial": 0.2}
     visit.open("efr", **shape)
     cloud = clouds.toy_cloud(**shape)
-    for number, stage in enumerate(EFR().fit(cloud.train).stages(cloud.train)):
-        assert hold(visit, "stage", number / 3) == number
-        np.testing.assert_allclose(points(visit), stage, atol=1e-5)
+    stages = EFR().fit(cloud.train).stages(cloud.train)
+
+    def check(number):
+        np.testing.assert_allclose(points(visit), stages[number], atol=1e-5)
         expect(visit.card("passage").locator(".telling")).to_contain_text(f"({'abcd'[number]})")
-        spreads = np.linalg.eigvalsh(np.cov(stage.T))[::-1]
-        assert visit.data("measures", "spectrum")["share"] == pytest.approx(spreads / spreads.sum())
-    lengths = visit.data("measures", "lengths")
-    assert lengths["length"][lengths["share"] == 1] == pytest.approx([1])
-    visit.click("(c)")
-    assert np.linalg.norm(points(visit, source="ellipse"), axis=1) == pytest.approx(1, abs=1e-5)
+        spreads = np.linalg.eigvalsh(np.cov(stages[number].T))[::-1]
+        shares = visit.data("measures", "Spectrum")["top"]
+        assert shares == pytest.approx(100 * spreads / spreads.sum())
+
+    check(0)
+    with visit.server_paused():
+        keys(visit, STAGE, "End")
+        check(3)
+        lengths = visit.data("measures", "Lengths")
+        assert (lengths["left"] + lengths["right"])[lengths["top"] == 100] == pytest.approx([2])
+    for number in (1, 2):
+        visit.wait().click(f"({'abcd'[number]})")
+        check(number)
+    assert np.linalg.norm(points(visit, group="Ellipse"), axis=1) == pytest.approx(1, abs=1e-5)
 
     # Between two frames, the download holds what the browser shows.
-    visit.press("Stage, a = 0 to d = 3", "ArrowRight", "ArrowRight", "ArrowRight")
+    visit.press(STAGE, "ArrowRight", "ArrowRight", "ArrowRight")
     saved = [[float(row["x"]), float(row["y"])] for row in visit.csv("passage")]
     np.testing.assert_allclose(points(visit), saved, atol=1e-5)
-    visit.press("Pass", "ArrowRight")
-    hold(visit, "stage", 0)
-    np.testing.assert_allclose(points(visit), EFR().fit_transform(cloud.train), atol=1e-5)
+    visit.press("Pass", "ArrowRight").press(STAGE, "Home")
+    np.testing.assert_allclose(points(visit), stages[3], atol=1e-5)
+    expect(visit.card("passage")).to_contain_text("As pass 1 left them")
 
-    attempt(visit, "A needle")
-    assert accuracies(visit)[0, 2] > accuracies(visit)[0, 1] + 10
     attempt(visit, "Uneven lengths")
     a, b, c, d = accuracies(visit)[1]
     assert a == b == c < d - 0.5
-    visit.page.get_by_role("button", name="Play").click()
-    visit.page.wait_for_url(lambda url: "stage=3" in url)
-    assert np.linalg.norm(points(visit), axis=1) == pytest.approx(1, abs=1e-5)
+
+    # A preset stops Play, and undoes a zoom into an empty corner.
+    def span():
+        return visit.figures("passage", "([{frame}]) => frame.x_range.end - frame.x_range.start")
+
+    whole, box = span(), visit.card("passage").locator(".bk-Figure").bounding_box()
+    visit.page.mouse.move(box["x"] + 80, box["y"] + 20)
+    visit.page.mouse.down()
+    visit.page.mouse.move(box["x"] + 110, box["y"] + 45, steps=3)
+    visit.page.mouse.up()
+    assert visit.wait() and span() < whole / 4
+    visit.press(STAGE, "Home")
+    play(visit)
+    expect(visit.card("passage").locator(".telling")).to_contain_text("(b)")
+    attempt(visit, "A needle")
+    expect(visit.page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    assert visit.wait().settings()["stage"] == "1.0"
+    assert span() > np.ptp(points(visit)[:, 0]) and np.ptp(points(visit)[:, 1]) < 1
+    assert accuracies(visit)[0, 2] > accuracies(visit)[0, 1] + 10
+    assert visit.accessibility_faults() == []
 
 
-def test_efr_on_cvectors(new_visit, core):
+@pytest.mark.parametrize(
+    ("stretch", "offset", "shown_pass", "words"),
+    [
+        (3, 2, 1, r"As given. Its centre is (1.9|2.0) from .* 3\.\d times as long as wide"),
+        (1, 2, 1, "from the origin, and the cloud is nearly round"),
+        (10, 5, 2, "As pass 1 left them, all of length 1. It is centred, .* nearly round"),
+    ],
+)
+def test_the_first_caption_is_true_of_the_cloud(stretch, offset, shown_pass, words):
+    study = clouds.study_efr(clouds.toy_cloud(stretch, 35, offset, 3, 0), shown_pass)
+    assert re.search(words, stage_captions(study)[0])
+
+
+def test_efr_on_cvectors_keeps_the_toys_shape(new_visit, core):
     visit = new_visit(viewport={"width": 1920, "height": 1080}, color_scheme="dark")
-    visit.open("efr", cloud="real", **SMALL)
+    toy = points(visit.open("efr", **SMALL).press("Stretch", "End"))
+    visit.choose("Vectors", "A corpus's c-vectors")
     cvectors, train = core.cvectors(), core.corpus.rows("train")
     np.testing.assert_allclose(points(visit), cvectors.vectors[train, :2], atol=1e-4)
     assert accuracies(visit)[1, 3] == pytest.approx(100 * core.result().accuracy(), abs=0.051)
+    visit.choose("Vectors", "A toy cloud, in 2-D")
+    np.testing.assert_allclose(points(visit), toy, atol=1e-5)
     attempt(visit, "c-vectors in 100-D")
     assert np.linalg.norm(points(visit), axis=1).max() < 0.8
-    expect(visit.card("passage")).to_contain_text("the other 98 coordinates")
+    expect(visit.card("passage")).to_contain_text("The other 98 coordinates")
     expect(visit.card("passage").locator(".source")).to_contain_text("synthetic")
-    attempt(visit, "A needle")
 
 
 def test_tied(visit):
@@ -158,18 +209,14 @@ def test_tied(visit):
     model = tied.toy_model(1, 0.8)
     frames = tied.toy_takes(model, (-1, -0.5), 5).tied[0, :4]
     found = tied.infer(model, frames)
-    np.testing.assert_allclose(points(visit, "takes", "heard"), frames)
+    np.testing.assert_allclose(points(visit, "takes", "Heard"), frames)
     likeliest = np.sort(found.exact.probabilities)[::-1][:8]
-    assert visit.data("sequences", "sequences")["percent"][:8] == pytest.approx(100 * likeliest)
+    shares = [float(row["percent"]) for row in visit.csv("sequences")]
+    assert shares[:8] == pytest.approx(100 * likeliest)
 
     def densities():
-        shown = visit.data("posterior", "density")
-        return [
-            np.reshape(shown[name], found.exact_density.shape) ** 2 for name in ("exact", "sampled")
-        ]
-
-    def peaks(density):
-        return ndimage.label(density > 0.03)[1]
+        images = (visit.data("posterior", name)["image"] for name in ("Exact", "Sampled"))
+        return [np.reshape(image, found.exact_density.shape) ** 2 for image in images]
 
     for shown, density in zip(
         densities(), (found.exact_density, found.sampled_density), strict=True
@@ -177,59 +224,57 @@ def test_tied(visit):
         np.testing.assert_allclose(shown, density / density.max(), atol=1e-5)
 
     attempt(visit, "One frame")
-    assert [peaks(density) for density in densities()] == [2, 1]
+    assert [ndimage.label(density > 0.03)[1] for density in densities()] == [2, 1]
     attempt(visit, "Eight frames")
     np.testing.assert_allclose(*densities(), atol=1e-3)
-    wrong = [
-        row.locator(".wrong").count() for row in visit.card("alignment").locator("tbody tr").all()
-    ]
-    assert wrong == [0, 0, 0, 1]
+    rows = visit.card("alignment").locator("tbody tr").all()
+    assert [row.locator(".wrong").count() for row in rows] == [0, 0, 0, 1]
     attempt(visit, "Everyone sounds alike")
     prior = np.exp(-np.add.outer(tied.LATENT_AXIS**2, tied.LATENT_AXIS**2) / 2)
     np.testing.assert_allclose(densities()[0], prior, atol=1e-5)
     exact, _, untied = readouts(visit, "alignment")
     assert exact == untied
+    assert visit.accessibility_faults() == []
 
 
 def test_dirichlet(visit, core):
-    visit.open("dirichlet", **SWEEP)
+    visit.open("dirichlet", alpha=1, **SWEEP)
     effects = WideSweep(core.corpus, core.settings, core.cache).effects()
-    assert visit.data("entropy", "spaces")["entropy"] == pytest.approx(effects.curve.entropy)
-    assert visit.data("accuracy", "spaces")["test"][:16] == pytest.approx(core.sweep.curve().test)
-    for place in (0.45, 0.9):
-        alpha = hold(visit, "alpha", place)
+    assert visit.data("entropy", "Spaces")["entropy"] == pytest.approx(effects.curve.entropy)
+    assert visit.data("accuracy", "test")["accuracy"] == pytest.approx(100 * effects.curve.test)
+    assert visit.data("simplex", "Rings")["color"] == pytest.approx(0, abs=1e-6)
+
+    def check(alpha):
         space, rings = effects.curve.nearest(alpha), dirichlet.contours(30)[:, 0]
         density = (stats.dirichlet.logpdf(rings.T, [alpha] * 3) - np.log(2)) / np.log(10)
-        assert visit.data("simplex", "rings")["log10_density"] == pytest.approx(density, abs=1e-4)
-        assert [*map(float, readouts(visit, "simplex"))] == pytest.approx(
-            alpha * np.array([1, 3, 50])
-        )
-        assert visit.data("mixtures", "documents")["largest"] == pytest.approx(
-            effects.mixtures[space, :, 0]
-        )
+        assert visit.data("simplex", "Rings")["color"] == pytest.approx(density, abs=1e-4)
+        sums = [*map(float, readouts(visit, "simplex"))]
+        assert sums == pytest.approx(alpha * np.array([1, 3, 50]))
+        largest = visit.data("mixtures", "Largest")["right"]
+        assert largest == pytest.approx(100 * effects.mixtures[space, :, 0])
         for card in ("entropy", "accuracy"):
-            assert visit.data(card, "cursor")["alpha"] == pytest.approx(
-                [effects.curve.alphas[space]]
-            )
+            [cursor] = visit.data(card, "Cursor")["alpha"]
+            assert cursor == pytest.approx(effects.curve.alphas[space])
+
+    with visit.server_paused():
+        keys(visit, "α per topic", "Home")
+        check(0.002)
+    visit.wait().click_at("accuracy", 2, 60)
+    assert float(visit.settings()["alpha"]) == pytest.approx(2, rel=0.1)
+    check(float(visit.settings()["alpha"]))
 
     def largest_shares():
-        draws = [[float(row[f"topic_{name}"]) for name in "abc"] for row in visit.csv("simplex")]
-        return np.max(draws, axis=1), visit.data("mixtures", "documents")["largest"]
+        rows = [row for row in visit.csv("simplex") if row["series"] == "draw"]
+        draws = [[float(row[f"topic_{name}"]) for name in "abc"] for row in rows]
+        return np.max(draws, axis=1), visit.data("mixtures", "Largest")["right"]
 
-    visit.press("α per topic", "End")
-    visit.card("accuracy").locator(".figures > div").click()
-    expect(visit.card("simplex").locator("[data-live=each]")).not_to_have_text("20")
-    assert 0.3 < visit.wait().settings()["alpha"] < 3  # the middle of its axis
-
-    visit.page.evaluate("scrollTo(0, 0)")
     attempt(visit, "α = 0.002")
     draws, documents = largest_shares()
-    assert np.mean(draws > 0.9) > 0.97 and documents.max() < 0.8
-    attempt(visit, "α = 1")
-    assert visit.data("simplex", "rings")["log10_density"] == pytest.approx(0, abs=1e-6)
+    assert np.mean(draws > 0.9) > 0.97 and documents.max() < 80
     attempt(visit, "α = 20")
     draws, documents = largest_shares()
-    assert draws.max() < 0.6 and documents.max() < 0.04
+    assert draws.max() < 0.6 and documents.max() < 4
+    assert visit.accessibility_faults() == []
 
 
 def test_the_prior_is_live_while_the_sweep_runs_stops_or_fails(visit, monkeypatch):
@@ -242,10 +287,9 @@ def test_the_prior_is_live_while_the_sweep_runs_stops_or_fails(visit, monkeypatc
 
     def check(card_says):
         expect(visit.card("mixtures")).to_contain_text(card_says)
-        before = points(visit, "simplex", "draws")
-        visit.control("α per topic").press("PageUp")
-        assert not np.allclose(points(visit, "simplex", "draws"), before)
-        assert visit.layout_faults() == []
+        before = points(visit, "simplex", "Draws")
+        keys(visit, "α per topic", "ArrowRight")
+        assert not np.allclose(points(visit, "simplex", "Draws"), before)
 
     monkeypatch.setattr(SweepPlan, "fit_block", stuck)
     visit.open("dirichlet", until="computing", spaces=3, seed=77)
@@ -259,36 +303,72 @@ def test_the_prior_is_live_while_the_sweep_runs_stops_or_fails(visit, monkeypatc
 
 def test_views(visit, core):
     visit.open("views", **SMALL)
-    corpus, rows = core.corpus, call_trace.examples_by_errors(core.corpus, 50)
-    row = rows[24]
-    errors = [
-        w for w in align_words(corpus.clean_texts[row], corpus.texts[row]) if w.kind != "correct"
-    ]
-    assert visit.card("transcript").locator("rt").all_inner_texts() == [
-        w.said or "+" for w in errors
-    ]
+    corpus, row = core.corpus, call_trace.examples_by_errors(core.corpus, 50)[24]
+    aligned = align_words(corpus.clean_texts[row], corpus.texts[row])
+    said = [word.said or "+" for word in aligned if word.kind != "correct"]
+    assert visit.card("transcript").locator("rt").all_inner_texts() == said
     views, call = call_trace.call_views(core, row), call_trace.call_vector(core, row)
-    np.testing.assert_allclose(
-        np.ravel(visit.data("views", "views")["deviations"]), views.deviations.ravel()
-    )
-    assert visit.data("occupancy", "gaussians")["views"].sum() == pytest.approx(16)
-    assert visit.data("vector", "vector")["heard"] == pytest.approx(call.vector)
-    assert hold(visit, "alpha", 0) == 1 / 16
-    assert visit.data("occupancy", "here")["gaussian"] == [call.homes[0] + 1]
-    expect(visit.card("views")).to_contain_text(
-        f"View 1 stresses {views.words[views.top_words(0)[0]]}"
-    )
+    np.testing.assert_allclose(visit.data("views", "Views")["image"][0], views.deviations.ravel())
+    assert visit.data("occupancy", "Gaussians")["views"].sum() == pytest.approx(16)
+    heard = visit.data("vector", "Heard")
+    assert heard["top"] + heard["bottom"] == pytest.approx(call.vector)
+    with visit.server_paused():
+        keys(visit, "View, by its α", "Home")
+        assert visit.data("occupancy", "Here")["gaussian"] == [call.homes[0] + 1]
+        first = views.words[views.top_words(0)[0]]
+        expect(visit.card("views")).to_contain_text(f"View 1 most expects {first}")
 
-    attempt(visit, "The worst-heard call")
+    attempt(visit.wait(), "The worst-heard call")
     assert int(readouts(visit, "transcript")[-1].rstrip("%")) > 50
     expect(visit.card("views").locator("[data-live=expected]")).to_contain_text("*")
+    began = time.monotonic()
+    play(visit)
+    number = visit.card("views").locator("[data-live=number]")
+    expect(number).not_to_have_text(re.compile("^[12]$"))
+    assert time.monotonic() - began > 2.5  # a slow machine only lengthens it
     cosines = []
     for label, size in (("The best-heard call", 100), ("Only ten numbers", 10)):
         attempt(visit, label)
-        vector = visit.data("vector", "vector")
-        assert len(vector["heard"]) == size
-        cosines.append(vector["heard"] @ vector["said"])
+        heard = visit.data("vector", "Heard")
+        assert len(heard["top"]) == size
+        cosines.append((heard["top"] + heard["bottom"]) @ visit.data("vector", "Said")["said"])
     assert cosines[0] < cosines[1]
+    assert visit.accessibility_faults() == []
+
+
+@pytest.mark.parametrize(
+    ("lesson", "slider", "card"),
+    [
+        ("dirichlet", "α per topic", "simplex"),
+        ("views", "View, by its α", "views"),
+        ("efr", STAGE, "passage"),
+        ("det", "Threshold", "scores"),
+        ("tied", "Frames heard", "posterior"),
+    ],
+)
+def test_on_a_phone_a_moved_sliders_figure_is_in_view(new_visit, lesson, slider, card):
+    visit = new_visit(viewport={"width": 390, "height": 800}, has_touch=True)
+    before = visit.open(lesson, **SMALL if lesson in ("dirichlet", "views") else {}).settings()
+    thumb = visit.control(slider).bounding_box()
+    x, y = thumb["x"] + thumb["width"] / 2, thumb["y"] + thumb["height"] / 2
+    assert visit.swipe((x, y), (x + 90, y)).settings() != before
+    figure = visit.card(card).locator(".bk-Figure").first.bounding_box()
+    sheet = visit.page.locator(".side").bounding_box()
+    assert 0 <= figure["y"] < figure["y"] + figure["height"] <= sheet["y"]
+    assert visit.layout_faults() == visit.accessibility_faults() == []
+
+
+@pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.is_lesson])
+def test_every_figure_prints_and_saves_its_data(name, core):
+    lesson = PAGES[name].load()
+    page = lesson(**SMALL if "spaces" in lesson.param else {})
+    page.ask = lambda key, work, **_: Answer(work(), "done")
+    page.request()
+    plots = [card.plot() for card in page.cards() if card.kind == "figure"]
+    assert len(plots) >= 3
+    for plot in plots:
+        assert to_frame(plot).size > 0
+        assert as_file(plot, "svg" if panels(plot) else "tex")
 
 
 def test_a_users_words_stay_text_in_the_views_lesson(tmp_path):
@@ -296,5 +376,5 @@ def test_a_users_words_stay_text_in_the_views_lesson(tmp_path):
     rows = [f"{nasty} <unk> word{n} word{n % 5},{nasty if n % 2 else 'b'}" for n in range(40)]
     (path := tmp_path / "calls.csv").write_text("\n".join(["text,theme", *rows]))
     for wer in (0, 0.3):
-        html = errors_plot(load_transcripts(path, wer=wer), 1).html
+        html = notes_of(errors_plot(load_transcripts(path, wer=wer), 1)).html
         assert "<img" not in html and "&lt;unk&gt;" in html

@@ -29,6 +29,8 @@ from factorscope_dashboard.ui.compare import same
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 _DATA_DRIVEN_STYLES = ("color", "fill_color", "line_color", "marker", "size", "alpha", "line_width")
 _TOOLBAR = ":host { background: none !important; pointer-events: none } * { pointer-events: auto }"
+# Bokeh never clears its first column of pixels, where an earlier layout leaves specks.
+_CANVAS = ".bk-Canvas { clip-path: inset(-100vh -100vw -100vh 1px) }"
 _SIDES = ("left", "bottom", "right", "top")
 
 
@@ -200,12 +202,15 @@ def _restyle(figure: Any, options: dict[str, Any]) -> None:
         background_fill_color=None,
         border_fill_color=None,
         outline_line_color=None,
+        stylesheets=[_CANVAS],
         min_border_right=14,
         min_border_top=8,
         margin=0,
         syncable=False,
     )
-    figure.title.update(text_font=FONT, text_font_size="13px")
+    if equal_scales and options.get("yaxis", True):
+        figure.min_border_left = 60  # for ticks that are known only after the layout
+    figure.title.update(text_font=FONT, text_font_size="9.75pt")  # "13px" yields to a theme
     figure.grid.visible = options.get("show_grid", False)
     for axis in figure.axis:
         axis.update(

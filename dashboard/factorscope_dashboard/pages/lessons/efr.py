@@ -26,7 +26,7 @@ from factorscope_dashboard.ui.cards import FULL, HALF, Card, card
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, menu
 from factorscope_dashboard.ui.widgets import Heading
 
-TOY_THEMES = ("theme 1", "theme 2", "theme 3")
+TOY_THEMES: tuple[str, ...] = ("theme 1", "theme 2", "theme 3")
 _SHAPE = {"stretch": 3.0, "tilt": 35.0, "offset": 2.0, "separation": 3.0, "radial": 0.0}
 _TOY = {"cloud": "toy", "passes": 1, **_SHAPE}
 
@@ -141,7 +141,7 @@ class EfrLesson(TranscriptsPage):
     def cards(self) -> Iterator[Card]:
         found, stage = self.normalised, self.stage
         if self.cloud == "toy":
-            shape = (f"{self.param[n].label.lower()} {getattr(self, n):g}" for n in _SHAPE)
+            shape = (f"{self.param[n].label} {getattr(self, n):g}".lower() for n in _SHAPE)
             themes, source = TOY_THEMES, " · ".join(["Toy (synthetic)", *shape])
         else:
             themes = self.transcripts.value.themes if found.done else ()

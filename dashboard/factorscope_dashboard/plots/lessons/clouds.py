@@ -107,7 +107,7 @@ def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
         for kind, group in ((hv.Curve, "Ellipse"), (hv.Segments, "Axes")):
             line = kind(frames.at(stage, group), group=group)
             elements.append(styled(line, color=colour, line_width=width))
-    keys = [Key("one standard deviation", PURPLE), Key("unit circle", GREY, "dashed")]
+    keys = [Key("covariance", PURPLE), Key("unit circle", GREY, "dashed")]
     return annotated(
         plane(elements, *_AXES, 305),
         "The training vectors, from (a) to (d)",

@@ -78,8 +78,8 @@ def prior_plot(alpha: float, topics: int, stops: tuple[float, ...] = ()) -> Plot
     return annotated(
         side_by_side(panels),
         "What α expects, before reading a word",
-        "Left: darker mixtures are likelier. A disc's area is the chance that its topic holds over "
-        "99%, a peak too narrow to shade. Right: each dot is one mixture, drawn at random.",
+        "Density: the bluer a mixture, the likelier. A disc's area is the chance that its topic holds over "
+        "99%, a peak too narrow to shade. Each dot is one mixture, drawn at random.",
         legend=[
             Key(label, _SHADES[shade], "square")
             for label, shade in (("5 × rarer", 38), ("as at α = 1", 128), ("5 × likelier", 217))
@@ -157,9 +157,9 @@ def mixtures_plot(
         source=corpus.name,
         legend=[Key(t, c, "square") for t, c in zip(named["theme"], named["colour"], strict=True)],
         html=readouts(
-            (frames.caption(alpha, "alpha"), "α of the nearest fitted model"),
-            (frames.caption(alpha, "topics"), "topics per document, in effect"),
-            (frames.caption(alpha, "prior"), "imagined words : real words"),
+            (frames.caption(alpha, "alpha"), "α of the nearest model"),
+            (frames.caption(alpha, "topics"), "topics in use, in effect"),
+            (frames.caption(alpha, "prior"), "imagined : real words"),
         ),
         csv=lambda: pd.DataFrame(
             {"id": named["id"], "theme": named["theme"], "alpha": fitted[here]}

@@ -68,7 +68,9 @@ def takes_plot(model: TiedMixture, takes: Takes, heard: int) -> Plot:
             styled(hv.Curve(columns(broken), group="Sounds"), **DOTTED),
             styled(dots, hover_tooltips=[("Who", "@speaker"), ("Sound", "@sound")], **style),
             *more,
-            styled(hv.Labels((*model.means.T, SOUNDS), group=GUIDE), **NOTE),
+            styled(
+                hv.Labels((*model.means.T, SOUNDS), group=GUIDE), text_font_style="bold", **NOTE
+            ),
         ]
         bare = {"xaxis": None, "yaxis": None, "show_grid": False}  # the features have no units
         panels.append(plane(elements, "feature 1", "feature 2", 245, title=title, **bare))
