@@ -3,8 +3,7 @@
 Names load on first use, so that importing the package costs nothing.
 """
 
-from importlib import import_module
-from typing import Any
+from factorscope.exports import lazy_exports
 
 _HOMES = {
     "CVectorClassifier": "experiments.themes.estimator",
@@ -23,17 +22,11 @@ _HOMES = {
     "det_curve": "scoring.det",
     "load_transcripts": "corpora.transcript_sources",
     "load_utterances": "corpora.utterance_sources",
+    "paired_difference": "scoring.accuracy",
+    "paired_intervals": "scoring.det_intervals",
     "parallel": "runtime.workers",
     "run_speakers": "experiments.speakers.trials",
+    "utterance_wav": "corpora.utterance_sources",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'factorscope' has no attribute {name!r}")
-    return getattr(import_module(f"factorscope.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_exports(__name__, _HOMES)

@@ -20,8 +20,7 @@ from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.lessons.call_trace import errors_plot
 from factorscope_dashboard.plots.lessons.clouds import stage_captions
 from factorscope_dashboard.plots.notes import notes_of, to_frame
-from factorscope_dashboard.plots.saving import as_file
-from factorscope_dashboard.plots.style import panels
+from factorscope_dashboard.plots.saving import as_file, formats_of
 from factorscope_dashboard.serving.requests import Answer
 
 SWEEP = {"spaces": 16, "iterations": 20}
@@ -368,7 +367,7 @@ def test_every_figure_prints_and_saves_its_data(name, core):
     assert len(plots) >= 3
     for plot in plots:
         assert to_frame(plot).size > 0
-        assert as_file(plot, "svg" if panels(plot) else "tex")
+        assert as_file(plot, next(iter(formats_of(plot).values())))
 
 
 def test_a_users_words_stay_text_in_the_views_lesson(tmp_path):

@@ -6,17 +6,35 @@ import subprocess
 import sys
 from threading import Thread
 
+import nbformat
 import pytest
+from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
-from factorscope import det_curve
-from factorscope.experiments.lessons.detection import toy_trials
 from factorscope_dashboard.cli.notebooks import notebooks
+
+NAME = "2-dirichlet-effects.ipynb"
+NOTE = "run its cell again"
+ADDED = {
+    "alone": "import holoviews as hv\nfrom factorscope_dashboard.plots import det_plot\n"
+    "ours = det_plot(([1, 2, 3, 4], [0, 1.5, -1]))\nours * hv.Curve([(-1, 0), (0, -1)])",
+    "beside": "ours.opts(title='Ours') + ours",
+    "pane": "import panel as pn\npn.panel(ours)",
+    "tied": "from factorscope_dashboard import TiedLesson\npage = TiedLesson()\npage",
+    "bound": "pn.panel(pn.bind(lambda frames: f'bound to {frames}', page.param.frames))",
+    "set": "page.set(frames=3)",
+    "assign": "page.frames += 1",
+}
 
 
 @pytest.fixture
 def lab_url(tmp_path, monkeypatch):
     notebooks(tmp_path / "notebooks")
+    notebook = nbformat.read(path := tmp_path / "notebooks" / NAME, 4)
+    notebook.cells += [
+        nbformat.v4.new_code_cell(f"# cell {n}\n{code}") for n, code in ADDED.items()
+    ]
+    nbformat.write(notebook, path)
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         monkeypatch.setenv(name, str(tmp_path / name))
     token = secrets.token_hex(16)
@@ -37,43 +55,103 @@ def lab_url(tmp_path, monkeypatch):
             found = (re.search(r"http://127\.0\.0\.1:\d+/lab", line) for line in server.stderr)
             url = next(filter(None, found))[0]
             Thread(target=server.stderr.read, daemon=True).start()
-            yield f"{url}/tree/4-speakers-and-det.ipynb?token={token}"
+            yield f"{url}/tree/{NAME}?token={token}"
         finally:
             server.terminate()
 
 
+def cell(page, text):
+    found = page.locator(".jp-CodeCell", has_text=text)
+    found.scroll_into_view_if_needed()
+    return found
+
+
 def run_cell(page, text):
-    page.locator(".jp-CodeCell", has_text=text).locator(".jp-InputPrompt").click()
+    cell(page, text).locator(".jp-InputPrompt").click()
     page.keyboard.press("Control+Enter")
 
 
-def test_sliders_move_plots_with_no_outside_request(lab_url, new_visit):
+def choose(page, menu, item):
+    page.get_by_role("menuitem", name=menu, exact=True).click()
+    page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+
+def save(page):
+    with page.expect_response(lambda answer: answer.request.method == "PUT" and NAME in answer.url):
+        choose(page, "File", "Save Notebook")
+
+
+def check_saved_copy(page):
+    """Plain figures are drawn, and a page asks to be run in place of seeming to compute."""
+    for text in ("# cell alone", "Figures(alpha_plot"):
+        expect(cell(page, text).locator(".bk-Figure")).to_be_visible()
+    expect(cell(page, "Figures(alpha_plot").get_by_role("button", name="CSV")).to_be_hidden()
+    lesson = cell(page, "DirichletLesson(spaces")
+    expect(lesson.get_by_text(NOTE)).to_be_visible()
+    expect(lesson.get_by_text("Computing").filter(visible=True)).to_have_count(0)
+    expect(lesson.locator(".columns")).to_have_attribute("inert", "")
+
+
+def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_path):
     visit = new_visit(viewport={"width": 1600, "height": 1400})
     page = visit.page
     page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
     page.goto(lab_url)
     page.get_by_text("| Idle").wait_for()
-    run_cell(page, "DetLesson()")
-    visit.wait()
-    before = visit.data("curves", "equal")["miss"]
+    choose(page, "Run", "Run All Cells")
+    page.get_by_text("bound to 4").wait_for(state="attached")
+    for name, figures in (("alone", 1), ("beside", 2), ("pane", 1)):
+        drawn = cell(page, f"# cell {name}").locator(".bk-Figure")
+        expect(drawn).to_have_count(figures)
+        assert drawn.last.bounding_box()["width"] > 250
+    page.screenshot(path="/tmp/shots/lab1.png")
+    assert page.locator(".jp-RenderedText[data-mime-type$=stderr]").all_inner_texts() == []
 
-    visit.press("Separation", "End")  # computed by the kernel
-    scores, is_target = toy_trials(6, 1, 20_000)
-    eer = det_curve(scores[is_target], scores[~is_target]).eer
-    assert visit.data("curves", "equal")["miss"] == pytest.approx([eer])
-    assert before > 10 * eer
-    visit.press("Threshold", "Home")
-    assert visit.data("curves", "here")["miss"] == [0]
+    sequences = cell(page, "# cell tied").locator(".card-posterior .readouts b").first
+    expect(sequences).to_have_text("81")
+    run_cell(page, "# cell assign")
+    expect(sequences).to_have_text("243")
+    visit.control("Frames heard").press("Home")
+    expect(sequences).to_have_text("3")
+    expect(cell(page, "# cell bound")).to_contain_text("bound to 1")
+    visit.control("Seed").press("Control+a")
+    page.keyboard.type("12\t")  # outside a text box, these keys would make the cell a heading
+    expect(visit.card("posterior")).to_contain_text("seed 12")
+
+    lesson = cell(page, "DirichletLesson(spaces")
+    lesson.locator(".page[data-state=done]").wait_for()
+    expect(lesson.get_by_text(NOTE)).to_be_hidden()
+    visit.control("α per topic").press("End")
+    expect(lesson.locator("[data-live=sum1]")).to_have_text("20")
+    visit.card("accuracy").locator(".bk-Figure").click()
+    expect(lesson.locator("[data-live=sum1]")).not_to_have_text("20")
+    assert len(visit.csv("mixtures")) == 8
+    page.screenshot(path="/tmp/shots/lab2.png")
+    cell(page, "Figures(alpha_plot")
+    assert len(visit.csv("figure-1")) == 32
     assert visit.layout_faults() == []
 
-    run_cell(page, "TiedLesson()")  # its posterior arrives later, from a job's thread
-    expect(visit.card("posterior").locator(".readouts b").first).to_have_text("9")
-    visit.control("Frames heard").press("ArrowRight")
-    expect(visit.card("posterior").locator(".readouts b").first).to_have_text("27")
+    run_cell(page, "DirichletLesson(spaces")  # its output holds the scripts
+    lesson.locator(".page[data-state=done]").wait_for()
+    expect(lesson.locator("[data-live=sum1]")).to_have_text("0.2")
+    save(page)
+    page.reload()
+    check_saved_copy(page)
+    page.screenshot(path="/tmp/shots/lab3.png")
+    run_cell(page, "# cell tied")
+    expect(sequences).to_have_text("9")
+    visit.control("Frames heard").last.press("ArrowRight")
+    expect(sequences).to_have_text("27")
 
-    # Outside a text box, JupyterLab would take these keys as "make this cell a heading".
-    seed = visit.control("Seed")
-    seed.clear()
-    seed.press_sequentially("12")
-    seed.press("Tab")
-    expect(visit.card("posterior")).to_contain_text("seed 12")
+    choose(page, "Kernel", "Shut Down Kernel")
+    page.get_by_text("No Kernel").first.wait_for()
+    save(page)
+    page.reload()
+    check_saved_copy(page)
+
+    html, _ = HTMLExporter().from_filename(tmp_path / "notebooks" / NAME)
+    (exported := tmp_path / "exported.html").write_text(html, encoding="utf-8")
+    with browser.new_context(offline=True) as context:  # nbconvert's template names a CDN
+        (page := context.new_page()).goto(exported.as_uri())
+        check_saved_copy(page)
+        page.screenshot(path="/tmp/shots/lab4.png")

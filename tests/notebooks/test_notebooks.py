@@ -1,6 +1,7 @@
 """The notebooks run as they stand, offline, and `factorscope notebooks` hands out copies."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from factorscope_dashboard.cli import app, notebooks
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+PUBLIC = ("factorscope", "factorscope_dashboard", "factorscope_dashboard.plots")
 PAGE = "application/vnd.holoviews_exec.v0+json"
 
 
@@ -66,6 +68,27 @@ def test_it_runs_and_its_answers_show_what_they_claim(path, tmp_path, monkeypatc
         said = "".join(out.text for out in cell.outputs if out.get("name") == "stdout").strip()
         assert holds(said), said
     assert list(tmp_path.iterdir()) == []
+
+
+def test_they_import_only_public_names():
+    texts = "".join(path.read_text("utf-8") for path in NOTEBOOKS)
+    assert set(re.findall(r"from `?(factorscope[\w.]*)", texts)) == set(PUBLIC)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_every_public_name_loads(name):
+    package = import_module(name)
+    assert [getattr(package, export).__name__ for export in dir(package)] == dir(package)
+    assert not hasattr(package, "nothing")
+
+
+def test_vs_code_is_told_of_jupyter_bokeh(monkeypatch):
+    monkeypatch.setenv("VSCODE_PID", "1")
+    code = "import sys; sys.modules['jupyter_bokeh'] = None\n"
+    code += "from factorscope_dashboard import DetLesson\nDetLesson()"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    [cell] = NotebookClient(notebook).execute().cells
+    assert "pip install jupyter_bokeh" in "".join(out.get("text", "") for out in cell.outputs)
 
 
 def test_there_are_five_and_their_links_lead_to_each_other():

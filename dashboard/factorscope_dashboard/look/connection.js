@@ -35,13 +35,13 @@ function connect(page, offline) {
   })
 }
 
-// A notebook's output may be a saved copy, with no kernel behind it.
+// A notebook's output may be a saved copy, with no kernel behind it. A busy kernel looks the same.
 function connectToKernel({model, root, request}, say) {
   const note = (gone) => {
     const needed = model.shown.sidebar || model.status.state != "done"
     root.toggleAttribute("data-offline", gone)
     root.querySelector(".columns").inert = gone && needed
-    say(gone && needed ? "This page needs a running kernel. Run its cell to use it." : "")
+    say(gone && needed ? "This page is not connected to Python. Unless the kernel is busy, run its cell again." : "")
   }
   const waiting = setTimeout(note, 2500, true)
   model.on("answered", () => {

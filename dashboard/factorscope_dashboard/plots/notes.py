@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from factorscope_dashboard.plots.frames import Frames
 from factorscope_dashboard.plots.markup import html_table
+from factorscope_dashboard.plots.notebook import load_in_notebook
 from factorscope_dashboard.plots.style import EXTENT, GUIDE, Key, axis_options, legend_of, panels
 
 Plot = Any  # an hv.Element, Overlay or Layout; HoloViews has no annotations
@@ -56,6 +57,7 @@ hv.extension.register_backend_callback("matplotlib", _load_printing)
 
 def annotated(plot: Plot, title: str, reading: str = "", **notes: Any) -> Plot:
     """Give `plot` its `Notes`. Shown alone, it is headed by its title and source."""
+    load_in_notebook()
     if "matplotlib" in hv.Store.renderers:  # it was loaded before this module
         _load_printing()
     plot.notes = Notes(title, reading, **notes)

@@ -15,7 +15,7 @@ from factorscope_dashboard.pages.themes.efr import EfrTab
 from factorscope_dashboard.pages.themes.errors import POOLED, ErrorsTab
 from factorscope_dashboard.pages.themes.reading import ReadingPage
 from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
-from factorscope_dashboard.pages.themes.settings import SWEEP_SETTINGS, alpha_stops
+from factorscope_dashboard.pages.themes.settings import alpha_stops
 from factorscope_dashboard.pages.themes.topics import FEW_TOPICS, MOST_TOPICS, TopicsTab
 from factorscope_dashboard.pages.themes.trying import TryingTab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS

@@ -91,8 +91,8 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
     return annotated(
         figure(elements, "", "α of the topic model", height=245, **axes),
         f"2. Its {spaces} views: a row for each topic model",
-        f"A column is one of {count} key words, grouped by theme. The stronger a cell's colour, the likelier "
-        "that view finds the word here than in most calls.",
+        f"A column is one of {count} key words, grouped by theme. The stronger a cell's colour, "
+        "the likelier that view finds the word here than in most calls.",
         legend=[Key(themes[theme], theme_style(theme)[0], "square") for theme in named],
         html=tag("p", *telling, tag("small", " (* not in the transcript)"), class_="telling"),
         csv=lambda: pd.DataFrame(

@@ -78,8 +78,8 @@ def prior_plot(alpha: float, topics: int, stops: tuple[float, ...] = ()) -> Plot
     return annotated(
         side_by_side(panels),
         "What α expects, before reading a word",
-        "Density: the bluer a mixture, the likelier. A disc's area is the chance that its topic holds over "
-        "99%, a peak too narrow to shade. Each dot is one mixture, drawn at random.",
+        "Density: the bluer a mixture, the likelier. A disc's area is the chance that its topic "
+        "holds over 99%, a peak too narrow to shade. Each dot is one mixture, drawn at random.",
         legend=[
             Key(label, _SHADES[shade], "square")
             for label, shade in (("5 × rarer", 38), ("as at α = 1", 128), ("5 × likelier", 217))
