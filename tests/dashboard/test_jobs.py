@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 
 from factorscope.runtime.progress import Cancelled, checkpoint
+from factorscope_dashboard.serving import requests
 from factorscope_dashboard.serving.jobs import LONG_JOBS, SHORT_JOBS, WAITING, Jobs, QueueingCache
 from factorscope_dashboard.serving.memory import Memory
 from factorscope_dashboard.serving.slots import Slots
@@ -69,6 +70,28 @@ def test_thirty_visitors_share_one_computation(jobs):
     stage.released.set()
     assert {tab.result() for tab in tabs} == {stage.key}
     assert stage.runs == 1
+
+
+def test_a_page_computes_only_where_a_drag_ends_and_cancels_no_one_elses_work(jobs, monkeypatch):
+    monkeypatch.setattr(requests, "JOBS", jobs)
+    page, (*passed, first, last) = requests.Requests(lambda _: None), [Stage() for _ in range(9)]
+
+    def want(stage, held=False):
+        with page.round(held=held):
+            return page.ask(stage.key, stage, False, None)
+
+    for stage in passed:
+        want(stage, held=True)
+    want(first)
+    assert first.started.wait(PATIENCE)
+    want(last)
+    assert first.cancelled.wait(PATIENCE)
+    other = Tab(jobs, last)
+    page.cancel()
+    assert want(last).state == "stopped"
+    last.released.set()
+    assert other.result() == last.key
+    assert [stage.runs for stage in (*passed, first, last)] == [0] * 7 + [1, 1]
 
 
 def test_a_job_stops_when_its_last_watcher_leaves(jobs):

@@ -43,13 +43,15 @@ def alpha_plot(
     for split, accuracy in (("dev", curve.dev), ("test", curve.test)):
         low, high = wilson_interval(accuracy, len(corpus.rows(split)))
         values |= {split: accuracy, f"{split}_low": low, f"{split}_high": high}
-        data = (curve.alphas, 100 * accuracy, 100 * low, 100 * high)
+        data = {"alpha": curve.alphas, "accuracy": 100 * accuracy}
+        data |= {"low": 100 * low, "high": 100 * high}
         dots = hv.Scatter(data, "alpha", ["accuracy", "low", "high"], group=split, label=split)
         style = {"color": SPLIT_COLOURS[split], "size": 4.5, "alpha": 0.8, "line_width": 0}
         elements.append(styled(dots, hover_tooltips=_TIPS, **style))
 
     chosen = curve.chosen
-    rings = curve.alphas[[chosen, chosen]], 100 * np.array([curve.dev[chosen], curve.test[chosen]])
+    both = np.array([curve.dev[chosen], curve.test[chosen]])
+    rings = {"alpha": curve.alphas[[chosen, chosen]], "accuracy": 100 * both}
     ring = hv.Scatter(rings, "alpha", "accuracy", group="Chosen", label="chosen on dev")
     elements.append(styled(ring, color=RED, size=13, fill_alpha=0, line_width=2))
     values["chosen"] = np.arange(len(curve.alphas)) == chosen
@@ -57,8 +59,9 @@ def alpha_plot(
     # These are there, empty, before the c-vector is, so that a page need not render again.
     level = np.array([(cvector.accuracy(), *cvector.interval())] if cvector else []).reshape(-1, 3)
     label = f"c-vector on test, {percent(level[0, 0])}%" if cvector else ""
-    band = hv.HSpans(tuple(100 * level.T[1:]), ["low", "high"], group="Interval")
-    line = hv.HLines({"accuracy": 100 * level[:, 0]}, "accuracy", group="Cvector", label=label)
+    shown = dict(zip(["accuracy", "low", "high"], 100 * level.T, strict=True))
+    band = hv.HSpans(shown, ["low", "high"], group="Interval")
+    line = hv.HLines(shown, "accuracy", group="Cvector", label=label)
     colour = system_colour("cvector")
     elements.append(styled(band, color=colour, alpha=0.12, line_width=0))
     elements.append(styled(line, color=colour, line_width=2))

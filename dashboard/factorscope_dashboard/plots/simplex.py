@@ -39,7 +39,7 @@ def simplex_figure(elements: list[Any], height: int = 280) -> Plot:
     margins = hv.Points([(-0.13, -0.11), (1.13, 0.98)], group=EXTENT)
     border = hv.Curve(CORNERS[[0, 1, 2, 0]], group=GUIDE)
     places = CORNERS + [[0, -0.06], [0, -0.06], [0, 0.06]]
-    names = hv.Labels((*places.T, ["topic A", "topic B", "topic C"]), group=GUIDE)
+    names = hv.Labels({("x", "y"): places, "Label": ["topic A", "topic B", "topic C"]}, group=GUIDE)
     guides = [
         styled(margins, alpha=0),
         styled(border, color=GREY, line_width=1),

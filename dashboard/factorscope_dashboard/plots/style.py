@@ -2,6 +2,7 @@
 
 Style is given once, as HoloViews options for Bokeh. An element's `group` names it, for frames and
 for updates in place; elements of one group in several panels share their data and selection.
+Give an element a dict of columns: a tuple goes through pandas, which takes seven times as long.
 """
 
 from typing import Any, NamedTuple

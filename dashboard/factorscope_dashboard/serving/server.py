@@ -53,7 +53,6 @@ def make_server(
             cookie_secret=secrets.token_hex(32),
             sign_sessions=True,
             secret_key=secrets.token_hex(32).encode(),
-            session_token_expiration=24 * 3600,  # a page reconnects with its first token
             include_cookies=[COOKIE],  # a page's scripts can read its token
             include_headers=[],
             check_unused_sessions_milliseconds=2_000,
