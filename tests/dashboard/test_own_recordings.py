@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from factorscope import SpeakerSettings, det_curve, load_utterances, run_speakers
+from factorscope import SpeakerModel, SpeakerSettings, det_curve, load_utterances, run_speakers
 from factorscope.corpora.speech_corpora import RecordingOptions
 from factorscope.errors import InputError
 from factorscope.runtime.cache import NoCache
@@ -14,6 +14,7 @@ from factorscope_dashboard.pages.speakers.page import SpeakersPage
 from tests.dashboard.little_speech import AWKWARD, write_recordings
 
 SMALL = {"gaussians": 4, "system": "gmm"}
+RECORDINGS = "Your own recordings, as a zip"
 
 
 @pytest.fixture(scope="module")
@@ -21,10 +22,10 @@ def recordings(tmp_path_factory):
     return write_recordings(tmp_path_factory.mktemp("own") / "mes voix", speaker_column="Qui")
 
 
-def upload(visit, control, files, card, until="done"):
-    visit.page.locator(control).set_input_files(files)
+def upload(visit, label, files, card):
+    visit.control(label).set_input_files(files)
     visit.card(card).wait_for()
-    return visit.wait(until)
+    return visit.wait()
 
 
 def stored(cache):
@@ -34,19 +35,19 @@ def stored(cache):
 def test_upload_choose_listen_and_delete(new_visit, recordings, scratch_cache, monkeypatch, capsys):
     visit = new_visit().open("speakers", tab="data", **SMALL)
     before = stored(scratch_cache)
-    upload(visit, "#recordings", recordings, "preview", until="failed")
-    expect(visit.card("import-report")).to_contain_text("no speaker column")
+    upload(visit, RECORDINGS, recordings, "preview")
+    expect(visit.card("preview")).to_contain_text("Which column holds the speakers?")
     visit.control("Speaker column").select_option(label="Qui")
     expect(visit.wait().card("import-report")).to_contain_text("gone.wav is missing")
     visit.control("Audio channel").select_option(label="Channel 2")
-    assert visit.wait().layout_faults() == []
+    assert visit.wait().layout_faults() == visit.accessibility_faults() == []
 
     visit.click("Errors", "tab").press("Threshold", "Home")
     visit.page.reload()
     options = RecordingOptions({"speaker": "Qui"}, audio_channel=2)
     utterances = load_utterances(recordings, options=options, cache=NoCache())
     result = run_speakers(utterances, SpeakerSettings(**SMALL), NoCache())
-    shown = visit.wait().data("operating-point", "points")["miss"][0]
+    shown = visit.wait().data("operating-point", "eer")["miss"][0]
     assert shown == result.det.eer
     visit.click(f"{result.det.nontargets} let in")
     rows = visit.csv("trials")
@@ -62,11 +63,11 @@ def test_upload_choose_listen_and_delete(new_visit, recordings, scratch_cache, m
     assert str(scratch_cache) not in visit.page.locator(".page").inner_html()
 
     stranger = new_visit().open("speakers", tab="data", corpus=visit.settings()["corpus"])
-    assert stranger.settings()["corpus"] == "voices"
+    assert "corpus" not in stranger.settings()
 
     visit.click("Data", "tab").card("python").press("Escape")
-    visit.wait().click("Delete this upload")
-    assert visit.settings()["corpus"] == "voices"
+    visit.wait().click("Delete this upload").click("Yes, delete it")
+    assert "corpus" not in visit.settings()
     assert stored(scratch_cache) <= before
 
     monkeypatch.chdir(recordings.parent)
@@ -77,44 +78,84 @@ def test_upload_choose_listen_and_delete(new_visit, recordings, scratch_cache, m
 def test_a_manifest_cannot_name_a_file_outside_its_upload(visit, recordings, tmp_path):
     elsewhere = next(recordings.with_suffix("").glob("*.wav"))
     (manifest := tmp_path / "manifest.csv").write_text(f"path,speaker,phrase\n{elsewhere},a,b\n")
-    visit.open("speakers", tab="data").page.locator("#recordings").set_input_files(manifest)
-    expect(visit.card("import-report")).to_contain_text("points outside its folder")
+    visit.open("speakers", tab="data").control(RECORDINGS).set_input_files(manifest)
+    expect(
+        visit.page.get_by_role("alert").filter(has_text="points outside its folder")
+    ).to_be_visible()
 
 
 def test_folders_need_no_columns(visit, recordings, tmp_path):
     with zipfile.ZipFile(folders := tmp_path / "folders.zip", "w") as archive:
         for wav in recordings.with_suffix("").glob("*.wav"):
             archive.write(wav, wav.name.replace("-", "/"))
-    upload(visit.open("speakers", tab="data", **SMALL), "#recordings", folders, "preview")
+    upload(visit.open("speakers", tab="data", **SMALL), RECORDINGS, folders, "preview")
     expect(visit.control("Speaker column")).to_have_count(0)
     assert [row["Speakers"] for row in visit.csv("import-report")] == ["4", "4"]
 
 
-def test_score_files_give_their_det(visit, tmp_path):
+def test_four_speakers_get_a_model_at_the_sizes_that_the_caption_gives(visit, recordings, tmp_path):
+    """Their manifest has no header, and gives times in milliseconds."""
+    wavs = sorted(recordings.with_suffix("").glob("*.wav"))[:24]
+    lines = [f"{wav.name},{wav.name[:3]},100,-1\n" for wav in wavs]
+    (manifest := tmp_path / "manifest.csv").write_text("".join(lines))
+    visit.open("speakers", tab="data", gaussians=512, system="gmm", speaker_rank=2, ivector_size=5)
+    upload(visit, RECORDINGS, [manifest, *wavs], "preview").choose("Header", "no: data")
+    visit.choose("Time unit", "milliseconds")
+    for number, role in enumerate(["File", "Speaker", "Start", "End"], 1):
+        visit.control(f"{role} column").select_option(index=number + (number > 2))
+        visit.wait()
+    model = visit.page.get_by_role("button", name="Speaker model", exact=True)
+    assert SpeakerModel.load(visit.download(model)).settings.system == "gmm"
+
+    code = visit.click("Errors", "tab").click("Copy as Python").card("python").locator("pre")
+    assert "time_unit='milliseconds'" in code.text_content()
+    visit.page.keyboard.press("Escape")
+    [row, *_] = visit.wait().click("Systems", "tab").csv("systems")
+    assert int(row["gaussians"]) < 512
+    expect(visit.card("det").locator(".source")).to_contain_text(f"{row['gaussians']} Gaussians")
+
+
+def test_score_files_are_paired_and_asked_about(visit, tmp_path):
     random = np.random.default_rng(0)
     pairs = [(model, test) for model in range(8) for test in range(40)]
     is_target = np.array([model == test % 8 for model, test in pairs])
-    scores = random.normal(size=len(pairs)) + 2 * is_target
-    columns = {"a.txt": np.where(is_target, "target", "nontarget"), "b.txt": scores}
+    scores = random.normal(size=len(pairs)) + 2 * is_target - 5000
+    columns = {"scores": scores, "key": np.where(is_target, "target", "nontarget")}
     for name, column in columns.items():
         lines = [f"m{m} t{t} {value}\n" for (m, t), value in zip(pairs, column, strict=True)]
         (tmp_path / name).write_text("".join(random.permutation(lines)))
-    visit.open("speakers", tab="scores")
-    upload(visit, "#score_files", [tmp_path / name for name in columns], "score-metrics")
     det = det_curve(scores[is_target], scores[~is_target])
+
+    upload(
+        visit.open("speakers", tab="scores"), "Score files", tmp_path / "scores", "score-metrics"
+    )
+    expect(visit.card("score-metrics")).to_contain_text("Drop the file that goes with this one")
+    upload(visit, "Score files", tmp_path / "key", "threshold")
+    expect(visit.control("Showing").locator("option")).to_have_count(1)
     for row in visit.csv("score-metrics"):
         assert float(row["value"]) == pytest.approx(getattr(det, row["metric"]))
-    x = visit.data("operating-point", "curves")["x"][0]
-    np.testing.assert_allclose(x, det.probits()[0], atol=1e-6)
-    threshold = visit.press("Threshold", "PageUp").settings()["threshold"]
+    expect(visit.card("score-metrics").locator("tbody td").first).to_have_text(
+        f"{100 * det.eer:.2f}"
+    )
+    threshold = float(visit.press("Threshold", "PageUp").settings()["threshold"])
+    expect(visit.control("Threshold")).to_have_attribute("aria-valuetext", f"{threshold:.10g}")
     misses = (scores[is_target] < threshold).sum()
-    expect(visit.page.locator("[data-count=misses]")).to_have_text(str(misses))
-    assert visit.layout_faults() == []
+    expect(visit.page.locator("[data-live=misses]")).to_have_text(str(misses))
+    assert visit.layout_faults() == visit.accessibility_faults() == []
 
-    visit.click("Delete these")
-    (bad := tmp_path / "bad.csv").write_text("score,label\n1,target\nnan,nontarget\n")
-    upload(visit, "#score_files", bad, "score-metrics", until="failed")
-    expect(visit.card("score-metrics")).to_contain_text("ine 3")
+    rows = (
+        f"x;{-score};y;z;{int(label)};w\n" for score, label in zip(scores, is_target, strict=True)
+    )
+    (odd := tmp_path / "odd.csv").write_text("".join(rows))
+    visit.control("Score files").set_input_files(odd)
+    expect(visit.card("score-metrics")).to_contain_text("“Score columns”")
+    visit.wait().type("Score columns", "-,score,-,-,label,-")
+    expect(visit.card("score-metrics")).to_contain_text("“Distances: yes”")
+    visit.choose("Distances", "yes: lower is alike")
+    visit.open("speakers", tab="scores").choose("Showing", "odd.csv")
+    assert float(visit.csv("score-metrics")[0]["value"]) == pytest.approx(det.eer)
+    visit.page.set_viewport_size({"width": 390, "height": 800})
+    assert visit.wait().layout_faults() == visit.accessibility_faults() == []
 
 
 def test_a_notebook_may_name_a_path_but_text_may_not(recordings):

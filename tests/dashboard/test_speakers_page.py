@@ -20,12 +20,22 @@ from factorscope.scoring.det_intervals import paired_intervals
 from factorscope_dashboard.pages.speakers import as_python, results
 
 SMALL = {"gaussians": 4, "speaker_rank": 2, "channel_rank": 1, "ivector_size": 5}
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 SETTINGS = SpeakerSettings(group="male", **SMALL)
 
 
 @pytest.fixture(scope="module")
 def men():
     return load_utterances("voices", group="male")
+
+
+def slider_value(visit):
+    return visit.data("threshold", "Cursor")["threshold"][0]
+
+
+def assert_sound(visit):
+    assert visit.layout_faults() == []
+    assert visit.accessibility_faults() == []
 
 
 def copied_python_prints(visit, capsys):
@@ -38,10 +48,9 @@ def copied_python_prints(visit, capsys):
 def assert_errors_shown(visit, result, threshold):
     accepted, target = result.scores.astype(float) >= threshold, result.is_target
     misses, alarms = (target & ~accepted).sum(), (~target & accepted).sum()
-    expect(visit.page.locator("[data-count=misses]")).to_have_text(f"{misses:,}")
-    expect(visit.page.locator("[data-count=alarms]")).to_have_text(f"{alarms:,}")
-    assert visit.data("threshold", "cursor")["threshold"] == [threshold]
-    point = visit.data("operating-point", "cursor")
+    expect(visit.page.locator("[data-live=misses]")).to_have_text(f"{misses:,}")
+    expect(visit.page.locator("[data-live=alarms]")).to_have_text(f"{alarms:,}")
+    point = visit.data("operating-point", "Ring")
     assert point["x"][0] == pytest.approx(probit(alarms / (~target).sum(), (~target).sum()))
     assert point["y"][0] == pytest.approx(probit(misses / target.sum(), target.sum()))
     return misses, alarms
@@ -59,12 +68,9 @@ def test_every_system_is_listed_drawn_pinned_and_reproduced(visit, men, capsys):
         assert "synthetic" in row["corpus"]
 
     visit.click("ivector", "checkbox")
-    curves = visit.data("det", "curves")
-    assert curves["system"].tolist() == ["gmm", "mfa", "tmfa", "ivector", "refined"]
-    for system, x, y in zip(curves["system"], curves["x"], curves["y"], strict=True):
-        np.testing.assert_allclose([x, y], core[system].det.probits(), atol=1e-6)
-    det, marks = core["gmm"].det, visit.data("det", "points")["miss"][:3]
-    assert marks.tolist() == [det.eer, det.det08_point.miss, det.det10_point.miss]
+    drawn = [core[system].det for system in ("gmm", "mfa", "tmfa", "ivector", "refined")]
+    assert visit.data("det", "eer")["miss"].tolist() == [det.eer for det in drawn]
+    assert visit.data("det", "det08")["miss"].tolist() == [det.det08_point.miss for det in drawn]
 
     visit.click("Pin this setting").click("gmm")
     visit.page.reload()
@@ -72,7 +78,7 @@ def test_every_system_is_listed_drawn_pinned_and_reproduced(visit, men, capsys):
     for row in visit.wait().csv("comparison"):
         assert (float(row["low"]), float(row["high"])) == paired[row["metric"]]
         assert float(row["pinned"]) == getattr(core["tmfa"].det, row["metric"])
-    assert visit.layout_faults() == []
+    assert_sound(visit)
     printed = copied_python_prints(visit, capsys)
     assert str(paired) in printed
     assert all(f"{system} {result.det.eer} " in printed for system, result in core.items())
@@ -87,11 +93,10 @@ def test_each_control_gives_the_cores_result(visit, men):
         settings = replace(settings, **moved)
         visit.wait()
         result = run_speakers(utterances, settings)
-        x = visit.data("operating-point", "curves")["x"][0]
-        np.testing.assert_allclose(x, result.det.probits()[0], atol=1e-6)
-        assert_errors_shown(visit, result, visit.settings()["threshold"])
-        assert tuple(x) not in seen
-        seen.add(tuple(x))
+        assert visit.data("operating-point", "eer")["miss"] == [result.det.eer]
+        assert_errors_shown(visit, result, threshold := slider_value(visit))
+        assert threshold not in seen
+        seen.add(threshold)
 
     check()
     visit.press("Gaussians", "ArrowRight")
@@ -100,40 +105,35 @@ def test_each_control_gives_the_cores_result(visit, men):
     check(speaker_rank=5)
     visit.press("Channel rank", "ArrowRight")
     check(channel_rank=2)
-    visit.control("Phrase-dependent").check()
+    visit.press("Phrase-dependent", "Space")
     check(phrase_dependent=True)
     visit.control("System").select_option("gmm")
     check(system="gmm")
-    expect(visit.control("Speaker rank")).to_be_disabled()
+    expect(visit.page.locator(".control-speaker_rank [disabled]").first).to_be_visible()
     visit.page.get_by_text("More settings").click()
-    visit.control("Enrolment takes").fill("2")
-    visit.control("Enrolment takes").press("Enter")
+    visit.type("Enrolment takes", "2", "Enter")
     check(enrolment_takes=2)
-    visit.control("Gaussianise features").select_option("yes")
+    visit.choose("Gaussianise features", "Yes")
     check(load_utterances("voices", group="male", gaussianise=True))
-    visit.control("Gender").select_option("female")
+    visit.choose("Gender", "Women")
     visit.press("Channel variation", "ArrowRight")
     check(load_utterances("voices", group="female", channel=0.75, gaussianise=True), group="female")
 
 
 def test_the_threshold_follows_the_hand_and_leads_to_audio(new_visit, men, capsys):
     visit, result = new_visit(), run_speakers(men, SETTINGS)
-    said = []
-    visit.page.on("websocket", lambda socket: socket.on("framesent", lambda f: said.append(f)))
-    visit.open("speakers", tab="errors", **SMALL)
-    start, box = visit.settings()["threshold"], visit.control("Threshold").bounding_box()
-    said.clear()
-    visit.page.mouse.move(box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
-    visit.page.mouse.down()
-    for share in (0.7, 0.3):
-        visit.page.mouse.move(box["x"] + share * box["width"], y)
-        threshold = visit.settings()["threshold"]
-        misses, alarms = assert_errors_shown(visit, result, threshold)
-    assert threshold != start and not [frame for frame in said if "threshold" in str(frame)]
-    visit.page.mouse.up()
-    visit.wait().click(f"{alarms:,} let in").click("Next").click("Trial 10")
+    start = slider_value(visit.open("speakers", tab="errors", **SMALL))
+    with visit.server_paused():
+        for key in ("PageUp", "PageDown", "PageDown", "ArrowLeft"):
+            visit.control("Threshold").press(key)
+            misses, alarms = assert_errors_shown(visit, result, threshold := slider_value(visit))
+    assert float(visit.wait().settings()["threshold"]) == threshold < start
+    visit.click("Score files", "tab").click("Errors", "tab")
+    assert slider_value(visit) == threshold
+    visit.click(f"{alarms:,} let in").click("Next").click("Trial 10")
+    assert_sound(visit)
 
-    linked = new_visit()
+    linked = new_visit(**PHONE)
     linked.page.goto(visit.page.url)
     assert_errors_shown(linked.wait(), result, threshold)
     wrong = np.flatnonzero(~result.is_target & (result.scores >= threshold))
@@ -147,43 +147,54 @@ def test_the_threshold_follows_the_hand_and_leads_to_audio(new_visit, men, capsy
         wav = base64.b64decode(player.get_attribute("src").split(",")[1])
         assert wav == utterance_wav("voices", take)
     assert players[0].evaluate("async audio => (await audio.play(), audio.duration)") > 0.5
-    assert linked.layout_faults() == []
+    assert_sound(linked)
+    cut = "cells => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).length"
+    assert linked.card("trials").locator("td, .content").evaluate_all(cut) == 0
 
     linked.click("See how the TMFA samples this trial")
     view = sampling_view(men, SETTINGS, test, enrolment=enrolment)
-    assert linked.data("surface", "surface")["log_likelihood"] == pytest.approx(
-        view.surface.ravel()
-    )
+    claimed = f"{men.speakers[enrolment[0]]} (an impostor)"
+    rows = [row for row in linked.csv("surface") if row["model"] == claimed]
+    assert [float(row["log_likelihood"]) for row in rows] == pytest.approx(view.surface.ravel())
+    assert float(rows[0]["score"]) == pytest.approx(result.scores[wrong[9]], abs=1e-4)
+    assert_sound(linked)
     assert str(view.best) in copied_python_prints(linked, capsys)
     assert f"misses: {misses}\nfalse alarms: {alarms}" in copied_python_prints(visit, capsys)
 
 
-def test_a_cost_in_the_table_opens_at_its_threshold(visit, men):
+def test_a_cost_opens_at_its_threshold_and_back_returns_on_a_phone(new_visit, men):
+    visit = new_visit(**PHONE)
     det = (result := run_speakers(men, replace(SETTINGS, system="gmm"))).det
     visit.open("speakers", threshold=123, **SMALL)
-    visit.card("systems").get_by_role("button", name=f"{det.det08:.3f}").first.click()
+    assert_sound(visit)
+    assert visit.card("systems").locator(".content").evaluate("e => e.scrollWidth <= e.clientWidth")
+    visit.card("systems").get_by_role("button", name=f"{det.det08:.3f}").first.tap()
     assert_errors_shown(visit.wait(), result, det.det08_point.threshold)
-    expect(visit.page.locator("[data-cost=det08]")).to_have_text(f"{det.det08:.3f}")
-    visit.card("threshold").locator(".figures").click(position={"x": 120, "y": 80})
+    expect(visit.page.locator("[data-live=det08]")).to_have_text(f"{det.det08:.3f}")
+    assert_sound(visit)
+    visit.click_at("threshold", det.det08_point.threshold - 1, 1)
     visit.page.wait_for_url("**threshold=*")
-    assert visit.settings()["threshold"] < det.det08_point.threshold
-    assert_errors_shown(visit, result, visit.settings()["threshold"])
+    assert slider_value(visit) == pytest.approx(det.det08_point.threshold - 1, abs=0.1)
+    assert_errors_shown(visit, result, slider_value(visit))
+    visit.page.go_back()
+    expect(visit.card("systems")).to_be_visible()
+    assert visit.wait().settings().get("system", "tmfa") == "tmfa"
 
 
-def test_sampling_shows_the_chosen_take(visit, men):
+def test_sampling_shows_the_chosen_take_on_one_scale(visit, men):
     visit.open("speakers", tab="sampling", speaker="nobody", **SMALL)
     expect(visit.page.locator(".notices")).to_contain_text("'nobody'")
-    visit.control("Speaker").select_option("m20")
-    visit.wait().control("Take").select_option(index=3)
-    take = visit.wait().settings()["take"]
+    visit.choose("Speaker", "m20").press("Take", "ArrowDown")
+    take = visit.settings()["take"]
     view = sampling_view(men, SETTINGS, men.ids.tolist().index(take))
-    surface, best = visit.data("surface", "surface"), visit.data("surface", "best")
-    assert take.startswith("m20") and (best["y1"][0], best["y2"][0]) == view.best
-    top = surface["log_likelihood"].argmax()
-    assert len(surface["y1"]) == 225 and (surface["y1"][top], surface["y2"][top]) == view.best
-    moved = view.sampled != view.fixed
-    assert visit.data("alignment", "moved")["ubm"].tolist() == (view.fixed[moved] + 1).tolist()
-    assert visit.layout_faults() == []
+    top = max(visit.csv("surface")[:225], key=lambda row: float(row["log_likelihood"]))
+    assert take.startswith("m20") and (float(top["y1"]), float(top["y2"])) == view.best
+    scales = visit.figures(
+        "surface", "views => views.map(({model}) => model.renderers[0].glyph.color_mapper.low)"
+    )
+    assert len(scales) == 3 and len(set(scales)) == 1
+    assert [int(row["ubm"]) for row in visit.csv("alignment")] == (view.fixed + 1).tolist()
+    assert_sound(visit)
 
 
 def test_table_1_has_both_genders_and_marks_what_is_quoted(visit, men, monkeypatch, capsys):
@@ -196,7 +207,9 @@ def test_table_1_has_both_genders_and_marks_what_is_quoted(visit, men, monkeypat
     assert float(ours[2]["eer"]) == by_phrase.det.eer
     assert {row["corpus"] for row in quoted} == {published.SOURCE}
     expect(visit.card("table-1")).to_contain_text("from another corpus")
-    assert visit.layout_faults() == []
+    assert_sound(visit)
+    visit.page.set_viewport_size(PHONE["viewport"])
+    assert_sound(visit.wait())
     assert len(visit.click("Show the paper's own figures", "checkbox").csv("table-1")) == 4
     printed = copied_python_prints(visit, capsys)
     assert all(f"{row['group']} {row['eer']} {row['det08']}" in printed for row in ours)
@@ -223,6 +236,7 @@ def test_scores_ivectors_and_the_model_download(visit, men, tmp_path):
 def test_each_bad_value_of_a_link_gets_a_message(visit):
     visit.open("speakers", tab="data", corpus="/tmp", pin="system:best", threshold="nan")
     expect(visit.page.locator(".notices p")).to_contain_text(["Corpus", "'best'", "Threshold"])
+    assert_sound(visit)
 
 
 def test_too_few_takes_get_a_sentence(visit):

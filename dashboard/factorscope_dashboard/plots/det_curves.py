@@ -119,8 +119,8 @@ def det_plot(
     reach = _reach(marks["false_alarm"], max(nontargets)), _reach(marks["miss"], max(targets))
     elements = [_shade(min(targets), min(nontargets)), *lines, *dots]
     reading = (
-        "Nearer the lower left is better. The marks are the two least costs and the equal error "
-        "rate (EER), which the legend gives too, and which is taken on the curve's convex hull. "
+        "Nearer the lower left is better. The marks are the least costs and the equal error rate "
+        "(EER, on the convex hull; also in the legend). "
         f"In the shade a rate rests on under {FEW_ERRORS} errors"
     )
     if len(set(zip(targets, nontargets, strict=True))) > 1:

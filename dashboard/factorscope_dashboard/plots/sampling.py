@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
+from bokeh.palettes import Viridis256
 
 from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
 from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, RED
@@ -26,14 +27,14 @@ def surface_plot(views: "SamplingView | Mapping[str, SamplingView]") -> Plot:
     grid, surfaces = background.grid, np.array([view.surface for view in named.values()], float)
     below = surfaces - surfaces.max()
     # The grids' corners lie far below, and would leave their peaks all of one colour.
-    lowest = min(float(np.median(below)), float(1.2 * below.max(axis=(1, 2)).min()), -1.0)
+    lowest = min(float(np.median(below)), float(1.2 * below.max(axis=(1, 2)).min()), -4.0)
     scores = [
         (view.log_likelihood - background.log_likelihood) / len(view.fixed)
         for view in named.values()
     ]
     panels, rows = [], []
     for (name, view), terms, score in zip(named.items(), below, scores, strict=True):
-        panels.append(_grid(name, view, terms, lowest, colorbar=len(panels) == len(others)))
+        panels.append(_grid(name, view, terms, lowest))
         share = 1 / np.exp(terms - terms.max()).sum()
         numbers = ["({:.2f}, {:.2f})".format(*view.best), f"{share:.1%}", f"{score:+.3f}"]
         *point, scored = (number.replace("-", "−") for number in numbers)
@@ -59,18 +60,29 @@ def surface_plot(views: "SamplingView | Mapping[str, SamplingView]") -> Plot:
         side_by_side(panels),
         f"The likelihood on the {len(grid)} × {len(grid)} grid",
         reading,
-        legend=[Key("Best point", RED, "ring")],
+        legend=[Key("Best point", RED, "ring"), *_scale(lowest)],
         cells=Cells(header, [row[: len(header)] for row in rows], "fits"),
         csv=values,
     )
 
 
-def _grid(name: str, view: "SamplingView", terms: Any, lowest: float, *, colorbar: bool) -> Plot:
+def _scale(lowest: float) -> list[Key]:
+    """In place of a colour bar, which would leave a phone no room for the grids."""
+    return [
+        Key(
+            f"{round(share * lowest):,}".replace("-", "−") + end,
+            Viridis256[round(255 * (1 - share))],
+            "square",
+        )
+        for share, end in ((0, ""), (0.25, ""), (0.5, ""), (0.75, ""), (1, " or less"))
+    ]
+
+
+def _grid(name: str, view: "SamplingView", terms: Any, lowest: float) -> Plot:
     squares = styled(
         hv.Image((view.grid, view.grid, terms.T), ["y1", "y2"], "below_best"),
         cmap="viridis",
         clim=(lowest, 0),
-        colorbar=colorbar,
         hover_tooltips=[("ỹ", "($x{0.0}, $y{0.0})"), ("Less the best", "@image{0.00}")],
     )
     ring = styled(

@@ -137,8 +137,8 @@ class SpeechPage(CorpusPage):
     @property
     def study(self) -> Study:
         """With genders apart if marked, it is of the first once the corpus has been read."""
-        chosen = {name: getattr(self, name) for name in SETTINGS}
-        study = Study(self.speech, SpeakerSettings(**chosen | {"group": "all"}))
+        chosen = {name: getattr(self, name) for name in SETTINGS if name != "group"}
+        study = Study(self.speech, SpeakerSettings(**chosen, group="all"))
         if self.group != AUTO:
             return study.at(group=self.group)
         catalogue = self.recall(_catalogue_key(study))

@@ -25,7 +25,7 @@ from factorscope_dashboard.plots.speaker_tables import (
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, Card, card
 from factorscope_dashboard.ui.settings import Result
-from factorscope_dashboard.ui.widgets import Button
+from factorscope_dashboard.ui.widgets import Button, Heading
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.trials import SpeakerResult
@@ -128,7 +128,7 @@ class SystemsTab(SpeakersTab):
             partial(systems_table, current=page.system),
             source=page.source(study, map(done.get, SYSTEMS), ["system"]),
             coming="Each system's row fills in once its trials are scored.",
-            controls=["curves"],
+            controls=[Heading("Curves"), "curves"],
         )
         yield Card("measures-key", measures_key)
         yield Card("systems-key", systems_key)
