@@ -24,6 +24,7 @@ MAX_VISITOR_BYTES = 2 * 2**30
 MAX_UPLOADS = 50  # per visitor and page
 MAX_FILES = 5_000  # dropped at once; a zip may hold more
 SPARE_DISK_BYTES = 2**29
+STALLED_SECONDS = 600
 
 GONE = "Private or deleted: an upload opens only in the browser that made it, until it is deleted."
 
@@ -136,7 +137,7 @@ class Uploads:
         if total > MAX_UPLOAD_BYTES:
             raise InputError(f"An upload can be {MAX_UPLOAD_BYTES // 2**20:,} MB at most.")
         for partial in self.folder.glob("*/partial-*"):  # what a killed server left
-            if time.time() - partial.stat().st_mtime > 24 * 3600:
+            if time.time() - partial.stat().st_mtime > STALLED_SECONDS:
                 shutil.rmtree(partial, ignore_errors=True)
         kept = sum(file.stat().st_size for file in self.folder.glob("*/*/*"))
         count = len(list((self.folder / subject).glob("*/")))  # with those on their way
@@ -166,6 +167,7 @@ class Transfer:
     def write(self, chunk: bytes) -> Upload | None:
         """Take the next bytes, which may span files. Gives the upload once all are whole."""
         _require_room(self._folder, len(chunk))
+        os.utime(self._folder)  # it has not stalled
         rest = memoryview(chunk)
         while rest:
             if not self._missing:

@@ -1,6 +1,8 @@
 """A researcher's spreadsheet, from the upload to its deletion."""
 
 import csv
+import re
+import secrets
 
 import numpy as np
 import pytest
@@ -8,6 +10,9 @@ from playwright.sync_api import expect
 
 from factorscope import ThemeExperiment, ThemeSettings, load_transcripts
 from factorscope_dashboard.pages.themes.page import ThemesPage
+from factorscope_dashboard.pages.themes.settings import TranscriptsPage
+from factorscope_dashboard.serving.access import COOKIE, visitor_of
+from factorscope_dashboard.uploads import Uploads
 
 SMALL = {"spaces": 4, "topics": 4, "iterations": 10, "gaussians": 4, "size": 120, "view_words": 12}
 THEMES = {
@@ -31,17 +36,46 @@ def spreadsheet(tmp_path):
     return path
 
 
+def drop(visit, files, until="done"):
+    visit.control("Your own transcripts").set_input_files(files)
+    expect(visit.control("Your own transcripts")).to_have_value("")
+    return visit.wait(until)
+
+
+def made(files):
+    return [{"name": n, "mimeType": "text/plain", "buffer": b} for n, b in files.items()]
+
+
 def test_upload_choose_columns_explore_and_delete(new_visit, spreadsheet, scratch_cache):
-    visit = new_visit().open("themes", **SMALL, tab="data")
-    visit.control("Your own transcripts").set_input_files(spreadsheet)
-    expect(visit.card("preview")).to_contain_text("<unk>")
-    complaint = visit.wait("failed").card("corpus").get_by_role("alert").inner_text()
-    assert "Ce qui est dit" in complaint
-    assert str(scratch_cache) not in complaint
-    visit.control("Text column").select_option(label="Ce qui est dit")
-    visit.control("Theme column").select_option(label="Sorte")
+    visit = drop(new_visit().open("themes", **SMALL, tab="data"), spreadsheet)
+    expect(visit.card("preview")).to_contain_text("Which column holds the transcripts, and")
+    expect(visit.card("preview").locator("tbody")).to_contain_text("<unk>")
+    expect(visit.card("preview").locator("tbody")).to_contain_text("<img src=x onerror=alert(1)>")
+    expect(visit.card("preview").locator("tbody")).to_contain_text("$$007$$")
+    visit.click("Accuracy", "tab").click("Answer on the Data tab")
+    visit.choose("Text column", "Ce qui est dit").choose("Theme column", "Sorte")
     expect(visit.card("corpus")).to_contain_text("90 documents on 3 themes")
     expect(visit.card("corpus")).to_contain_text("Stop words: fr")
+    upload = visit.settings()["corpus"]
+    for width in (390, 1280):
+        visit.page.set_viewport_size({"width": width, "height": 720})
+        assert (visit.wait().layout_faults(), visit.accessibility_faults()) == ([], [])
+
+    # Its columns are remembered: from a bare link, from the menu, and by a page without menus.
+    visit.open("themes", **SMALL, tab="data", corpus=upload)
+    expect(visit.card("corpus")).to_contain_text("90 documents on 3 themes")
+    visit.choose("Corpus", "transit (synthetic)")
+    assert "text" not in visit.settings()
+    for button, name in (("Model (c-vector)", "cvector"), ("c-vectors as npz", "cvectors")):
+        with visit.page.expect_download() as saved:
+            visit.page.get_by_role("button", name=button).press("Enter")
+        assert saved.value.suggested_filename.startswith(f"{name}-synthetic.")
+    visit.choose("Corpus", f"Yours: {spreadsheet.name}")
+    visitor = visitor_of(
+        next(c["value"] for c in visit.page.context.cookies() if c["name"] == COOKIE)
+    )
+    lesson = TranscriptsPage(visitor=visitor, corpus=upload)
+    assert lesson.study.source.load().themes == sorted(THEMES)
 
     corpus = load_transcripts(spreadsheet, text="Ce qui est dit", label="Sorte")
     result = ThemeExperiment(corpus, ThemeSettings(**SMALL)).result()
@@ -51,20 +85,61 @@ def test_upload_choose_columns_explore_and_delete(new_visit, spreadsheet, scratc
     assert "'=1+1" in [row["true theme"] for row in rows]
     expect(visit.card("confusion")).to_contain_text("<img src=x onerror=alert(1)>")
     expect(visit.card("confusion")).to_contain_text(f"size {result.used['size']:g}")
-    for tab in ("EFR", "Topics", "Try a transcript", "Errors", "Data"):
+    for tab in ("EFR", "Topics", "Try a transcript", "Data"):
         assert visit.click(tab, "tab").layout_faults() == []
 
-    other = new_visit()
-    other.page.goto(visit.page.url)
-    expect(other.page.locator(".notices")).to_contain_text("must be one of those in its menu")
+    other = new_visit().open("themes", **{k: v for k, v in visit.settings().items() if k != "page"})
+    expect(other.page.locator(".notices p")).to_have_text([re.compile("^Private or deleted")])
     expect(other.control("Corpus")).not_to_contain_text("appels")
 
-    upload = visit.settings()["corpus"]
     parts = set((scratch_cache / "stages").glob("part-*"))
-    visit.click("Delete this upload")
+    visit.click("Pin this setting").click("Data", "tab")
+    visit.click("Delete this upload").click("Yes, delete it")
     expect(visit.control("Corpus")).not_to_contain_text("appels")
-    assert list(scratch_cache.rglob(upload)) == []
+    assert list(scratch_cache.rglob(f"*{upload}*")) == []
     assert len(parts - set((scratch_cache / "stages").glob("part-*"))) == 1
+    expect(visit.click("Accuracy", "tab").card("comparison")).to_contain_text("Private or deleted")
+
+
+def test_several_files_and_the_readers_menus(visit, scratch_cache):
+    calls = [(f"c{n}", *item) for n, item in enumerate(list(THEMES.items()) * 8)]
+    calls = [
+        (name, theme, f"{words} {'abcdefgh'[int(name[1:]) // 3] * 3}")
+        for name, theme, words in calls
+    ]
+    key = "id,theme\n" + "".join(f"{name},{theme}\n" for name, theme, _ in calls)
+    cue = "1\n00:00:00,000 --> 00:00:02,000\n{}\n"
+    visit.open("themes", **SMALL, tab="data")
+    drop(visit, made({f"{name}.srt": cue.format(said).encode() for name, _, said in calls}))
+    expect(visit.card("preview")).to_contain_text("What are these calls' themes?")
+    drop(visit, made({"labels.csv": key.encode()}))
+    expect(visit.card("corpus")).to_contain_text("24 documents on 3 themes")
+    assert "upload-" not in "".join(visit.page.locator(".card :is(li, p, td)").all_inner_texts())
+
+    text = "".join(f"{name} {said}\n" for name, _, said in calls)
+    drop(visit, made({"text": text.encode("cp850"), "key.csv": key.encode()}), "failed")
+    complaint = visit.card("preview").get_by_role("alert").inner_text()
+    assert str(scratch_cache) not in complaint
+    assert "--" not in complaint
+    visit.control("Encoding").select_option(label="Western, DOS (cp850)")
+    visit.wait("failed").choose("Label file", "key.csv")
+    expect(visit.card("preview").locator("tbody")).to_contain_text("arrêt ligne")
+    expect(visit.card("corpus")).to_contain_text("24 documents on 3 themes")
+    expect(visit.click("Copy as Python").card("python")).to_contain_text("labels_file='key.csv'")
+
+
+def test_settings_reach_the_reader_and_a_pin_keeps_its_own(tmp_path):
+    visitor = secrets.token_hex()
+    upload = Uploads(visitor).receive("themes", [("a.xlsx", 1)]).write(b"x")
+    upload.remember({"text": ":auto", "group": "none", "header": "no", "sheet": ":May"})
+    page = ThemesPage(visitor=visitor, corpus=upload.id, language="none")
+    chosen = {"text": "auto", "group": "", "header": False, "sheet": "May", "language": "none"}
+    assert page.file_options() == {"seed": 0, **chosen}
+    assert page.twin({"corpus": upload.id}).file_options() == {"seed": 0}
+    with pytest.raises(ValueError, match="in its menu"):
+        page.set(header="perhaps")
+    page.set(labels_file=f":{tmp_path}")  # a browser can name no path
+    assert page.study.source.arguments()[1]["labels_file"] is None
 
 
 def test_a_notebook_may_name_a_path_but_text_may_not(spreadsheet):

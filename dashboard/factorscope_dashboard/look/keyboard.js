@@ -79,4 +79,5 @@ function nameControls(el) {
     if (label) label.onclick = () => el.click()
   }
   if (el.matches(".bk-spin-btn")) Object.assign(el, {tabIndex: -1, ariaHidden: "true"})
+  if (el.matches(".scrolls")) el.tabIndex = 0
 }

@@ -107,8 +107,11 @@ class CorpusPage(Page):
             self._opened, self._columns = self.corpus, ()
             remembered = self._remembered()
             for name in self.reading_settings:
-                self.param[name].check_on_set = False  # until the page has filled its menu
-                setattr(self, name, remembered.get(name, self.param[name].default))
+                setting = self.param[name]
+                value = remembered.get(name, setting.default)
+                if value not in setting.objects:
+                    setting.check_on_set = False  # until the page has filled its menu
+                setattr(self, name, value)
 
     def parse(self, name: str, value: Any) -> Any:
         if name in self.boxes:
@@ -175,7 +178,7 @@ class CorpusPage(Page):
     def failure_card(self, error: str) -> Card:
         asking = error == self.question
         parts = [tag("p", error, class_=None if asking else "error", role="alert")]
-        label = "Choose its columns" if asking else "See how the file is read"
+        label = "Answer on the Data tab" if asking else "See how the file is read"
         if self.corpus in self.own and "data" in self.tabs:
             parts.append(setter(label, {"tab": "data"}, class_="chip"))
         elif self.boxes["corpus"].upload and self.address:  # a lesson

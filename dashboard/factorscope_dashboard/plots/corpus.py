@@ -15,15 +15,17 @@ if TYPE_CHECKING:
 _COLUMNS, _CHARACTERS = 12, 200  # of a preview
 
 
-def preview_plot(preview: "Preview", question: str = "") -> Plot:
-    header, *rows = (
-        [cell[:_CHARACTERS] for cell in row[:_COLUMNS]] for row in [preview.columns, *preview.rows]
-    )
-    return Notes(
-        question or "The first rows",
-        "Columns with the usual names are found by themselves. Choose the others above.",
-        cells=Cells(header, rows, "words preview"),
-    )
+def first_rows(preview: "Preview") -> pd.DataFrame:
+    rows = ([cell[:_CHARACTERS] for cell in row[:_COLUMNS]] for row in preview.rows)
+    columns = [name[:_CHARACTERS] for name in preview.columns[:_COLUMNS]]
+    return pd.DataFrame(rows, columns=columns).fillna("")
+
+
+def preview_notes(preview: "Preview", question: str = "") -> Notes:
+    reading = "Columns with the usual names are found by themselves. Choose the others above."
+    if len(preview.columns) > _COLUMNS:
+        reading += f" The table shows {_COLUMNS} of {len(preview.columns):,}; the menus hold all."
+    return Notes(question or "The first rows", reading)
 
 
 def corpus_plot(corpus: Transcripts) -> Plot:

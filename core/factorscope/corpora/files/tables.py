@@ -24,10 +24,10 @@ MAX_FILE_BYTES = 2**30
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 _PARQUET = (".parquet", ".pq")
-TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_JSON, *_PARQUET)
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *_JSON, *_PARQUET)
 
 _MOST_UNNAMED = 50  # columns kept after the last name; a spreadsheet may write thousands
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?%?|inf)", re.IGNORECASE)
@@ -98,7 +98,7 @@ def read_table(
     if limited and isinstance(source, Path):
         require_size(name, source.stat().st_size)
     suffix = source.suffix.lower() if isinstance(source, Path) else ""
-    if sheet and suffix not in _WORKBOOKS:
+    if sheet and suffix not in WORKBOOK_SUFFIXES:
         raise InputError(f"A sheet is chosen only in a workbook, and {name} is not one.")
 
     def keyed(rows: Iterator[Row]) -> Table:
@@ -112,7 +112,7 @@ def read_table(
         lists = _json_lists(source, encoding_of(source, encoding, notes), known)
         tables = {key: keyed(formats.json_rows(name, records)) for key, records in lists.items()}
         table = stack_tables(name, tables, "list", notes)
-    elif suffix in _WORKBOOKS:
+    elif suffix in WORKBOOK_SUFFIXES:
         tables = {}
         for title, (head, rows) in _sheets(source, sheet, known, notes).items():
             names, body = split_header(f"the sheet {title!r}", head, known, header, notes)

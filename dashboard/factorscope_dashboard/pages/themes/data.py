@@ -2,14 +2,17 @@
 
 import tempfile
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import panel as pn
+
+from factorscope_dashboard.look import look
 from factorscope_dashboard.pages.themes.reading import FILE_SETTINGS
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
-from factorscope_dashboard.plots.corpus import corpus_plot, preview_plot
+from factorscope_dashboard.plots.corpus import corpus_plot, first_rows, preview_notes
 from factorscope_dashboard.plots.saving import file_stem
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
@@ -77,9 +80,25 @@ class DataTab(ThemesTab):
         page = self.page
         # Of sheets and label files, only those menus that offer a choice.
         hidden = {name for name in ("sheet", "labels_file") if len(page.param[name].objects) <= 2}
-        menus = [name for name in FILE_SETTINGS if name not in hidden]
-        plot = partial(preview_plot, question=page.question)
-        return card("preview", "The first rows", page.preview, plot, span=FULL, controls=menus)
+        controls: list[Any] = [name for name in FILE_SETTINGS if name not in hidden]
+        if page.preview.done:
+            self._rows.object = first_rows(page.preview.value)
+        if self._rows.object is not None and not page.preview.error:
+            controls.append(self._rows)
+        notes = partial(preview_notes, question=page.question)
+        return card("preview", "The first rows", page.preview, notes, span=FULL, controls=controls)
+
+    @cached_property
+    def _rows(self) -> Any:
+        """Panel's Tabulator has roles that screen readers cannot follow."""
+        return pn.pane.DataFrame(
+            index=False,
+            classes=["words", "preview"],
+            css_classes=["scrolls"],
+            stylesheets=[look("text.css", "content.css", "themes.css")],
+            disable_math=True,
+            margin=0,
+        )
 
     def _downloads(self) -> Iterator[Download]:
         page, study, system = self.page, self.page.study, self.page.system

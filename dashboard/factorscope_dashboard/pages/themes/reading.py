@@ -1,11 +1,14 @@
 """The settings that say how the visitor's own transcripts are read."""
 
+import re
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 from factorscope.corpora.text.reading import ROLES
+from factorscope.errors import InputError
 from factorscope_dashboard.pages.corpus_page import AUTO, column_menu, encoding_menu, header_menu
 from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.pages.themes.study import Source, Study
@@ -19,30 +22,46 @@ if TYPE_CHECKING:
 FILE_SETTINGS = (*ROLES, "language", "header", "encoding", "layout", "sheet", "labels_file")
 
 
-class Contents(NamedTuple):
-    """What there is to choose from, even where the file cannot be read as it stands."""
-
-    languages: list[str]
-    sheets: list[str]
+_MOST_LABEL_FILES = 200  # in their menu
+_MENU_OF_OPTION = {"--encoding": "Encoding", "--layout": "Layout", "--header": "Header: yes"}
 
 
-def _contents(file: Upload | Path) -> Contents:
+def _choices(file: Upload | Path) -> dict[str, dict[str, str]]:
+    """The options of the menus that do not depend on how the file is read."""
     from factorscope.corpora.files.table_formats import workbook_sheets
+    from factorscope.corpora.files.tables import WORKBOOK_SUFFIXES
     from factorscope.corpora.text.tokens import languages
 
-    path, sheets = file.path if isinstance(file, Upload) else file, []
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-        with paths_hidden():
-            sheets = list(workbook_sheets(path))
-    return Contents(list(languages()), sheets)
+    path, files = (file.path, file.files) if isinstance(file, Upload) else (file, [])
+    with paths_hidden():
+        sheets = workbook_sheets(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else {}
+    # Among the files of many calls, the label file has the rare suffix.
+    suffixes = Counter(each.suffix for each in files)
+    likeliest = sorted(files, key=lambda each: suffixes[each.suffix])[:_MOST_LABEL_FILES]
+    return {
+        "language": {code: code for code in languages()},
+        "sheet": {f":{name}": name for name in sheets},
+        "labels_file": {f":{each.name}": each.name for each in likeliest},
+    }
 
 
 def _preview(source: Source) -> "Preview":
     from factorscope.corpora.text.transcript_files import preview
 
     where, options = source.arguments()
-    with paths_hidden():
-        return preview(where, rows=6, **options)
+    try:
+        with paths_hidden():
+            shown = preview(where, rows=6, **options)
+    except InputError as error:
+        message = str(error)
+        for option, label in _MENU_OF_OPTION.items():
+            message = message.replace(option, label)
+        raise InputError(message) from error
+    if shown.layout == "calls" and all(row[2:] == [Path(where).name] for row in shown.rows):
+        # Loose calls take their folder's name for a theme, and the visitor did not choose it.
+        rows, roles = [row[:2] for row in shown.rows], {**shown.roles, "label": None}
+        return replace(shown, columns=shown.columns[:2], rows=rows, roles=roles)
+    return shown
 
 
 class ReadingPage(TranscriptsPage):
@@ -72,7 +91,11 @@ class ReadingPage(TranscriptsPage):
         "Layout",
         "What the lines of a text file hold.",
     )
-    sheet = menu({AUTO: "all that fit"}, "Sheet", "The sheet of the workbook to read.")
+    sheet = menu(
+        {AUTO: "detect"},
+        "Sheet",
+        "Unless one is chosen, all sheets with the same columns are read.",
+    )
     labels_file = menu(
         {AUTO: "detect"}, "Label file", "The file of this upload that gives each id's theme."
     )
@@ -81,20 +104,12 @@ class ReadingPage(TranscriptsPage):
 
     def settle(self) -> None:
         super().settle()
-        file = self.own.get(self.corpus)
-        contents: Contents | None = self.recall(("contents", file, self.study.source.modified))
-        codes, sheets = contents or ([], [])
-        files = file.files if isinstance(file, Upload) else []
-        tables = [path.name for path in files if path.suffix.lower() not in (".srt", ".vtt")]
-        menus = {
-            "language": {code: code for code in codes},
-            "sheet": {f":{name}": name for name in sheets},
-            "labels_file": {f":{name}": name for name in tables[:200]},
-        }
-        for name, options in menus.items():
-            automatic = {AUTO: "all that fit" if name == "sheet" else "detect"}
-            self.adjust(name, options=automatic | options, complete=bool(contents))
-        preview: Preview | None = self.recall(("preview", self._previewed()))
+        source = self._previewed()
+        choices = self.recall(("choices", source.where, source.modified))
+        for name in ("language", "sheet", "labels_file"):
+            options = {AUTO: "detect", **(choices[name] if choices else {})}
+            self.adjust(name, options=options, complete=bool(choices))
+        preview: Preview | None = self.recall(("preview", source))
         for role in ROLES:
             columns, found = (preview.columns, preview.roles[role]) if preview else (None, None)
             self.adjust_column(role, columns, found, optional=role not in ("text", "label"))
@@ -103,9 +118,9 @@ class ReadingPage(TranscriptsPage):
         self.preview, self.question = Answer(None, "done"), ""
         if file := self.own.get(self.corpus):
             source = self._previewed()
-            self.ask(("contents", file, source.modified), partial(_contents, file))
+            self.ask(("choices", file, source.modified), partial(_choices, file))
             self.preview = self.ask(("preview", source), partial(_preview, source))
-            self.question = self._missing_columns()
+            self.question = self._question()
         super().request()
 
     def ask_corpus(self, study: Study) -> Answer:
@@ -117,17 +132,19 @@ class ReadingPage(TranscriptsPage):
 
     def joins(self, setting: str, upload: Upload, names: list[str]) -> bool:
         """Kaldi's utt2 files, or labels for transcripts that cannot be read without."""
-        starts = ("utt2", "label") if self.transcripts.error else ("utt2",)
+        usual = r"utt2\w+(\.\w+)?" + (r"|labels?(\.\w+)?" if self.transcripts.error else "")
         present = {file.name.casefold() for file in upload.files}
-        return all(n.startswith(starts) and n not in present for n in map(str.casefold, names))
+        return all(re.fullmatch(usual, n) and n not in present for n in map(str.casefold, names))
 
     def _previewed(self) -> Source:
         source = self.study.source
         options = [o for o in source.options if o[0] not in ("wer", "seed", "language")]
         return replace(source, options=tuple(options))
 
-    def _missing_columns(self) -> str:
+    def _question(self) -> str:
         preview: Preview | None = self.preview.value
+        if preview and preview.layout == "calls" and len(preview.columns) == 2:
+            return "What are these calls' themes? Add labels.csv, with an id and a theme per row."
         if not preview or preview.layout != "table" or len(preview.columns) < 2:
             return ""
         needed = {"text": "the transcripts", "label": "the themes"}

@@ -59,7 +59,9 @@ class Source:
             with paths_hidden():
                 corpus = load_transcripts(where, **options, cache=self.cache)
             if isinstance(self.where, Upload):  # several files are named after their folder
-                corpus = replace(corpus, name=corpus.name.replace(self.where.id, self.where.label))
+                old, new = self.where.id, self.where.label
+                name, *notes = (text.replace(old, new) for text in (corpus.name, *corpus.notes))
+                corpus = replace(corpus, name=name, notes=notes)
             corpus = JOBS.workspace.keep(self, corpus, bytes_in(corpus))
         return corpus
 
