@@ -98,7 +98,7 @@ def distinct_labels(uploads: Mapping[str, Upload]) -> dict[str, str]:
         if counts[label] > 1:
             seen[label] += 1
             when = time.strftime("%d %b %H:%M", time.localtime(upload.modified / 1e9))
-            label = f"{label} (no. {seen[label]}, {when})"
+            label = f"{seen[label]}. {label} ({when})"  # a narrow menu shows only the start
         labels[name] = label
     return labels
 

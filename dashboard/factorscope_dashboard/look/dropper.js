@@ -3,6 +3,14 @@
 const CHUNK_BYTES = 2 ** 21
 const INVITATION = "Drop files here, or click to choose"
 
+// Bokeh would turn bytes into base64 too, in a far slower loop.
+const asBase64 = (blob) => new Promise((resolve, reject) => {
+  const reader = new FileReader()
+  reader.onload = () => resolve(reader.result.slice(reader.result.indexOf(",") + 1))
+  reader.onerror = reject
+  reader.readAsDataURL(blob)
+})
+
 export function render({model, el}) {
   el.innerHTML = `<label for="files"></label>
     <div class="drop">
@@ -34,7 +42,7 @@ export function render({model, el}) {
       progress.value = start / all.size
       words.textContent = `Uploading: ${Math.round(100 * progress.value)}%`
       // A message with neither files nor a chunk gives the upload up.
-      message = stopped ? {} : {chunk: await all.slice(start, start + CHUNK_BYTES).arrayBuffer()}
+      message = stopped ? {} : {chunk: await asBase64(all.slice(start, start + CHUNK_BYTES))}
     }
   }
 

@@ -1,5 +1,6 @@
 """Where a visitor drops files, chooses among their uploads and deletes one."""
 
+from base64 import b64decode
 from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -112,7 +113,7 @@ class UploadBox:
 
     def _take(self, message: dict[str, Any]) -> Upload | None:
         if "chunk" in message and self._transfer:
-            return self._transfer.write(message["chunk"])
+            return self._transfer.write(b64decode(message["chunk"]))
         self.abandon()
         if "files" in message:
             files = [(str(name), int(size)) for name, size in message["files"]]

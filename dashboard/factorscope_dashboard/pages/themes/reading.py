@@ -57,10 +57,11 @@ def _preview(source: Source) -> "Preview":
         for option, label in _MENU_OF_OPTION.items():
             message = message.replace(option, label)
         raise InputError(message) from error
-    if shown.layout == "calls" and all(row[2:] == [Path(where).name] for row in shown.rows):
+    if shown.layout == "calls" and all("/" not in row[0] and row[2] for row in shown.rows):
         # Loose calls take their folder's name for a theme, and the visitor did not choose it.
-        rows, roles = [row[:2] for row in shown.rows], {**shown.roles, "label": None}
-        return replace(shown, columns=shown.columns[:2], rows=rows, roles=roles)
+        columns, *rows = ([*row[:2], *row[3:]] for row in [shown.columns, *shown.rows])
+        roles = {role: name if name in columns else None for role, name in shown.roles.items()}
+        return replace(shown, columns=columns, rows=rows, roles=roles)
     return shown
 
 
@@ -133,6 +134,8 @@ class ReadingPage(TranscriptsPage):
     def joins(self, setting: str, upload: Upload, names: list[str]) -> bool:
         """Kaldi's utt2 files, or labels for transcripts that cannot be read without."""
         usual = r"utt2\w+(\.\w+)?" + (r"|labels?(\.\w+)?" if self.transcripts.error else "")
+        if upload.path.suffix.lower() == ".zip":  # it is read only when it is alone
+            return False
         present = {file.name.casefold() for file in upload.files}
         return all(re.fullmatch(usual, n) and n not in present for n in map(str.casefold, names))
 
@@ -144,7 +147,7 @@ class ReadingPage(TranscriptsPage):
     def _question(self) -> str:
         preview: Preview | None = self.preview.value
         if preview and preview.layout == "calls" and len(preview.columns) == 2:
-            return "What are these calls' themes? Add labels.csv, with an id and a theme per row."
+            return "What are these calls' themes? Bring labels.csv too, of ids and themes."
         if not preview or preview.layout != "table" or len(preview.columns) < 2:
             return ""
         needed = {"text": "the transcripts", "label": "the themes"}
