@@ -18,6 +18,12 @@ def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     assert "lost" in capsys.readouterr().out.lower()  # the theme of the umbrella
 
 
+def test_the_example_of_plots_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/figures.md").read_text("utf-8"), re.S)[1])
+    assert {path.name for path in tmp_path.iterdir()} == {"det.pdf", "measures.tex", "efr.svg"}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     for target, anchor in re.findall(

@@ -80,7 +80,7 @@ def test_overlays_and_options_of_a_user_are_printed(tmp_path):
     assert (axes.get_xlabel(), axes.get_ylabel(), axes.get_xlim()) == ("FA", "Misses (%)", (-3, 1))
     assert to_hex(axes.collections[-1].get_facecolor()[0]) == "#ff0000"
     keys = dict(zip((t.get_text() for t in legend.texts), legend.legend_handles, strict=True))
-    assert keys["theirs"].get_color() == axes.lines[-1].get_color() and len(keys) == 3
+    assert keys["theirs"].get_color() == axes.lines[-1].get_color() and "dot" in keys
     hv.save(plot, tmp_path / "det.svg", backend="matplotlib")
     assert "<!-- Own -->" in (tmp_path / "det.svg").read_text()
     assert hv.render(hv.Curve([1, 2]), backend="matplotlib").get_figwidth() == 4  # not ours

@@ -11,7 +11,7 @@ import pandas as pd
 from factorscope.scoring.det import DetCurve, det_curve, probit
 from factorscope_dashboard.plots.colours import GREY, distinct_colours
 from factorscope_dashboard.plots.markup import percent
-from factorscope_dashboard.plots.notes import Cells, Plot, annotated, table
+from factorscope_dashboard.plots.notes import Cells, Plot, annotated, source_of, table
 from factorscope_dashboard.plots.style import GUIDE, Key, figure, styled
 
 TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 95, 99)  # per cent
@@ -59,6 +59,10 @@ def _as_curves(curves: Any) -> dict[str, DetCurve]:
     return {str(name): as_curve(one) for name, one in named.items()}
 
 
+def _source(curves: Any) -> str:
+    return source_of(curves.values() if isinstance(curves, Mapping) else [curves])
+
+
 def measures_plot(curves: Any, labels: Mapping[str, str] | None = None) -> Plot:
     """EER, costs and Cllr of the `curves` that `det_plot` takes."""
     rows: list[tuple[Any, ...]] = [
@@ -73,6 +77,7 @@ def measures_plot(curves: Any, labels: Mapping[str, str] | None = None) -> Plot:
         "operating points, where 1 is no better than a fixed answer. Cllr exceeds its minimum by "
         "what poor calibration loses, in bits.",
         cells=Cells(["System", "EER (%)", "det08", "det10", "Cllr", "Minimum Cllr"], cells),
+        source=_source(curves),
     )
 
 
@@ -131,6 +136,7 @@ def det_plot(
         reading + ", so trust it less.",
         legend=[*legend, *MARK_KEYS],
         csv=lambda: _values(dets),
+        source=_source(curves),
     )
 
 

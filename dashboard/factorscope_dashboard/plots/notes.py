@@ -73,6 +73,11 @@ def table(
     return annotated(hv.Table(pd.DataFrame(data)), title, reading, **notes)
 
 
+def source_of(results: Iterable[object]) -> str:
+    """The corpora of those among `results` that know theirs."""
+    return "; ".join(filter(None, dict.fromkeys(getattr(one, "corpus", "") for one in results)))
+
+
 def notes_of(plot: Plot) -> Notes:
     """Its own, or plain ones for a plot that was composed or made elsewhere."""
     if isinstance(plot, Notes):

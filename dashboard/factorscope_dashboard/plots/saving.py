@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import holoviews as hv
+import pandas as pd
 
 from factorscope.corpora.files.tables import write_csv
 from factorscope.errors import InputError
@@ -39,18 +40,22 @@ def as_file(
     """Safe to call from any thread. `suffix` is one of `formats_of(plot)`."""
     caption = caption_of(plot, source)
     if suffix == "csv":
-        frame = to_frame(plot).astype(object)
-        mark = [caption.source] * is_synthetic(caption.source)
-        rows = frame.where(frame.notna(), "").itertuples(index=False)
-        text = io.StringIO(newline="")
-        write_csv(text, [*frame, *["source"] * len(mark)], ([*row, *mark] for row in rows))
-        return text.getvalue().encode("utf-8-sig", errors="replace")
+        return _csv(to_frame(plot).astype(object), caption.source)
     if suffix == "tex" and (cells := notes_of(plot).cells):
         return (TEX_HEADER + latex_table(cells, caption.paragraph())).encode(errors="replace")
 
     from factorscope_dashboard.plots.printing.sheets import image_file
 
     return image_file(plot, suffix, caption, width, titled)
+
+
+def _csv(frame: pd.DataFrame, source: str) -> bytes:
+    corpora = frame.loc[:, frame.columns == "corpus"].to_numpy().ravel()
+    if is_synthetic(source) and not any(is_synthetic(str(name)) for name in corpora):
+        frame.insert(frame.shape[1], "source", source, allow_duplicates=True)
+    rows = frame.where(frame.notna(), "").itertuples(index=False)
+    write_csv(text := io.StringIO(newline=""), list(frame), rows)
+    return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
 def check_width(width: float) -> None:

@@ -12,7 +12,7 @@ from factorscope.experiments.speakers.settings import LIMITS, READS, SYSTEMS, Sp
 from factorscope.scoring.det import DetCurve
 from factorscope.scoring.det_intervals import Intervals
 from factorscope_dashboard.plots.markup import setter, tag
-from factorscope_dashboard.plots.notes import Cells, Plot, table
+from factorscope_dashboard.plots.notes import Cells, Plot, source_of, table
 from factorscope_dashboard.plots.speaker_key import system_name
 
 if TYPE_CHECKING:
@@ -116,6 +116,7 @@ def systems_table(
         _values(done).assign(system=list(finished(results))),
         "Error rates and costs",
         "Lower is better. Small figures are 95% intervals over speakers.",
+        source=source_of(done),
         hint=_HINT if current else "",
         cells=Cells(["System", *METRICS.values()], rows, "metrics"),
         html=_notes(notes),
@@ -200,6 +201,7 @@ def paper_table(
         values,
         "The paper's Table 1, on this corpus",
         reading,
+        source=source_of(done),
         hint=_HINT if buttons else "",
         cells=Cells(["System", "Gaussians", *header], rows, "table-1"),
         html=_notes(notes),

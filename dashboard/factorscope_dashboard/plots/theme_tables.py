@@ -12,7 +12,7 @@ from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope.scoring.accuracy import paired_difference, wilson_interval
 from factorscope_dashboard.plots.colours import distinct_colours
 from factorscope_dashboard.plots.markup import bar, percent, setter, tag
-from factorscope_dashboard.plots.notes import Cells, Plot, table
+from factorscope_dashboard.plots.notes import Cells, Plot, source_of, table
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.results import SystemResult
@@ -85,6 +85,7 @@ def table_plot(
         "c-vector accuracy (%)",
         reading,
         cells=_grid({c: _button(c, numbers[c], c == best, c == current) for c in results}, awaited),
+        source=source_of(results.values()),
         hint="A cell moves the sliders.",
     )
 
@@ -110,6 +111,8 @@ def published_table_plot() -> Plot:
 
 def used_settings(result: "SystemResult") -> str:
     words = {"alpha": "α = {:.3g}", "gaussians": "{:g} Gaussians", "size": "size {:g}"}
+    if result.used.get("gaussians") == 1:
+        words["gaussians"] = "1 Gaussian"
     return ", ".join(words[name].format(v) for name, v in result.used.items() if name in words)
 
 
@@ -142,6 +145,7 @@ def systems_plot(results: Mapping[str, "SystemResult"]) -> Plot:
         "Accuracy (%) with its 95% interval. Every system is fitted on train and tuned on dev; the "
         "baselines stay here even when they win.",
         cells=Cells(["System", scale, "Test", "Dev"], rows, "bars systems"),
+        source=source_of(results.values()),
     )
 
 
@@ -179,4 +183,5 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
         "McNemar's paired test counts only the test documents on which the two disagree.",
         cells=Cells(["Setting", "Test accuracy (%)"], rows),
         html=tag("p", verdict),
+        source=source_of(results),
     )

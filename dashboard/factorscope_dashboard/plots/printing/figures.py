@@ -25,7 +25,9 @@ def draw_figure(plot: Any, width: float, title: str, keys: Sequence[Key], foot: 
     columns = min(len(parts), max(1, int(width / (1.5 if square else 2.8))))
     rows, across = -(-len(parts) // columns), width / columns
     pixels = max(one.get("height") or one.get("frame_height") or 280 for one in settings)
-    height = across if square and columns > 1 else 0.25 + pixels * options.POINTS_PER_PIXEL / 72
+    height = (
+        1.08 * across if square and columns > 1 else 0.25 + pixels * options.POINTS_PER_PIXEL / 72
+    )
 
     sheet, keys = new_sheet(), list(keys)
     used = {key.colour for key in keys}
@@ -79,7 +81,7 @@ def _draw_panel(
                 )
             )
         if (bokeh | own).get("colorbar"):
-            label = bokeh.get("clabel", (bokeh.get("colorbar_opts") or {}).get("title", ""))
+            label = bokeh.get("clabel", element.dimensions()[-1].pprint_label)
             axes.figure.colorbar(drawn[-1].handles["artist"], ax=axes, label=label)
     return drawn[0]
 
