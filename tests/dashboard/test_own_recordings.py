@@ -131,7 +131,9 @@ def test_score_files_are_paired_and_asked_about(visit, tmp_path):
     )
     expect(visit.card("score-metrics")).to_contain_text("Drop the file that goes with this one")
     upload(visit, "Score files", tmp_path / "key", "threshold")
-    expect(visit.control("Showing").locator("option")).to_have_count(1)
+    expect(visit.control("Showing").locator("option")).to_have_text(
+        ["nothing", "Yours: key and 1 more"]
+    )
     for row in visit.csv("score-metrics"):
         assert float(row["value"]) == pytest.approx(getattr(det, row["metric"]))
     expect(visit.card("score-metrics").locator("tbody td").first).to_have_text(
@@ -152,7 +154,7 @@ def test_score_files_are_paired_and_asked_about(visit, tmp_path):
     visit.wait().type("Score columns", "-,score,-,-,label,-")
     expect(visit.card("score-metrics")).to_contain_text("“Distances: yes”")
     visit.choose("Distances", "yes: lower is alike")
-    visit.open("speakers", tab="scores").choose("Showing", "odd.csv")
+    visit.open("speakers", tab="scores").choose("Showing", "Yours: odd.csv")
     assert float(visit.csv("score-metrics")[0]["value"]) == pytest.approx(det.eer)
     visit.page.set_viewport_size({"width": 390, "height": 800})
     assert visit.wait().layout_faults() == visit.accessibility_faults() == []

@@ -170,6 +170,7 @@ class ScoresTab(SpeakersTab):
     def cards(self) -> Iterator[Card]:
         box = self.page.boxes["scores"]
         dropper, *deleting = box.controls("Score files")
+        menu, options = ["scores"] if box.uploads else [], SCORE_SETTINGS if box.upload else ()
         yield prose(
             "score-upload",
             *([] if box.upload else [forms_list(_FORMS)]),
@@ -177,7 +178,7 @@ class ScoresTab(SpeakersTab):
             reading=f"You get the DET curve, the equal error rate, both costs and Cllr. {TERMS}",
             kind="figure",
             span=HALF if box.upload else FULL,
-            controls=[dropper, "scores", *deleting, *SCORE_SETTINGS] if box.upload else [dropper],
+            controls=[dropper, *menu, *deleting, *options],
         )
         if not box.upload:
             return
