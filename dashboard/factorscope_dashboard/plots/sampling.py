@@ -48,14 +48,15 @@ def surface_plot(views: "SamplingView | Mapping[str, SamplingView]") -> Plot:
 
     reading = (
         "A square is one term of Eq. 21: the whole take's fit at those values of its two strongest "
-        "factors. Its colour is its log-likelihood, less the best that is shown."
+        "factors. Its colour is its log-likelihood, less the best that is shown. A share is of the "
+        "sum over the grid."
     )
     if others:
         reading += (
             " The score is the trial's: the log-likelihood a frame with all the factors free, less "
             "the background's. The star marks the model that fits best."
         )
-    header = ["Model", "Best point", "Its share of the sum", "Score"][: 4 if others else 3]
+    header = ["Model", "Best point", "Its share", "Score"][: 4 if others else 3]
     return annotated(
         side_by_side(panels),
         f"The likelihood on the {len(grid)} × {len(grid)} grid",

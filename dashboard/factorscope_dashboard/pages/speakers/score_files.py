@@ -170,7 +170,7 @@ class ScoresTab(SpeakersTab):
     def cards(self) -> Iterator[Card]:
         box = self.page.boxes["scores"]
         dropper, *deleting = box.controls("Score files")
-        menu, options = ["scores"] if box.uploads else [], SCORE_SETTINGS if box.upload else ()
+        menu = ["scores"] if box.uploads else []
         yield prose(
             "score-upload",
             *([] if box.upload else [forms_list(_FORMS)]),
@@ -178,7 +178,7 @@ class ScoresTab(SpeakersTab):
             reading=f"You get the DET curve, the equal error rate, both costs and Cllr. {TERMS}",
             kind="figure",
             span=HALF if box.upload else FULL,
-            controls=[dropper, *menu, *deleting, *options],
+            controls=[dropper, *menu, *deleting],
         )
         if not box.upload:
             return
@@ -188,3 +188,10 @@ class ScoresTab(SpeakersTab):
         if not (read.error or isinstance(read.value, Unread)):
             ladder = replace(read, value=read.value and read.value.ladder)
             yield from self.threshold_cards(ladder, label)
+        yield prose(
+            "score-reading",
+            title="How the files are read",
+            reading="Headers and the usual layouts are recognised. An upload remembers your choices.",
+            kind="figure",
+            controls=SCORE_SETTINGS,
+        )
