@@ -11,7 +11,7 @@ from factorscope_dashboard.plots.notes import Cells
 Runs = list[tuple[str, bool]]  # pieces of text, and whether each is bold
 
 _BLOCKS = {"p", "div", "li", "tr", "td", "th", "br"}
-_SCREEN_ONLY = {"about", "presets"}  # classes
+_SCREEN_ONLY = {"about", "presets", "turns", "takes"}  # classes
 
 
 class _Words(HTMLParser):

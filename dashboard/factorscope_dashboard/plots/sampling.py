@@ -34,10 +34,10 @@ def surface_plot(views: "SamplingView | Mapping[str, SamplingView]") -> Plot:
     ]
     panels, rows = [], []
     for (name, view), terms, score in zip(named.items(), below, scores, strict=True):
-        panels.append(_grid(name, view, terms, lowest))
         share = 1 / np.exp(terms - terms.max()).sum()
         numbers = ["({:.2f}, {:.2f})".format(*view.best), f"{share:.1%}", f"{score:+.3f}"]
         *point, scored = (number.replace("-", "−") for number in numbers)
+        panels.append(_grid(f"{name}: {scored}" if others else name, view, terms, lowest))
         rows.append([name, *point, tag("b", scored, " ★") if score == max(scores) else scored])
 
     def values() -> pd.DataFrame:

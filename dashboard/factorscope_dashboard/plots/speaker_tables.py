@@ -104,10 +104,10 @@ def systems_table(
         chosen = "true" if system == current else None
         label = setter(system, moves, class_="link plain", aria_current=chosen) if moves else None
         intervals = getattr(result, "intervals", None)
-        cells = (
-            _number(metric, result, moves) + " " + tag("small", _between(metric, intervals))
-            for metric in METRICS
-        )
+        cells = [_number(metric, result, moves) for metric in METRICS]
+        if intervals:
+            ranges = (tag("small", _between(metric, intervals)) for metric in METRICS)
+            cells = [cell + " " + small for cell, small in zip(cells, ranges, strict=True)]
         rows.append([system_name(system, label, results), *cells])
     done = list(finished(results).values())
     notes = [reason for reason in results.values() if isinstance(reason, str)]
@@ -139,7 +139,7 @@ def _cut_sizes(result: "SpeakerResult") -> list[str]:
 
 
 def _notes(notes: Sequence[str]) -> Markup:
-    return Markup().join(tag("p", tag("small", note)) for note in dict.fromkeys(notes))
+    return Markup().join(tag("p", note, class_="note") for note in dict.fromkeys(notes))
 
 
 def _values(results: Sequence["SpeakerResult"]) -> pd.DataFrame:
@@ -182,9 +182,14 @@ def paper_table(
         rows.append(cells)
         last_block = block
 
-    titles = [tag("b", GROUP_NAMES[group]) for group in groups]
-    titles += [tag("b", f"{GROUP_NAMES[group]}, RSR2015", class_="quoted") for group in theirs]
-    header = [title + " " + metric for title in titles for metric in METRICS.values()]
+    titles = [(GROUP_NAMES[group], None) for group in groups]
+    titles += [(f"{GROUP_NAMES[group]}, RSR2015", "quoted") for group in theirs]
+    # A group is named once over its three columns, and in the others for a screen reader.
+    header = [
+        tag("span", tag("b", title, class_="about" if column else None), " ", name, class_=kind)
+        for title, kind in titles
+        for column, name in enumerate(METRICS.values())
+    ]
     done = list(finished(results).values())
     notes = [reason for reason in results.values() if isinstance(reason, str)]
     notes += [note for result in done for note in _cut_sizes(result)]

@@ -105,4 +105,5 @@ def _takes(utterances: "Utterances", rows: list[int], sounds: Sounds) -> Markup:
     if isinstance(sounds, str):
         html += tag("p", tag("small", sounds))
     there = {"tab": "sampling", "speaker": speakers[0], "take": takes[0], "under": speakers[1]}
-    return html + tag("p", setter("See how the TMFA samples this trial", there, class_="link"))
+    link = setter("See how the TMFA samples this trial", there, class_="link")
+    return tag("div", html, tag("p", link), class_="takes")

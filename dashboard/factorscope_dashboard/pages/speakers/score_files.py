@@ -191,7 +191,7 @@ class ScoresTab(SpeakersTab):
         yield prose(
             "score-reading",
             title="How the files are read",
-            reading="Headers and the usual layouts are recognised. An upload remembers your choices.",
+            reading="Headers and usual layouts are recognised. An upload remembers your choices.",
             kind="figure",
             controls=SCORE_SETTINGS,
         )
