@@ -179,11 +179,8 @@ class CorpusPage(Page):
         asking = error == self.question
         parts = [tag("p", error, class_=None if asking else "error", role="alert")]
         label = "Answer on the Data tab" if asking else "See how the file is read"
-        if self.corpus in self.own and "data" in self.tabs:
+        if self.corpus in self.own:
             parts.append(setter(label, {"tab": "data"}, class_="chip"))
-        elif self.boxes["corpus"].upload and self.address:  # a lesson
-            address = f"?page={self.subject}&corpus={self.corpus}&tab=data"
-            parts.append(tag("p", tag("a", label, href=address)))
         return prose("failure", *parts, explains=error)
 
     # Copy as Python.

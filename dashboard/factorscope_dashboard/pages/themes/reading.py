@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from factorscope.corpora.text.transcript_files import Preview
 
 FILE_SETTINGS = (*ROLES, "language", "header", "encoding", "layout", "sheet", "labels_file")
-
-
 _MOST_LABEL_FILES = 200  # in their menu
 _MENU_OF_OPTION = {"--encoding": "Encoding", "--layout": "Layout", "--header": "Header: yes"}
 
