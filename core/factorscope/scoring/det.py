@@ -4,15 +4,19 @@ A trial is accepted when its score is at or above the threshold.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from factorscope.arrays import Array, spans
+from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Costs(NamedTuple):
@@ -42,8 +46,8 @@ class OperatingPoint:
 
 
 @storable("det_curve")
-@dataclass(frozen=True)
-class DetCurve:
+@dataclass(frozen=True, repr=False)
+class DetCurve(Displayed):
     """The corners of the error staircase, from accepting every trial to rejecting every trial."""
 
     thresholds: Array  # (points,) rising; the last is infinite
@@ -100,6 +104,17 @@ class DetCurve:
             miss=self.miss[kept],
             false_alarm=self.false_alarm[kept],
             hull=np.searchsorted(kept, self.hull),
+        )
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each point."""
+        rates = {"false_alarm": self.false_alarm, "miss": self.miss}
+        return frame({"threshold": self.thresholds, **rates})
+
+    def _headline(self) -> str:
+        return (
+            f"EER {self.eer:.2%}, det08 {self.det08:.3f}, det10 {self.det10:.3f}, Cllr "
+            f"{self.cllr:.3f}; {self.targets:,} target and {self.nontargets:,} non-target trials"
         )
 
 

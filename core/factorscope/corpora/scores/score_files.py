@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import numpy as np
@@ -18,19 +19,29 @@ from factorscope.corpora.files.text_files import kaldi_entries
 from factorscope.corpora.scores.score_columns import Columns, read_columns
 from factorscope.corpora.scores.score_layouts import ScoreFile, open_scores
 from factorscope.corpora.scores.score_pairs import folder_files, holds_targets
+from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
 from factorscope.runtime.archive import replacing
 from factorscope.runtime.outputs import Output
 from factorscope.runtime.workers import thread_map
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-@dataclass(frozen=True)
-class ScoredTrials:
+
+@dataclass(frozen=True, repr=False)
+class ScoredTrials(Displayed):
     scores: Array  # (trials,) float64
     is_target: Array  # (trials,) bool
     model_speakers: Array | None  # (trials,) numbers of speakers, or of enrolment ids, if known
     test_speakers: Array | None  # (trials,) known only from an utt2spk file
     notes: list[str]
+
+    def to_frame(self) -> "DataFrame":
+        return frame({"score": self.scores, "is_target": self.is_target})
+
+    def _headline(self) -> str:
+        return f"{len(self.scores):,} trials, of which {self.is_target.sum():,} are targets"
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.speech.front_end import FrontEnd
+from factorscope.display import Displayed, frame
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import content_key
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 @storable("utterances")
-@dataclass(frozen=True)
-class Utterances:
+@dataclass(frozen=True, repr=False)
+class Utterances(Displayed):
     """Rows run in take order within each speaker and phrase."""
 
     name: str  # shown on every figure, such as "voices (synthetic)"
@@ -56,6 +60,21 @@ class Utterances:
             groups=self.groups[rows],
             background=self.background[rows],
         )
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each utterance, with the number of its frames."""
+        labels = {"id": self.ids, "speaker": self.speakers, "phrase": self.phrases}
+        more = {"group": self.groups, "background": self.background}
+        return frame(labels | more | {"frames": np.diff(self.offsets)})
+
+    def _headline(self) -> str:
+        return (
+            f"{self.name}; {len(self):,} takes of {len(set(self.phrases)):,} phrases by "
+            f"{len(set(self.speakers)):,} speakers, {self.frames.shape[1]} features a frame"
+        )
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame()
 
 
 def stack_takes(takes: Sequence[Array], features: int | None = None) -> tuple[Array, Array]:

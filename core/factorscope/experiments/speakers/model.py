@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from factorscope.arrays import Array
 from factorscope.corpora.files.names import listed
 from factorscope.corpora.speech.front_end import FrontEnd, recording_features
 from factorscope.corpora.speech.utterances import Utterances
+from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.model_checks import check_speaker_model
 from factorscope.experiments.speakers.phrase_book import PhraseBook, fit_phrase_book
@@ -42,6 +43,9 @@ from factorscope.runtime.workers import parallel
 from factorscope.scoring.calibration import AffineCalibration, fit_affine
 from factorscope.scoring.det import det_curve
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 Recording = Path | str | Array  # an audio file, or its (frames, features)
 
 
@@ -54,8 +58,8 @@ class Enrolled:
 
 
 @storable("speaker-model")
-@dataclass(frozen=True)
-class SpeakerModel:
+@dataclass(frozen=True, repr=False)
+class SpeakerModel(Displayed):
     corpus: str
     synthetic: bool
     settings: SpeakerSettings
@@ -131,6 +135,13 @@ class SpeakerModel:
         new = self.require_speaker(name).new_phrase
         calibration = self.new_phrase_calibration if new else self.calibration
         return calibration.llr(self.scores(name, recordings))
+
+    def _headline(self) -> str:
+        return f"{self.description}; {len(self.speakers):,} enrolled"
+
+    def _overview(self) -> "DataFrame | None":
+        phrases = [enrolled.phrase or "" for enrolled in self.speakers.values()]
+        return frame({"speaker": list(self.speakers), "phrase": phrases}) if phrases else None
 
 
 def train_speaker_model(

@@ -2,12 +2,13 @@
 
 from dataclasses import astuple, dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.corpora.speech.utterances import Utterances
+from factorscope.display import Displayed, frame
 from factorscope.experiments.speakers.protocol import (
     PhraseTrials,
     Protocol,
@@ -25,6 +26,9 @@ from factorscope.runtime.workers import distribute, parallel
 from factorscope.scoring import det_intervals as bootstrap
 from factorscope.scoring.det import DetCurve, det_curve
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 # A worker's task: some models of a phrase, against some of its tests.
 TASK_MODELS = 32
 TASK_FRAMES = 2**13
@@ -33,8 +37,8 @@ storable("speaker-settings")(SpeakerSettings)
 
 
 @storable("speaker-result")
-@dataclass(frozen=True)
-class SpeakerResult:
+@dataclass(frozen=True, repr=False)
+class SpeakerResult(Displayed):
     """N trials of M models. Utterances are named by their rows in the `Utterances`."""
 
     corpus: str
@@ -56,6 +60,26 @@ class SpeakerResult:
         """For `paired_intervals`."""
         claimed = self.speakers[self.enrolment[:, 0]][self.models]
         return bootstrap.Trials(self.scores, self.is_target, claimed, self.speakers[self.tests])
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each trial."""
+        trials = {"model": self.models, "test": self.tests, "is_target": self.is_target}
+        return frame(trials | {"score": self.scores})
+
+    def _headline(self) -> str:
+        sizes = ", ".join(f"{name} {size}" for name, size in self.sizes.items())
+        return (
+            f"{self.settings.system} ({sizes}) on {self.corpus}, {self.settings.group} speakers; "
+            f"EER {self.det.eer:.2%} over {len(self.scores):,} trials"
+        )
+
+    def _overview(self) -> "DataFrame":
+        ends = ("95% low", "95% high")
+        return frame(
+            {"measure": name, "value": getattr(self.det, name)}
+            | dict(zip(ends, (self.intervals or {}).get(name, ()), strict=False))
+            for name in ("eer", "det08", "det10", "cllr", "min_cllr")
+        )
 
 
 def result_key(utterances: Utterances, settings: SpeakerSettings) -> str:

@@ -1,10 +1,12 @@
 """From views to c-vectors: a document is an utterance, and its views are its frames."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from factorscope.arrays import Array, spans
+from factorscope.display import Displayed, frame
 from factorscope.experiments.themes.backend import Backend, supported_size
 from factorscope.experiments.themes.heads import CVectorHead
 from factorscope.factors.gmm import DiagonalGMM, fit_gmm
@@ -13,6 +15,9 @@ from factorscope.factors.subspace import fit_subspace
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
 from factorscope.topics.views import Views
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 UBM_ITERATIONS = 6
 T_ITERATIONS = 8
@@ -44,10 +49,17 @@ class ViewStatistics:
 
 
 @storable("cvectors")
-@dataclass(frozen=True)
-class CVectors:
+@dataclass(frozen=True, repr=False)
+class CVectors(Displayed):
     head: CVectorHead
     vectors: Array  # (documents, size), before EFR
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each document, as in the corpus's frame."""
+        return frame({f"c{n}": column for n, column in enumerate(self.vectors.T, 1)})
+
+    def _headline(self) -> str:
+        return "{:,} vectors of size {}".format(*self.vectors.shape)
 
 
 def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> ViewStatistics:

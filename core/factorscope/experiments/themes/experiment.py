@@ -13,6 +13,7 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.text.transcripts import Transcripts
+from factorscope.display import Displayed
 from factorscope.errors import InputError
 from factorscope.experiments.themes import baselines, refined
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
@@ -25,7 +26,7 @@ from factorscope.experiments.themes.cvectors import (
 )
 from factorscope.experiments.themes.heads import Head, SpaceHead
 from factorscope.experiments.themes.model import ThemeModel, calibrated
-from factorscope.experiments.themes.results import SystemResult
+from factorscope.experiments.themes.results import AccuracyTable, SystemResult
 from factorscope.experiments.themes.settings import (
     TABLE_GAUSSIANS,
     TABLE_SIZES,
@@ -61,7 +62,7 @@ class _Fitted:
     result: SystemResult
 
 
-class ThemeExperiment:
+class ThemeExperiment(Displayed):
     """Fits on train, chooses on dev, reports on test. Making one computes nothing."""
 
     def __init__(
@@ -162,7 +163,9 @@ class ThemeExperiment:
 
     def result(self, system: str = "cvector") -> SystemResult:
         """A system of `SYSTEMS`. `cvector` is the one at this experiment's Gaussians and size."""
-        return self.cache.remember(self.key(system), lambda: self._fit(system).result)
+        result = self.cache.remember(self.key(system), lambda: self._fit(system).result)
+        # A corpus of another name but the same content shares what is cached.
+        return replace(result, corpus=self.corpus.name, themes=self.corpus.themes)
 
     def has_result(self, system: str = "cvector") -> bool:
         """Whether `result` would only be recalled."""
@@ -170,13 +173,13 @@ class ThemeExperiment:
 
     def table(
         self, gaussians: Sequence[int] = TABLE_GAUSSIANS, sizes: Sequence[int] = TABLE_SIZES
-    ) -> dict[tuple[int, int], SystemResult]:
+    ) -> AccuracyTable:
         """Table 1, by (Gaussians, size)."""
         cells = {(count, size): self.at(count, size) for count in gaussians for size in sizes}
         for count in gaussians:
             missing = [size for size in sizes if not cells[count, size].has_result()]
             self.at(count)._fit_sizes(missing)
-        return {place: cell.result() for place, cell in cells.items()}
+        return AccuracyTable({place: cell.result() for place, cell in cells.items()})
 
     def model(self, system: str = "cvector") -> ThemeModel:
         """The fitted system, for new transcripts."""
@@ -195,4 +198,11 @@ class ThemeExperiment:
             head=head,
             calibration=fitted.calibration,
             turkish_i=True,
+        )
+
+    def _headline(self) -> str:
+        settings = self.settings
+        return (
+            f"{self.corpus.name}; {settings.spaces} spaces of {settings.topics} topics, up to "
+            f"{settings.gaussians} Gaussians and size {settings.size}"
         )

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from factorscope.arrays import Array, spans
+from factorscope.display import Displayed, frame
 from factorscope.experiments.themes.front import tokenize_all
 from factorscope.experiments.themes.heads import Head
 from factorscope.experiments.themes.model_checks import check_theme_model
@@ -16,6 +18,9 @@ from factorscope.runtime.model_file import load_model, require_finite, save_mode
 from factorscope.runtime.workers import serial_blas
 from factorscope.scoring.calibration import TemperatureCalibration
 from factorscope.topics.views import TopicFront, Views
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 BATCH = 1024  # documents whose mixtures are held at once
 
@@ -40,8 +45,8 @@ def calibrated(
 
 
 @storable("theme-model")
-@dataclass(frozen=True)
-class ThemeModel:
+@dataclass(frozen=True, repr=False)
+class ThemeModel(Displayed):
     system: str
     corpus: str  # what it was fitted on
     themes: list[str]
@@ -82,3 +87,9 @@ class ThemeModel:
     @staticmethod
     def load(path: Path | str) -> "ThemeModel":
         return load_model(path, "theme", ThemeModel, check_theme_model)
+
+    def _headline(self) -> str:
+        return f"{self.system}, fitted on {self.corpus}; {len(self.themes):,} themes"
+
+    def _overview(self) -> "DataFrame":
+        return frame({"theme": self.themes, "prior": np.exp(self.log_priors)})

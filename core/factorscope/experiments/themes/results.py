@@ -1,19 +1,24 @@
 """What the theme experiment returns: plain arrays, and the measures that follow from them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.text.transcripts import SPLITS
+from factorscope.display import Displayed, frame
 from factorscope.runtime.archive import storable
 from factorscope.scoring.accuracy import wilson_interval
 from factorscope.scoring.det import DetCurve, det_curve
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 @storable("alpha-curve")
-@dataclass(frozen=True)
-class AlphaCurve:
+@dataclass(frozen=True, repr=False)
+class AlphaCurve(Displayed):
     """Fig. 3, with what each space looks like. The first axis is the space, by rising α."""
 
     spaces: Array  # (S,) places in the whole sweep; fewer than all while it runs
@@ -39,10 +44,24 @@ class AlphaCurve:
         """The point nearest to an α, on the log scale."""
         return int(np.abs(np.log(self.alphas / alpha)).argmin())
 
+    def to_frame(self) -> "DataFrame":
+        """A row for each space."""
+        accuracies = {"dev": self.dev, "test": self.test}
+        return frame({"alpha": self.alphas, **accuracies, "entropy": self.entropy})
+
+    def _headline(self) -> str:
+        return (
+            f"{len(self.alphas):,} spaces; dev picks α = {self.alphas[self.chosen]:.3g}, which "
+            f"scores {self.test[self.chosen]:.1%} on test"
+        )
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame()
+
 
 @storable("theme-result")
-@dataclass(frozen=True)
-class SystemResult:
+@dataclass(frozen=True, repr=False)
+class SystemResult(Displayed):
     """One system's verdict on every document of the corpus, in the corpus's order."""
 
     system: str
@@ -50,6 +69,8 @@ class SystemResult:
     labels: Array
     split: Array
     used: dict[str, float]  # what was chosen on dev or cut to fit: alpha, gaussians, size, cost
+    corpus: str = ""  # its name
+    themes: list[str] = field(default_factory=list)
 
     @property
     def predictions(self) -> Array:
@@ -97,3 +118,57 @@ class SystemResult:
         ratios = self.log_likelihood_ratios()[np.ix_(rows, themes)]
         is_target = self.labels[rows, None] == themes
         return det_curve(ratios[is_target], ratios[~is_target])
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each document, as in the corpus's frame, with its likeliest theme."""
+        names = np.array(self.themes or range(self.log_probabilities.shape[1]), dtype=object)
+        return frame(
+            {
+                "split": np.array(SPLITS)[self.split],
+                "theme": names[self.labels],
+                "predicted": names[self.predictions],
+                "probability": np.exp(self.log_probabilities.max(axis=1)),
+            }
+        )
+
+    def scores(self) -> dict[str, float]:
+        """The accuracies on dev and test, with the ends of their 95% intervals."""
+        return {
+            f"{split}{end}": rate
+            for split in ("dev", "test")
+            for end, rate in zip(
+                ("", "_low", "_high"), (self.accuracy(split), *self.interval(split)), strict=True
+            )
+        }
+
+    def _headline(self) -> str:
+        low, high = self.interval()
+        return (
+            f"{self.system}{f' on {self.corpus}' if self.corpus else ''}; test accuracy "
+            f"{self.accuracy():.1%} ({low:.1%} to {high:.1%}), dev {self.accuracy('dev'):.1%}"
+        )
+
+    def _overview(self) -> "DataFrame":
+        return frame([self.scores() | self.used])
+
+
+class AccuracyTable(Displayed, dict[tuple[int, int], SystemResult]):
+    """Table 1: a dict of results by the (Gaussians, size) that were asked for."""
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each cell, with the sizes really used."""
+        return frame(
+            {"gaussians": gaussians, "size": size}
+            | {f"{name}_used": value for name, value in result.used.items()}
+            | result.scores()
+            for (gaussians, size), result in self.items()
+        )
+
+    def _headline(self) -> str:
+        if not self:
+            return "no cells"
+        cell = max(self, key=lambda cell: self[cell].merit())
+        return f"{len(self)} cells by (Gaussians, size); dev picks {cell}: {self[cell]._headline()}"
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame()

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from factorscope.corpora.text.transcripts import SPLITS
+from factorscope.display import Displayed, frame
 from factorscope.experiments.themes.experiment import ThemeExperiment
 from factorscope.experiments.themes.results import AlphaCurve, SystemResult
 from factorscope.experiments.themes.settings import (
@@ -15,9 +16,12 @@ from factorscope.experiments.themes.settings import (
 )
 from factorscope.scoring.accuracy import wilson_interval
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-@dataclass(frozen=True)
-class ThemeSummary:
+
+@dataclass(frozen=True, repr=False)
+class ThemeSummary(Displayed):
     experiment: ThemeExperiment  # at the cell of the table that is best on dev
     curve: AlphaCurve
     table: dict[tuple[int, int], SystemResult]
@@ -58,6 +62,16 @@ class ThemeSummary:
             ],
             "table": [result.used | _accuracies(result) for result in self.table.values()],
         }
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each system."""
+        return frame({"system": name} | r.scores() | r.used for name, r in self.systems.items())
+
+    def _headline(self) -> str:
+        return f"{len(self.systems)} systems; dev picks {self.systems[self.best]._headline()}"
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame()
 
 
 def _accuracies(result: SystemResult) -> dict[str, Any]:
