@@ -52,6 +52,7 @@ def test_stop_lists_spare_words_that_name_themes():
 @pytest.mark.parametrize(
     ("text", "language"),
     [
+        ("my modem, my cable", "en"),
         ("I have lost my card and I would like a new one before the weekend", "en"),
         ("Je voudrais savoir à quelle heure passe le bus pour aller à la gare", "fr"),
         ("Ich habe meine Karte verloren und brauche eine neue für die Woche", "de"),

@@ -1,4 +1,4 @@
-// The place to drop files (ui/upload_box.py). They go end to end, a chunk at a time.
+// The place to drop files (pages/upload_box.py). They go end to end, a chunk at a time.
 
 const CHUNK_BYTES = 2 ** 21
 const INVITATION = "Drop files here, or click to choose"

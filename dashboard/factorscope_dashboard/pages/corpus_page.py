@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from factorscope_dashboard.page import Page
+from factorscope_dashboard.pages.upload_box import UploadBox
 from factorscope_dashboard.plots.markup import setter, tag
 from factorscope_dashboard.ui.cards import Card, prose
 from factorscope_dashboard.ui.settings import menu
-from factorscope_dashboard.ui.upload_box import UploadBox
 from factorscope_dashboard.ui.widgets import Button
 from factorscope_dashboard.uploads import Upload, Uploads
 

@@ -81,5 +81,5 @@ def detect_language(texts: Sequence[str]) -> str:
     # Many lists hold every letter and digit, which says nothing about the language.
     words = {word for word in counts if not word.isdigit() and (len(word) > 1 or word > "z")}
     covered = {code: sum(counts[w] for w in words & stop_words(code)) for code in languages()}
-    best = max(covered, key=covered.__getitem__)
+    best = max(covered, key=lambda code: (covered[code], code == "en"))  # "my" is Afrikaans too
     return best if covered[best] > _LEAST_STOP_SHARE * counts.total() else "none"

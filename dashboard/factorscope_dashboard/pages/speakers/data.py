@@ -9,12 +9,12 @@ from factorscope_dashboard.pages.speakers.downloads import downloads
 from factorscope_dashboard.pages.speakers.reading import MANIFEST_SETTINGS
 from factorscope_dashboard.pages.speakers.study import Catalogue
 from factorscope_dashboard.pages.speakers.tab import SpeakersTab
+from factorscope_dashboard.pages.upload_box import TERMS
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Notes, Plot
 from factorscope_dashboard.plots.recordings import forms_list, import_report, preview_table
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
-from factorscope_dashboard.ui.upload_box import TERMS
 
 if TYPE_CHECKING:
     from factorscope.corpora.speech.recording_files import RecordingsPreview

@@ -13,6 +13,7 @@ from factorscope.scoring.det_intervals import Intervals, Trials, det_intervals
 from factorscope_dashboard.pages.corpus_page import AUTO
 from factorscope_dashboard.pages.speakers.base import YES_OR_NO
 from factorscope_dashboard.pages.speakers.tab import SpeakersTab
+from factorscope_dashboard.pages.upload_box import TERMS
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Notes, Plot
 from factorscope_dashboard.plots.recordings import forms_list, preview_table
@@ -21,7 +22,6 @@ from factorscope_dashboard.plots.thresholds import Ladder, ladder_of
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
-from factorscope_dashboard.ui.upload_box import TERMS
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
 SCORE_SETTINGS = ("columns", "trial_columns", "distances", "score_encoding")

@@ -12,12 +12,12 @@ from factorscope_dashboard.look import look
 from factorscope_dashboard.pages.themes.reading import FILE_SETTINGS
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
+from factorscope_dashboard.pages.upload_box import TERMS
 from factorscope_dashboard.plots.corpus import corpus_plot, first_rows, preview_notes
 from factorscope_dashboard.plots.saving import file_stem
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
-from factorscope_dashboard.ui.upload_box import TERMS
 from factorscope_dashboard.ui.widgets import Download
 
 _FORMS = (
