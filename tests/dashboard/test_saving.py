@@ -92,6 +92,13 @@ def test_a_colour_bar_stands_beside_its_axes():
     assert axes.bbox.x1 < scale.bbox.x0 and scale.get_ylabel() == "Fit"
 
 
+def test_a_colour_maps_clear_shades_stay_clear():
+    boxes = hv.Rectangles([(0, 0, 1, 1, 0.0), (1, 1, 2, 2, 1.0)], vdims="shade")
+    styled(boxes, color="shade", cmap=[f"{BLUE}00", f"{BLUE}ff"])
+    [axes] = hv.render(annotated(figure([boxes], "", ""), ""), backend="matplotlib").axes
+    assert axes.collections[0].get_facecolors()[:, 3].tolist() == [0, 1]
+
+
 def test_synthetic_data_is_marked_in_every_file():
     for plot in (line_plot(), line_plot() * hv.HLine(2), det_plot({"a": SCORES}) + line_plot()):
         assert "toy (synthetic)" in words_of(as_file(plot, "svg"))
@@ -123,6 +130,12 @@ def test_latex_compiles(tmp_path):
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True)
     text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=tmp_path, text=True)
     assert all(words in text for words in ("$5 or $6", "<unk>", "[x] --y", "α – <one>", "9–10"))
+
+
+def test_a_wide_table_spans_the_page_under_stacked_headings():
+    cells = Cells(["Women, RSR2015"] * 12, [["0.123"] * 12])
+    tex = as_file(table({"a": [1]}, "Wide", cells=cells), "tex").decode()
+    assert r"\begin{table*}" in tex and tex.count(r"\shortstack[r]{Women,\\RSR2015}") == 11
 
 
 def test_threads_get_their_own_files_and_leave_matplotlib_as_it_was():

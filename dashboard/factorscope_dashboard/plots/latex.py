@@ -1,12 +1,15 @@
 """Tables as LaTeX, for the packages booktabs and graphicx."""
 
 import re
+import textwrap
 
 from factorscope_dashboard.plots.notes import Cells
 from factorscope_dashboard.plots.plain_text import Runs, printed_cells
 
+_HEADING, _LONG, _WIDE = 9, 40, 80  # characters: a heading's line, a cell that wraps, a wide table
 _MATHS = {"α": r"\alpha", "λ": r"\lambda", "★": r"\star", "−": "-", "≤": r"\leq", "≥": r"\geq"}
 _MATHS |= {"≈": r"\approx", "∞": r"\infty", "₁": "{}_1", "₂": "{}_2", "ỹ": r"\tilde{y}"}
+_MATHS |= {"✓": r"\surd"}
 _ESCAPES = {
     **{symbol: f"${command}$" for symbol, command in _MATHS.items()},
     **{special: f"\\{special}" for special in "#$%&_{}"},
@@ -22,19 +25,19 @@ _ESCAPES = {
 }
 # A letter within a word is no symbol, and a lone hyphen makes no dash.
 _SPECIAL = re.compile(r"(?<![^\W\d_])[αλỹ](?![^\W\d_₁₂])|-(?=[-–])|[^-αλỹ]")
-_TABLE = r"""\begin{table}
+_TABLE = r"""\begin{%(float)s}
 \centering\small
-\caption{%s}
+\caption{%(caption)s}
 \smallskip
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
-\begin{tabular}{@{}%s@{}}
+\begin{tabular}{@{}%(columns)s@{}}
 \toprule
-%s
+%(header)s
 \midrule
-%s
+%(body)s
 \bottomrule
 \end{tabular}}
-\end{table}
+\end{%(float)s}
 """
 
 
@@ -46,11 +49,34 @@ def _cell(runs: Runs) -> str:
     return "".join(f"\\textbf{{{escaped(text)}}}" if bold else escaped(text) for text, bold in runs)
 
 
+def _length(runs: Runs) -> int:
+    return sum(len(text) for text, _ in runs)
+
+
+def _heading(runs: Runs, room: int, side: str) -> str:
+    lines = textwrap.wrap("".join(text for text, _ in runs), room, break_long_words=False)
+    stacked = r"\\".join(map(escaped, lines))
+    return f"\\shortstack[{side}]{{{stacked}}}" if len(lines) > 1 else stacked
+
+
 def latex_table(cells: Cells, caption: str) -> str:
-    """A float that shrinks, if it must, to the width of its column."""
-    rows, alignment = printed_cells(cells)
+    """A float that shrinks, if it must, to its column; or to the page, if it is very wide."""
+    (header, *rows), alignment = printed_cells(cells)
+    widths = [
+        max([min(_length(heading), _HEADING), *map(_length, column)])
+        for heading, *column in zip(header, *rows, strict=True)
+    ]
+    headings = (
+        _heading(runs, width or 1, side)
+        for runs, width, side in zip(header, widths, alignment, strict=True)
+    )
     columns = list(alignment)
-    if any(sum(len(text) for text, _ in row[-1]) > 40 for row in rows):
-        columns[-1] = r"p{0.6\linewidth}"
-    header, *body = (" & ".join(map(_cell, row)) + r" \\" for row in rows)
-    return _TABLE % (escaped(caption), "".join(columns), header, "\n".join(body))
+    if widths[-1] > _LONG:
+        columns[-1], widths[-1] = r"p{0.6\linewidth}", _LONG
+    return _TABLE % {
+        "float": "table*" if sum(widths) + 2 * len(widths) > _WIDE else "table",
+        "caption": escaped(caption),
+        "columns": "".join(columns),
+        "header": " & ".join(headings) + r" \\",
+        "body": "\n".join(" & ".join(map(_cell, row)) + r" \\" for row in rows),
+    }

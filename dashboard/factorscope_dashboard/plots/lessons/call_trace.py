@@ -94,7 +94,7 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
         f"A column is one of {count} key words, grouped by theme. The stronger a cell's colour, "
         "the likelier that view finds the word here than in most calls.",
         legend=[Key(themes[theme], theme_style(theme)[0], "square") for theme in named],
-        html=tag("p", *telling, tag("small", " (* not in the transcript)"), class_="telling"),
+        html=tag("p", *telling, " ", tag("small", "* not in the transcript"), class_="telling"),
         csv=lambda: pd.DataFrame(
             np.column_stack([views.alphas, views.probabilities]), columns=["alpha", *views.words]
         ),

@@ -16,6 +16,9 @@ from factorscope_dashboard.plots.printing import options
 from factorscope_dashboard.plots.printing.paper import finish, new_sheet, wrap
 from factorscope_dashboard.plots.style import EXTENT, Key, axis_options, options_of, panels
 
+# Ticks are made anew at each drawing, which after `hv.render` is under a user's own settings.
+_TICKS: dict[str, Any] = {"labelsize": 6, "length": 2, "pad": 2, "width": 0.5}
+
 
 def draw_figure(plot: Any, width: float, title: str, keys: Sequence[Key], foot: str) -> Any:
     """Gives a HoloViews plot whose `state` is the sheet, `width` inches wide."""
@@ -82,7 +85,8 @@ def _draw_panel(
             )
         if (bokeh | own).get("colorbar"):
             label = bokeh.get("clabel", element.dimensions()[-1].pprint_label)
-            axes.figure.colorbar(drawn[-1].handles["artist"], ax=axes, label=label)
+            scale = axes.figure.colorbar(drawn[-1].handles["artist"], ax=axes, label=label)
+            scale.ax.tick_params(**_TICKS)
     return drawn[0]
 
 
@@ -127,6 +131,7 @@ def _set_axes(axes: Any, panel: Any, settings: dict[str, Any]) -> None:
             if sparse or not isinstance(settings.get(f"{name}ticks"), list):
                 axis.set_major_formatter("{x:g}")  # the usual one writes maths
     axes.minorticks_off()
+    axes.tick_params(**_TICKS)
     axes.grid(settings.get("show_grid", False))
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_aspect("auto")

@@ -46,7 +46,7 @@ def style_options(element: Any, colour: str) -> dict[str, Any]:
     if isinstance(element, hv.Labels | hv.Text):
         return style | _text(options, *paint("text"))
     if isinstance(element, hv.Raster | hv.QuadMesh | hv.HeatMap):
-        return style | {"alpha": options.get("alpha", 1)}
+        return style | {"alpha": options.get("alpha")}
     dots, dash = isinstance(element, hv.Scatter | hv.Points), options.get("line_dash", "solid")
     filled = dots or isinstance(element, _FILLED)
     style["linewidth"] = POINTS_PER_PIXEL * options.get("line_width", 1 if filled else 2)
@@ -63,7 +63,9 @@ def style_options(element: Any, colour: str) -> dict[str, Any]:
     (fill, fill_alpha), (line, line_alpha) = paint("fill"), paint("line")
     if isinstance(fill, hv.dim) or isinstance(fill_alpha, hv.dim):
         outline = _rgba(line, line_alpha) if options.get("line_color") else "none"
-        return style | {"color": fill, "alpha": fill_alpha, edge: outline}
+        # An alpha of 1 would make a colour map's clear shades solid.
+        faded = {"alpha": fill_alpha} if {"alpha", "fill_alpha"} & options.keys() else {}
+        return style | faded | {"color": fill, edge: outline}
     return style | {face: _rgba(fill, fill_alpha), edge: _rgba(line, line_alpha)}
 
 

@@ -24,15 +24,11 @@ FONT, GAP = "DejaVu Sans", 0.04  # matplotlib ships this font; inches
 _SETTINGS: Any = {
     "font.size": 7,
     "axes.titlesize": 7,
-    "xtick.labelsize": 6,
-    "ytick.labelsize": 6,
     "axes.linewidth": 0.5,
     "axes.labelpad": 2,
     "axes.formatter.useoffset": False,
     "grid.linewidth": 0.3,
     "grid.color": "#dfe3e9",
-    **{f"{axis}tick.major.{name}": 2 for axis in "xy" for name in ("size", "pad")},
-    **{f"{axis}tick.major.width": 0.5 for axis in "xy"},
     "figure.dpi": 300,
     "text.parse_math": False,  # a $ in a user's label is a $
     "pdf.fonttype": 42,  # TrueType: journals refuse Type 3
