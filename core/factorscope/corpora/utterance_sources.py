@@ -15,6 +15,7 @@ from factorscope.corpora.speech.audio import UnusableRecording, read_sound
 from factorscope.corpora.speech.channel import with_channel
 from factorscope.corpora.speech.front_end import FRAMES_PER_SECOND
 from factorscope.corpora.speech.recording_files import listed_recordings
+from factorscope.corpora.speech.take_sounds import recorded_sounds, voice_sounds
 from factorscope.corpora.speech.utterances import Utterances, joined, stack_takes
 from factorscope.corpora.speech_corpora import (
     MAX_CHANNEL,
@@ -58,6 +59,7 @@ def load_utterances(
     if name == "voices":
         genders = ["female", "male"] if group == "all" else [group]
         corpus = joined([_voices(gender, amount, cache) for gender in genders])
+        corpus = replace(corpus, sounds=partial(voice_sounds, amount))
     else:
         corpus = _arabic_digits(cache) if name else _recordings(source, options, cache)
         if amount:
@@ -140,7 +142,7 @@ def _recordings(
         require_range("The audio channel", options.audio_channel, 1, 1024)
     name = "DataFrame"
     if isinstance(source, str | PathLike):
-        path = Path(source).absolute()
+        source = path = Path(source).absolute()
         # "manifest.csv" alone would not tell one corpus's figures from another's.
         plain = path.stem.lower() in ("manifest", "wav") and not options.confine
         name = f"{path.resolve().parent.name}/{path.name}" if plain else path.resolve().name
@@ -148,7 +150,8 @@ def _recordings(
         headers = recording_corpus.read_headers(found)
         read = partial(recording_corpus.read_corpus, name, found, headers, options.audio_channel)
         contents = recording_corpus.contents(found, headers)
-        return _remembered(cache, read, name, options.audio_channel, contents)
+        corpus = _remembered(cache, read, name, options.audio_channel, contents)
+    return replace(corpus, sounds=partial(recorded_sounds, source, options))
 
 
 def _normalised(corpus: Utterances, gaussianise: bool | None) -> Utterances:

@@ -3,6 +3,7 @@
 A frame is [log energy, c1 ... c19], then the first derivatives of these, then the second.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from factorscope.runtime.archive import storable
 FRAMES_PER_SECOND = 100
 MIN_SPEECH_FRAMES = 10
 NARROW_RATE, WIDE_RATE = 8000, 16000
+TOP_BAND = 0.475  # of the rate: resamplers differ above this
 
 _FULL_SCALE = 32768  # Kaldi's features are made for 16-bit sample values
 _DECIBELS = 10 / np.log(10)  # in one unit of log energy
@@ -37,6 +39,18 @@ class FrontEnd:
 
     def features(self, sound: Sound) -> Array:
         """(speech frames, 3 × (cepstra + 1)) float32. The recording's gain has no effect."""
+        statics, levels = self.statics(sound)
+        speech = self._is_speech(levels)
+        statics[:, 0] -= statics[speech, 0].mean()
+        frames = with_derivatives(statics)[speech]
+        if self.gaussianise:
+            from factorscope.corpora.speech.gaussianisation import gaussianised
+
+            return gaussianised(frames)
+        return frames
+
+    def statics(self, sound: Sound) -> tuple[Array, Array]:
+        """Every frame's log energy and cepstra, and its level in decibels from full scale."""
         if len(sound.samples) < sound.rate * (MIN_SPEECH_FRAMES + 2) / FRAMES_PER_SECOND:
             milliseconds = 1000 * len(sound.samples) / sound.rate
             raise UnusableRecording(f"is too short ({milliseconds:.0f} ms)")
@@ -49,14 +63,7 @@ class FrontEnd:
         levels = _DECIBELS * (
             statics[:, 0] + np.float32(np.log((peak / _FULL_SCALE) ** 2 / window))
         )
-        speech = self._is_speech(levels)
-        statics[:, 0] -= statics[speech, 0].mean()
-        frames = with_derivatives(statics)[speech]
-        if self.gaussianise:
-            from factorscope.corpora.speech.gaussianisation import gaussianised
-
-            return gaussianised(frames)
-        return frames
+        return statics, levels
 
     def _cepstra(self, samples: Array) -> Array:
         import kaldi_native_fbank as kaldi
@@ -65,7 +72,7 @@ class FrontEnd:
         options.frame_opts.samp_freq = self.rate
         options.frame_opts.dither = 0  # the library's own is not repeatable
         options.mel_opts.num_bins = self.mel_bands
-        options.mel_opts.high_freq = 0.475 * self.rate  # resamplers differ above this
+        options.mel_opts.high_freq = TOP_BAND * self.rate
         options.num_ceps = self.cepstra + 1
         mfcc = kaldi.OnlineMfcc(options)
         for block in spans(len(samples), len(_dither())):
@@ -76,14 +83,18 @@ class FrontEnd:
 
     def _is_speech(self, levels: Array) -> Array:
         """Frames near the peak level and clear of the noise floor. Levels are in decibels."""
-        ordered = np.sort(levels)
-        # The peak is the level held for a tenth of a second, so that a click does not set it.
-        floor, peak = ordered[len(ordered) // 20], ordered[-MIN_SPEECH_FRAMES:][0]
+        floor, peak = floor_and_peak(levels)
         steady = peak < floor + _ABOVE_NOISE_DB
         if peak < (_ROOM_NOISE_DB if steady else _SILENT_DB):
             raise UnusableRecording("is silent")
         above_noise = min(floor + _ABOVE_NOISE_DB, peak - _ABOVE_NOISE_DB)
         return np.asarray(levels >= max(peak - self.speech_range_db, above_noise))
+
+
+def floor_and_peak(levels: Array) -> tuple[float, float]:
+    """The peak is the level held for a tenth of a second, so that a click does not set it."""
+    ordered = np.sort(levels)
+    return ordered[len(ordered) // 20], ordered[-MIN_SPEECH_FRAMES:][0]
 
 
 @cache
@@ -103,18 +114,26 @@ def with_derivatives(statics: Array) -> Array:
     return np.concatenate(orders, axis=1)
 
 
+def require_rate(front_end: FrontEnd, sound: Sound) -> None:
+    """To a model that has heard none, an empty upper band outweighs any speaker's traits."""
+    if sound.rate < front_end.rate:
+        raise UnusableRecording(
+            f"is sampled at {sound.rate:,} Hz, and the model needs {front_end.rate:,} Hz or "
+            "more: record it again, or train the model on recordings like it"
+        )
+
+
 def recording_features(
-    path: Path | str, front_end: FrontEnd, audio_channel: int | None = None
+    path: Path | str,
+    front_end: FrontEnd,
+    audio_channel: int | None = None,
+    require: Callable[[FrontEnd, Sound], None] = require_rate,
 ) -> Array:
     """A new recording's frames, made as those of the corpus that `front_end` came from."""
     try:
         sound = read_sound(Path(path), audio_channel)
-        if sound.rate < front_end.rate:
-            # Its empty upper band would outweigh any difference between speakers.
-            raise UnusableRecording(
-                f"is sampled at {sound.rate:,} Hz, and the model needs {front_end.rate:,} Hz or "
-                "more: record it again, or train the model on recordings like it"
-            )
-        return front_end.features(sound)
+        frames = front_end.features(sound)
+        require(front_end, sound)
     except UnusableRecording as error:
         raise InputError(f"{path} {error}.") from error
+    return frames

@@ -1,12 +1,13 @@
 """A corpus of spoken takes as feature frames: what every speech source gives the experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from factorscope.arrays import Array
+from factorscope.corpora.speech.audio import Sound
 from factorscope.corpora.speech.front_end import FrontEnd
 from factorscope.display import Displayed, frame
 from factorscope.runtime.archive import storable
@@ -33,11 +34,13 @@ class Utterances(Displayed):
     credit: str = ""
     notes: list[str] = field(default_factory=list)  # the import report, a sentence each
     front_end: FrontEnd | None = None  # None where the corpus comes as features, with no audio
+    # Reads the takes with some ids again, in any order. `load_utterances` sets it.
+    sounds: Callable[[Sequence[str]], Iterator[tuple[str, Sound]]] | None = None
 
     @property
     def key(self) -> str:
         """Names the content in cache keys. It is worked out each time, as arrays can be edited."""
-        return content_key("utterances", self)
+        return content_key("utterances", replace(self, sounds=None))
 
     def __len__(self) -> int:
         return len(self.ids)
