@@ -230,7 +230,10 @@ def test_scores_ivectors_and_the_model_download(visit, men, tmp_path):
     assert len(downloaded("i-vectors as CSV").read_text().splitlines()) == 1 + len(men)
     model = SpeakerModel.load(downloaded("Speaker model"))
     model = model.enrol("him", [men.take(row) for row in result.enrolment[result.models[0]]])
-    assert model.scores("him", [men.take(result.tests[0])]) == pytest.approx(result.scores[0], 1e-4)
+    own = result.models == result.models[0]
+    llrs = model.verify("him", [men.take(row) for row in result.tests[own]])
+    assert model.trained_for_noise
+    assert llrs[result.is_target[own]].mean() > 0 > llrs[~result.is_target[own]].mean()
 
 
 def test_each_bad_value_of_a_link_gets_a_message(visit):

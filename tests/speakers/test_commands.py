@@ -84,7 +84,7 @@ def test_exports_read_back(run, folder):
 
 
 def test_verify_accepts_the_speaker_and_rejects_another(model, folder):
-    files = [folder / name for name in ("904.wav", "absent.wav", "504.wav")]
+    files = [folder / name for name in ("904.wav", "absent.wav", "704.wav")]
     done = factorscope("verify", model, "=Zoé", *files)
     rows = rows_of(done.stdout)
     assert [row["decision"] for row in rows] == ["accept", "unusable", "reject"]
@@ -99,21 +99,20 @@ def test_verify_accepts_the_speaker_and_rejects_another(model, folder):
 
 def test_a_table_of_claims_keeps_its_rows_in_order(model, folder, tmp_path):
     (folder / "claims.csv").write_text(
-        "Path;Speaker\n504.wav;=Zoé\n904.wav;Bo\n904.wav;=Zoé\n", "cp1252"
+        "Path;Speaker\n704.wav;=Zoé\n904.wav;Bo\n904.wav;=Zoé\n", "cp1252"
     )
-    factorscope(
-        "verify", model, "--claims", folder / "claims.csv", "--output", tmp_path / "out.csv"
-    )
+    options = ["--output", tmp_path / "out.csv", "--encoding", "cp1252"]
+    factorscope("verify", model, "--claims", folder / "claims.csv", *options)
     rows = rows_of((tmp_path / "out.csv").read_text("utf-8"))
     assert [(row["path"], row["decision"]) for row in rows] == [
-        ("504.wav", "reject"),
+        ("704.wav", "reject"),
         ("904.wav", "unusable"),
         ("904.wav", "accept"),
     ]
 
 
 def test_mistakes_leave_the_model_as_it_was(model, folder):
-    before, take = model.read_bytes(), folder / "504.wav"
+    before, take = model.read_bytes(), folder / "704.wav"
     for arguments, message in [
         (["enrol", model, "=Zoé", take], "already enrolled"),
         (["enrol", model, "Bo", folder / "absent.wav"], "at least one usable recording"),

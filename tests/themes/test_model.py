@@ -88,7 +88,7 @@ def test_other_files_are_refused_with_the_reason(experiment, tmp_path):
         with pytest.raises(InputError, match="not a factorscope model, or is damaged"):
             ThemeModel.load(path)
     for comment, message in [
-        (b"factorscope 2 theme", "upgrade"),
+        (b"factorscope 99 theme", "upgrade"),
         (b"factorscope 1 speaker", "speaker"),
     ]:
         path.write_bytes(whole)

@@ -19,7 +19,7 @@ from factorscope.runtime.outputs import Output
 
 Model = TypeVar("Model")
 
-FORMAT = 1
+FORMAT = 2
 KINDS = ("theme", "speaker")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from factorscope.errors import InputError, require_range
-from factorscope_dashboard.cli.options import Jobs, working
+from factorscope_dashboard.cli.options import Encoding, Jobs, working
 from factorscope_dashboard.cli.outputs import (
     Force,
     check_outputs,
@@ -38,6 +38,12 @@ def _load(path: Path) -> "SpeakerModel":
     model.require_audio()
     if model.synthetic:
         print(f"Trained and calibrated on synthetic speech: {model.corpus}.", file=sys.stderr)
+    if not model.trained_for_noise:
+        print(
+            "This model was trained without noisy copies of its recordings, so in noise it accepts "
+            "many strangers. Save a new one, with no simulated channel.",
+            file=sys.stderr,
+        )
     return model
 
 
@@ -70,9 +76,9 @@ def enrol(
         loaded = loaded.enrol(name, takes)
         loaded.save(model)
     heard = loaded.speakers[name]
-    saying = (
-        f", saying {heard.phrase!r}" if heard.phrase else ", with a new phrase" * heard.new_phrase
-    )
+    saying = f", saying {heard.phrase!r}" if heard.phrase else ""
+    if heard.new_phrase:
+        saying = ", with a new phrase"
     print(f"Enrolled {name} in {model.name}{saying}. Takes used: {len(takes)}.")
     if len(takes) != (usual := loaded.settings.enrolment_takes):
         print(f"The likelihood ratios are calibrated for {usual} takes.", file=sys.stderr)
@@ -91,6 +97,7 @@ def verify(
     audio_channel: AudioChannel = None,
     output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
     force: Force = False,
+    encoding: Encoding = None,
     jobs: Jobs = -1,
 ) -> None:
     """Judge who speaks: CSV with a calibrated log-likelihood ratio, a row per recording."""
@@ -100,12 +107,12 @@ def verify(
 
     require_range("The prior", prior, 1e-9, 1 - 1e-9)
     header = ["speaker", "path", "llr", "probability", "decision"]
-    inputs, named = [model, claims, *(recordings or [])], claimed_recordings(claims)
+    inputs, named = [model, claims, *(recordings or [])], claimed_recordings(claims, encoding)
     check_outputs(table_output(output, header), inputs=inputs, named=named, force=force)
     loaded = _load(model)
     asked: Iterable[Claim]
     if claims and name is None:
-        asked = read_claims(claims)
+        asked = read_claims(claims, encoding)
     elif name is not None and recordings and not claims:
         loaded.require_speaker(name)
         asked = [Claim(name, str(path), path) for path in recordings]

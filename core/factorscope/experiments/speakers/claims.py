@@ -28,9 +28,10 @@ class Verdict(NamedTuple):
     problem: str = ""  # why there is no ratio
 
 
-def read_claims(path: Path) -> Iterator[Claim]:
+def read_claims(path: Path, encoding: str | None = None) -> Iterator[Claim]:
     """A table with a speaker and a path in each row. Paths are relative to the table."""
-    table = read_table(path, [*_SPEAKER_COLUMNS, *USUAL_COLUMNS["path"]], limited=False)
+    expected = [*_SPEAKER_COLUMNS, *USUAL_COLUMNS["path"]]
+    table = read_table(path, expected, limited=False, encoding=encoding)
     speaker, file = table.require(_SPEAKER_COLUMNS), table.require(USUAL_COLUMNS["path"])
     return (
         Claim(cells[speaker], cells[file], path.parent / cells[file].replace("\\", "/"))

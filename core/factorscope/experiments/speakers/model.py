@@ -13,15 +13,19 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.files.names import listed
-from factorscope.corpora.speech.front_end import FrontEnd, recording_features
+from factorscope.corpora.speech.fitness import require_fit
+from factorscope.corpora.speech.front_end import FrontEnd, recording_features, require_rate
 from factorscope.corpora.speech.utterances import Utterances
 from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
+from factorscope.experiments.speakers.copies import has_own_audio, with_copies
 from factorscope.experiments.speakers.model_checks import check_speaker_model
+from factorscope.experiments.speakers.noisy_dev import calibrate_in_rooms
 from factorscope.experiments.speakers.phrase_book import PhraseBook, fit_phrase_book
+from factorscope.experiments.speakers.profiles import Profile
 from factorscope.experiments.speakers.protocol import (
     dev_protocols,
-    group_rows,
+    hard_trials,
     model_background,
     with_unheard_phrases,
 )
@@ -33,8 +37,9 @@ from factorscope.experiments.speakers.training import (
     takes_of,
     train_verifiers,
 )
+from factorscope.experiments.speakers.trial_calibration import TrialCalibration
 from factorscope.experiments.speakers.trials import SpeakerResult, run_dev, run_protocols
-from factorscope.experiments.speakers.verifiers import Verifier
+from factorscope.experiments.speakers.verifiers import Verifier, member_scores
 from factorscope.factors.sequences import Sequences
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache
@@ -53,8 +58,11 @@ Recording = Path | str | Array  # an audio file, or its (frames, features)
 @dataclass(frozen=True)
 class Enrolled:
     speaker: Any  # what the verifier's `enrol` gave
-    phrase: str | None  # the background's phrase that the takes were heard to say
-    new_phrase: bool  # they were heard to say none of them
+    phrase: str | None  # the background's phrase that the takes may say
+    new_phrase: bool  # they more likely say none of them
+    # For a `TrialCalibration`: the takes, and how sure it is that they say a known phrase.
+    takes: list[Profile] = field(default_factory=list)
+    familiarity: float = 1.0
 
 
 @storable("speaker-model")
@@ -68,10 +76,14 @@ class SpeakerModel(Displayed):
     verifier: Verifier  # for any phrase that is not in `by_phrase`
     by_phrase: dict[str, Verifier]  # of a phrase-dependent system
     phrase_book: PhraseBook | None  # None if the background has one phrase
-    calibration: AffineCalibration
-    new_phrase_calibration: AffineCalibration
+    calibration: AffineCalibration | TrialCalibration  # the second, if trained for noise
+    new_phrase_calibration: AffineCalibration | None  # if affine, and with a phrase book
     dev_eer: float
     speakers: dict[str, Enrolled] = field(default_factory=dict)
+
+    @property
+    def trained_for_noise(self) -> bool:
+        return isinstance(self.calibration, TrialCalibration)
 
     @property
     def description(self) -> str:
@@ -100,7 +112,8 @@ class SpeakerModel(Displayed):
 
     def frames(self, recording: Recording, audio_channel: int | None = None) -> Array:
         if isinstance(recording, Path | str):
-            return recording_features(recording, self.require_audio(), audio_channel)
+            require = require_fit if self.trained_for_noise else require_rate
+            return recording_features(recording, self.require_audio(), audio_channel, require)
         frames = np.asarray(recording, np.float32)
         if frames.shape[1:] != (self.features,) or not len(frames) or not np.isfinite(frames).all():
             raise InputError(f"A take must be a finite array of (frames, {self.features}).")
@@ -112,10 +125,14 @@ class SpeakerModel(Displayed):
             raise InputError("Enrolment needs a name and at least one usable recording.")
         takes = Sequences.of([self.frames(recording) for recording in recordings])
         with parallel():
-            phrase = self.phrase_book.recognise(takes.frames) if self.phrase_book else None
+            phrase, sure = self.phrase_book.recognise(takes) if self.phrase_book else (None, 1.0)
             (speaker,) = self._verifier(phrase).enrol(takes, np.zeros(len(takes), int))
-        enrolled = Enrolled(speaker, phrase, self.phrase_book is not None and phrase is None)
+        profiles = self._profiles(takes) if self.trained_for_noise else []
+        enrolled = Enrolled(speaker, phrase, sure < 0.5, profiles, sure)
         return replace(self, speakers={**self.speakers, name: enrolled})
+
+    def _profiles(self, takes: Sequences) -> list[Profile]:
+        return [Profile.of(take, self.require_audio()) for take in takes]
 
     def _verifier(self, phrase: str | None) -> Verifier:
         return self.by_phrase.get(phrase or "", self.verifier)
@@ -132,9 +149,20 @@ class SpeakerModel(Displayed):
 
     def verify(self, name: str, recordings: Sequence[Recording]) -> Array:
         """Calibrated natural log-likelihood ratios: above 0, `name` is likelier than a stranger."""
-        new = self.require_speaker(name).new_phrase
-        calibration = self.new_phrase_calibration if new else self.calibration
-        return calibration.llr(self.scores(name, recordings))
+        claimed = self.require_speaker(name)
+        calibration = self.calibration
+        if claimed.new_phrase and self.new_phrase_calibration:
+            calibration = self.new_phrase_calibration
+        if isinstance(calibration, AffineCalibration):
+            return calibration.llr(self.scores(name, recordings))
+        if not len(recordings):
+            return np.empty(0)
+        tests = Sequences.of([self.frames(recording) for recording in recordings])
+        with parallel():
+            scores = member_scores(self._verifier(claimed.phrase), [claimed.speaker], tests)[:, 0]
+            profiles = self._profiles(tests)
+            trials = calibration.terms.of(require_finite(scores), claimed.takes, profiles)
+        return require_finite(calibration.llr(trials, claimed.familiarity))
 
     def _headline(self) -> str:
         return f"{self.description}; {len(self.speakers):,} enrolled"
@@ -147,30 +175,38 @@ class SpeakerModel(Displayed):
 def train_speaker_model(
     utterances: Utterances, candidates: Sequence[SpeakerSettings], cache: StageCache | None = None
 ) -> SpeakerModel:
-    """The candidate that is best on held-out background speakers, calibrated on their trials."""
+    """The candidate that is best on held-out background speakers, calibrated on their trials.
+
+    If the corpus has audio, degraded copies of it join the training and the calibration.
+    """
     stages = cache or StageCache()
-    utterances = replace(utterances, background=model_background(utterances, candidates[0]))
-    scores = {
-        settings.essential(): _sides(utterances, run_dev(utterances, settings, stages))
-        for settings in candidates
-    }
+    background = model_background(utterances, candidates[0])
+    clean = replace(utterances, background=background).select(background)
+    scores = {s.essential(): _sides(clean, run_dev(clean, s, stages)) for s in candidates}
     curves = {settings: det_curve(*sides) for settings, sides in scores.items()}
     best = min(curves, key=lambda settings: (curves[settings].eer, curves[settings].min_cllr))
     shared = replace(best, phrase_dependent=False)
+    folds = dev_protocols(clean, best.group, best.enrolment_takes, seed=best.seed)
 
-    rows = np.flatnonzero(group_rows(utterances, best.group) & utterances.background)
-    said = Counter(utterances.phrases[rows].tolist()).most_common(MAX_PHRASES)
-    own = {p: takes for p, _ in said if (takes := phrase_rows(utterances, rows, p)) is not None}
-    folds = dev_protocols(utterances, best.group, best.enrolment_takes, seed=best.seed)
-    book, for_new = None, scores[best]
-    by_phrase: dict[str, Verifier] = {}
     with parallel():
-        verifier = Background(utterances, rows, shared, stages).verifier()
-        if len(own) > 1 and (unheard := with_unheard_phrases(utterances, folds)):
-            book = fit_phrase_book({p: takes_of(utterances, own[p]).frames for p in own}, best.seed)
-            for_new = _sides(utterances, run_protocols(utterances, unheard, shared, stages))
-            if best.phrase_dependent:
-                by_phrase, _ = train_verifiers(utterances, rows, list(own), best, stages)
+        in_noise = has_own_audio(clean)
+        training = with_copies(clean, best.seed) if in_noise else clean
+        rows = np.arange(len(training))
+        verifier = Background(training, rows, shared, stages).verifier()
+        phrases = _phrase_takes(training)
+        knows_phrases = len(phrases) > 1
+        calibration: AffineCalibration | TrialCalibration = fit_affine(*scores[best])
+        for_new = None
+        if in_noise:
+            calibration = calibrate_in_rooms(clean, training, folds, best, stages)
+        elif knows_phrases and (unheard := with_unheard_phrases(clean, folds)):
+            for_new = fit_affine(*_sides(clean, run_protocols(clean, unheard, shared, stages)))
+        else:
+            knows_phrases = False
+        book = fit_phrase_book(phrases, best.seed, in_noise=in_noise) if knows_phrases else None
+        by_phrase: dict[str, Verifier] = {}
+        if book and best.phrase_dependent:
+            by_phrase, _ = train_verifiers(training, rows, list(phrases), best, stages)
     return SpeakerModel(
         corpus=utterances.name,
         synthetic=utterances.synthetic,
@@ -180,14 +216,20 @@ def train_speaker_model(
         verifier=verifier,
         by_phrase=by_phrase,
         phrase_book=book,
-        calibration=fit_affine(*scores[best]),
-        new_phrase_calibration=fit_affine(*for_new),
+        calibration=calibration,
+        new_phrase_calibration=for_new,
         dev_eer=curves[best].eer,
     )
 
 
+def _phrase_takes(training: Utterances) -> dict[str, Sequences]:
+    """Of the commonest phrases, those that enough speakers say."""
+    said, rows = Counter(training.phrases.tolist()), np.arange(len(training))
+    own = {p: phrase_rows(training, rows, p) for p, _ in said.most_common(MAX_PHRASES)}
+    return {p: takes_of(training, rows) for p, rows in own.items() if rows is not None}
+
+
 def _sides(utterances: Utterances, dev: SpeakerResult) -> tuple[Array, Array]:
-    """Target and non-target scores. Impostors of the other gender are too easy to count."""
-    alike = utterances.groups[dev.enrolment[dev.models, 0]] == utterances.groups[dev.tests]
-    hard = alike & ~dev.is_target
-    return dev.scores[dev.is_target], dev.scores[hard if hard.any() else ~dev.is_target]
+    """Target and non-target scores."""
+    hard = hard_trials(utterances, dev.enrolment[dev.models, 0], dev.tests)
+    return dev.scores[dev.is_target], dev.scores[hard & ~dev.is_target]

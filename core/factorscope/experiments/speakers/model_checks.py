@@ -4,8 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from factorscope.corpora.speech.front_end import NARROW_RATE, WIDE_RATE
 from factorscope.experiments.shared_checks import check_efr, check_mixture, check_subspace
-from factorscope.experiments.speakers.refined import Stream
+from factorscope.experiments.speakers.profiles import MAX_FRAMES
+from factorscope.experiments.speakers.refined import Features, Stream
 from factorscope.experiments.speakers.settings import IVECTOR_SCORINGS
+from factorscope.experiments.speakers.trial_calibration import (
+    MEASURES,
+    WARPING_TERMS,
+    TrialCalibration,
+)
 from factorscope.experiments.speakers.verifiers import (
     FusedVerifier,
     IvectorVerifier,
@@ -16,6 +22,7 @@ from factorscope.experiments.speakers.verifiers import (
 from factorscope.factors.tmfa_model import TiedMixture
 from factorscope.factors.tmfa_training import TiedSpeaker
 from factorscope.runtime.model_checks import check_types, require, shaped
+from factorscope.scoring.calibration import AffineCalibration
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.model import SpeakerModel
@@ -26,7 +33,7 @@ MAX_PASSES = 100
 
 def check_speaker_model(model: "SpeakerModel") -> None:
     features = model.features
-    require(features > 0, model.calibration.scale >= 0, model.new_phrase_calibration.scale >= 0)
+    require(features > 0)
     if front := model.front_end:  # Kaldi ends the process over options that it dislikes
         require(front.rate in (NARROW_RATE, WIDE_RATE), features == 3 * (front.cepstra + 1))
         require(2 <= front.cepstra < front.mel_bands <= MAX_MEL_BANDS, front.speech_range_db > 0)
@@ -34,8 +41,9 @@ def check_speaker_model(model: "SpeakerModel") -> None:
     if book := model.phrase_book:
         phrases = {*book.mixtures}
         require(len(phrases) > 0, phrases == {*book.least})
+        heard = _check_features(book.features, features) if book.features else features
         for mixture in (book.general, *book.mixtures.values()):
-            check_mixture(mixture, features)
+            check_mixture(mixture, heard)
     require({*model.by_phrase} <= phrases)
     require([enrolled.phrase in {None, *phrases} for enrolled in model.speakers.values()])
     users: dict[str | None, list[Any]] = {phrase: [] for phrase in (None, *model.by_phrase)}
@@ -45,6 +53,39 @@ def check_speaker_model(model: "SpeakerModel") -> None:
     for phrase, speakers in users.items():
         verifier = model.verifier if phrase is None else model.by_phrase[phrase]
         _check_verifier(verifier, speakers, features)
+        members = len(verifier.members) if isinstance(verifier, FusedVerifier) else 1
+        _check_calibration(model.calibration, members, features)
+    if line := model.new_phrase_calibration:
+        require(line.scale >= 0, not model.trained_for_noise)
+    require(not model.trained_for_noise or model.front_end is not None)
+    for enrolled in model.speakers.values():
+        require(bool(enrolled.takes) == model.trained_for_noise, 0 <= enrolled.familiarity <= 1)
+        for take in enrolled.takes:
+            require([0 < shaped(each, None, features)[0] <= MAX_FRAMES for each in take.contours])
+            shaped(take.spectrum, features // 3 - 1)
+
+
+def _check_calibration(
+    calibration: AffineCalibration | TrialCalibration, members: int, features: int
+) -> None:
+    if isinstance(calibration, AffineCalibration):
+        require(calibration.scale >= 0)
+        return
+    shaped(calibration.terms.centre, features // 3 - 1)
+    shaped(calibration.terms.scale, features // 3 - 1)
+    require(calibration.terms.scale > 0)
+    for regression, scores in [(calibration.known_phrase, members), (calibration.new_phrase, 0)]:
+        shaped(regression.ranges, 4, scores + WARPING_TERMS + MEASURES)
+        shaped(regression.weights, 2 * (scores + WARPING_TERMS) + MEASURES)
+        require(regression.ranges[1] > 0)
+
+
+def _check_features(made: Features, features: int) -> int:
+    """How many features come out."""
+    shaped(made.mean, features)
+    shaped(made.scale, features)
+    require(made.scale > 0)
+    return features + made.position
 
 
 def _check_verifier(verifier: Verifier, speakers: list[Any], features: int) -> None:
@@ -93,13 +134,11 @@ def _check_ivector(verifier: IvectorVerifier, speakers: list[Any], features: int
 
 
 def _check_stream(stream: Stream, speakers: list[Any], features: int) -> None:
-    shaped(stream.features.mean, features)
-    shaped(stream.features.scale, features)
-    features += stream.features.position
+    features = _check_features(stream.features, features)
     components = _check_tied(stream.model, features)
     phrases, _ = shaped(stream.phrase_weights, None, components)
     shaped(stream.phrase_shifts, phrases, components, features)
-    require(phrases > 0, stream.phrase_weights > 0, stream.features.scale > 0, stream.relevance > 0)
+    require(phrases > 0, stream.phrase_weights > 0, stream.relevance > 0)
     require(1 <= stream.inference.passes <= MAX_PASSES, stream.inference.evidence > 0)
     check_types(speakers, list[tuple[int, Any]])
     for phrase, shifts in speakers:

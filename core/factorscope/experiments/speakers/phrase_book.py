@@ -9,14 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.arrays import Array
+from factorscope.experiments.speakers.refined import Features
 from factorscope.factors.adaptation import map_shifts
 from factorscope.factors.gmm import DiagonalGMM, fit_gmm
+from factorscope.factors.sequences import Sequences
 from factorscope.runtime.archive import storable
 
 _GAUSSIANS = 32
 _RELEVANCE = 16.0
 _DEVIATIONS = 2.0  # below a phrase's own frames, takes fit too badly for the gain to mean anything
 _SHARE = 0.25  # of a phrase's gain on its own frames: it best parts old from new phrases on dev
+_DOUBTFUL_SHARES = np.array([0.15, 0.55])  # in noise, both kinds lie between these
 
 
 @storable("phrase-book")
@@ -25,16 +28,32 @@ class PhraseBook:
     general: DiagonalGMM
     mixtures: dict[str, DiagonalGMM]  # `general`, adapted to each phrase
     least: dict[str, tuple[float, float]]  # per frame: log-likelihood, and its gain over `general`
+    features: Features | None = None  # what the mixtures hear, if not the frames as they are
 
-    def recognise(self, frames: Array) -> str | None:
+    def recognise(self, takes: Sequences) -> tuple[str | None, float]:
+        """The phrase, and how sure that is, from 0 to 1. With 0 there is none."""
+        frames = _heard(takes, self.features)
         fits = {name: own.log_likelihood(frames).mean() for name, own in self.mixtures.items()}
         best = max(fits, key=fits.__getitem__)
         gain = fits[best] - self.general.log_likelihood(frames).mean()
-        return best if fits[best] >= self.least[best][0] and gain >= self.least[best][1] else None
+        least_fit, least_gain = self.least[best]
+        sure = float(gain >= least_gain)
+        if self.features:
+            sure = float(np.interp(gain, least_gain / _SHARE * _DOUBTFUL_SHARES, [0, 1]))
+        return (best, sure) if sure and fits[best] >= least_fit else (None, 0.0)
 
 
-def fit_phrase_book(frames: dict[str, Array], seed: int) -> PhraseBook:
-    """From the frames of two phrases or more."""
+def _heard(takes: Sequences, features: Features | None) -> Array:
+    return (features.of(takes) if features else takes).frames
+
+
+def fit_phrase_book(takes: dict[str, Sequences], seed: int, *, in_noise: bool) -> PhraseBook:
+    """From two phrases or more. In noise it goes by the order of sounds, and not their colour."""
+    features = None
+    if in_noise:
+        everything = np.concatenate([own.frames for own in takes.values()])
+        features = Features.fit(everything, by_take=True, position=True)
+    frames = {name: _heard(own, features) for name, own in takes.items()}
     general = fit_gmm(np.concatenate(list(frames.values())), _GAUSSIANS, iterations=8, seed=seed)
 
     def adapted(own: Array) -> DiagonalGMM:
@@ -50,4 +69,6 @@ def fit_phrase_book(frames: dict[str, Array], seed: int) -> PhraseBook:
         return float(fits.mean() - _DEVIATIONS * fits.std()), float(_SHARE * gain)
 
     mixtures = {name: adapted(own) for name, own in frames.items()}
-    return PhraseBook(general, mixtures, {p: least(mixtures[p], frames[p]) for p in frames})
+    return PhraseBook(
+        general, mixtures, {p: least(mixtures[p], frames[p]) for p in frames}, features
+    )

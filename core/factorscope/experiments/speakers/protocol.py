@@ -109,6 +109,13 @@ def why_no_model(utterances: Utterances, settings: SpeakerSettings) -> str:
     return ""
 
 
+def hard_trials(utterances: Utterances, claimed: Array, tested: Array) -> Array:
+    """Which trials, given by two rows each, calibrate: the other gender is too easy to count."""
+    alike: Array = utterances.groups[claimed] == utterances.groups[tested]
+    impostors = utterances.speakers[claimed] != utterances.speakers[tested]
+    return alike if (alike & impostors).any() else np.ones_like(alike)
+
+
 def with_unheard_phrases(utterances: Utterances, folds: list[Protocol]) -> list[Protocol]:
     """Each fold tests a share of its phrases alone, and trains without them."""
     protocols = []

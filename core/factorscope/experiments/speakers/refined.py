@@ -66,6 +66,12 @@ class Features:
     by_take: bool
     position: bool
 
+    @staticmethod
+    def fit(frames: Array, *, by_take: bool, position: bool) -> "Features":
+        mean, scale = frames.mean(axis=0, dtype=float), frames.std(axis=0, dtype=float)
+        standard = mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
+        return Features(*standard, by_take, position)
+
     def of(self, takes: Sequences) -> Sequences:
         lengths, frames = takes.lengths, (takes.frames - self.mean) / self.scale
         if self.by_take:
@@ -140,9 +146,7 @@ def fit_stream(
     recipe: Recipe,
 ) -> Stream:
     """Speakers and phrases are numbered from 0. `fit_ubm` takes the stream's own frames."""
-    mean, scale = takes.frames.mean(axis=0, dtype=float), takes.frames.std(axis=0, dtype=float)
-    standard = mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
-    features = Features(*standard, recipe.by_take, recipe.position)
+    features = Features.fit(takes.frames, by_take=recipe.by_take, position=recipe.position)
     heard = features.of(takes)
     ubm = fit_ubm(heard.frames)
     report("Refined factor analysers", 0, 2)
@@ -150,7 +154,9 @@ def fit_stream(
     sizes = {"gaussians": len(ubm.weights), "speaker_rank": model.speaker_rank}
     # One iteration: more fit the few background speakers ever closer, and new ones no better.
     sums = by_speakers(partial(_expect, model, recipe.inference), heard, speakers)
-    model = _smoothed(maximise(model, sums, variance_floor(ubm), recipe.ridge), len(mean), recipe)
+    model = _smoothed(
+        maximise(model, sums, variance_floor(ubm), recipe.ridge), takes.frames.shape[1], recipe
+    )
     report("Refined factor analysers", 1, 2)
     adapted = _by_phrase(model, heard, speakers, phrases, recipe)
     return Stream(features, model, *adapted, recipe.inference, recipe.relevance, sizes)

@@ -148,11 +148,15 @@ class FusedVerifier:
         return list(zip(*(member.enrol(takes, owners) for member in self.members), strict=True))
 
     def score(self, speakers: list[tuple[Any, ...]], tests: Sequences) -> Array:
-        scores = [
-            member.score([models[n] for models in speakers], tests)
-            for n, member in enumerate(self.members)
-        ]
-        return np.tensordot(self.weights, scores, 1)
+        return np.tensordot(self.weights, member_scores(self, speakers, tests), 1)
+
+
+def member_scores(verifier: Verifier, speakers: list[Any], tests: Sequences) -> Array:
+    """(members, M, U). Any verifier but a fused one is its own only member."""
+    if not isinstance(verifier, FusedVerifier):
+        return verifier.score(speakers, tests)[None]
+    members = enumerate(verifier.members)
+    return np.array([each.score([own[n] for own in speakers], tests) for n, each in members])
 
 
 def ivectors(ubm: DiagonalGMM, subspace: Subspace, utterances: Sequences) -> Array:
