@@ -88,7 +88,7 @@ path.write_text(path.read_text("utf-8").replace("sums /= sweeps", "sums /= 1 + s
 
 def test_keys_do_not_depend_on_what_a_process_has_done(install):
     busy = """
-import copy, factorscope as fs, factorscope.topics.sweep, factorscope.factors.tmfa
+import copy, factorscope as fs, factorscope.estimators.topic_sweep, factorscope.estimators.tmfa
 from factorscope.runtime.cache import NoCache
 settings = fs.ThemeSettings(spaces=2, topics=3, iterations=2, gaussians=2, size=2)
 copy.deepcopy(ThemeExperiment(fs.load_transcripts("transit"), settings, NoCache()).model())

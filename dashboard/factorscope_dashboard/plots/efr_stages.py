@@ -98,7 +98,7 @@ def efr_plot(
 
 
 def _fit_stages(vectors: Array, labels: int, narrowest: bool) -> Array:
-    from factorscope.scoring.efr import EFR
+    from factorscope.estimators.efr import EFR
 
     if vectors.ndim != 2 or len(vectors) != labels:
         raise InputError(

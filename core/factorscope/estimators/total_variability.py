@@ -7,11 +7,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from factorscope.arrays import Array
+from factorscope.estimators.validation import checked_sequences
 from factorscope.factors import defaults
 from factorscope.factors.gmm import fit_gmm
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import fit_subspace
-from factorscope.factors.validation import checked_sequences
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from factorscope.arrays import Array
 from factorscope.errors import require_range
+from factorscope.estimators.validation import checked_sequences
 from factorscope.factors import defaults
 from factorscope.factors.gmm import fit_gmm
 from factorscope.factors.mfa_model import MAX_ITERATIONS, MAX_RANK
@@ -16,7 +17,6 @@ from factorscope.factors.sequences import Sequences
 from factorscope.factors.tmfa_model import aligned_statistics, posterior
 from factorscope.factors.tmfa_sampling import align, log_likelihoods
 from factorscope.factors.tmfa_training import TASK, enrol, fit_tmfa
-from factorscope.factors.validation import checked_sequences
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel, thread_map
 

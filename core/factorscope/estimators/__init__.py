@@ -1,0 +1,1 @@
+"""The scikit-learn estimators: thin wrappers over the maths in the other folders."""
