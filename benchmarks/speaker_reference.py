@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from scipy.special import logsumexp
 
 from factorscope.arrays import Array
-from factorscope.factors.tmfa_model import TiedMixture
+from factorscope.factors.tmfa.model import TiedMixture
 
 POINTS = np.array(list(product(np.linspace(-2.5, 2.5, 15), repeat=2)))
 

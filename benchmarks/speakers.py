@@ -25,8 +25,8 @@ from factorscope.experiments.speakers.settings import SYSTEMS, SpeakerSettings
 from factorscope.experiments.speakers.training import Background, takes_of
 from factorscope.experiments.speakers.trials import run_speakers, score_phrases
 from factorscope.experiments.speakers.verifiers import MapVerifier, TiedVerifier
-from factorscope.factors.mfa_model import variance_floor
-from factorscope.factors.tmfa_training import em_step, svd_start
+from factorscope.factors.mfa import variance_floor
+from factorscope.factors.tmfa.training import em_step, svd_start
 from factorscope.runtime.cache import NoCache, StageCache
 from factorscope.runtime.workers import parallel
 

@@ -13,7 +13,7 @@ DRAWING = ("panel", "bokeh", "holoviews", "factorscope_dashboard")
 FORBIDDEN = {
     "core/factorscope": DRAWING,
     **{
-        f"core/factorscope/{layer}": ("factorscope.experiments",)
+        f"core/factorscope/{layer}": ("factorscope.experiments", "factorscope.estimators")
         for layer in ("runtime", "corpora", "topics", "factors", "scoring")
     },
     "dashboard/factorscope_dashboard/plots": tuple(

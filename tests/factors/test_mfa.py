@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from factorscope import MFA
 from factorscope.experiments.speakers.verifiers import MapVerifier
-from factorscope.factors.mfa_model import FactorMixture, em_step
+from factorscope.factors.mfa import FactorMixture, em_step
 from factorscope.factors.sequences import Sequences
 
 

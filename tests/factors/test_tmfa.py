@@ -15,16 +15,16 @@ from factorscope import TMFA, InputError
 from factorscope.experiments.speakers.verifiers import TiedVerifier
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.sequences import Sequences
-from factorscope.factors.tmfa_exact import enumerate_posterior
-from factorscope.factors.tmfa_model import (
+from factorscope.factors.tmfa.exact import enumerate_posterior
+from factorscope.factors.tmfa.model import (
     TiedMixture,
     aligned_log_likelihoods,
     aligned_statistics,
     posterior,
 )
-from factorscope.factors.tmfa_sampling import log_likelihoods, sample_alignment
-from factorscope.factors.tmfa_soft import SoftFrames, SoftInference
-from factorscope.factors.tmfa_training import em_step
+from factorscope.factors.tmfa.sampling import log_likelihoods, sample_alignment
+from factorscope.factors.tmfa.soft import SoftFrames, SoftInference
+from factorscope.factors.tmfa.training import em_step
 
 
 def toy(components=3, features=2, speaker_rank=1, channel_rank=1, seed=0, apart=1.5, loading=0.6):

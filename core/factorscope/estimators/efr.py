@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from factorscope.arrays import Array
-from factorscope.scoring.radial import apply_radial, fit_radial
+from factorscope.scoring.efr import apply_radial, fit_radial
 
 
 class EFR(TransformerMixin, BaseEstimator):

@@ -10,7 +10,7 @@ from factorscope.arrays import Array, spans
 from factorscope.errors import require_range
 from factorscope.factors import defaults
 from factorscope.factors.gmm import BLOCK, fit_gmm, normalise
-from factorscope.factors.mfa_model import MAX_ITERATIONS, MAX_RANK, fit_mfa
+from factorscope.factors.mfa import MAX_ITERATIONS, MAX_RANK, fit_mfa
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 

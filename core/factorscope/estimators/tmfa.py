@@ -12,11 +12,11 @@ from factorscope.errors import require_range
 from factorscope.estimators.validation import checked_sequences
 from factorscope.factors import defaults
 from factorscope.factors.gmm import fit_gmm
-from factorscope.factors.mfa_model import MAX_ITERATIONS, MAX_RANK
+from factorscope.factors.mfa import MAX_ITERATIONS, MAX_RANK
 from factorscope.factors.sequences import Sequences
-from factorscope.factors.tmfa_model import aligned_statistics, posterior
-from factorscope.factors.tmfa_sampling import align, log_likelihoods
-from factorscope.factors.tmfa_training import TASK, enrol, fit_tmfa
+from factorscope.factors.tmfa.model import aligned_statistics, posterior
+from factorscope.factors.tmfa.sampling import align, log_likelihoods
+from factorscope.factors.tmfa.training import TASK, enrol, fit_tmfa
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel, thread_map
 

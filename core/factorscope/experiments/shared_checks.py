@@ -5,7 +5,7 @@ from typing import Any
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.subspace import MAX_SIZE, Subspace
 from factorscope.runtime.model_checks import require, shaped
-from factorscope.scoring.radial import RadialPass
+from factorscope.scoring.efr import RadialPass
 
 
 def check_mixture(mixture: Any, features: int) -> int:

@@ -15,7 +15,7 @@ from factorscope_dashboard.plots.notes import Plot, annotated
 from factorscope_dashboard.plots.style import Key, figure, side_by_side, styled
 
 if TYPE_CHECKING:
-    from factorscope.scoring.radial import RadialPass
+    from factorscope.scoring.efr import RadialPass
 
 STAGES = {"a": "original", "b": "rotated", "c": "scaled", "d": "length-normalised"}
 

@@ -9,7 +9,7 @@ from factorscope.arrays import Array
 from factorscope.corpora.text.tokens import tokenize
 from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.corpora.text.word_errors import word_error_rate
-from factorscope.scoring.radial import apply_radial
+from factorscope.scoring.efr import apply_radial
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.experiment import ThemeExperiment

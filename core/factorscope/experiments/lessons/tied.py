@@ -6,9 +6,9 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.factors.sequences import Sequences
-from factorscope.factors.tmfa_exact import ExactPosterior, enumerate_posterior
-from factorscope.factors.tmfa_model import TiedMixture
-from factorscope.factors.tmfa_sampling import GRID, dominant_directions, sample_alignment
+from factorscope.factors.tmfa.exact import ExactPosterior, enumerate_posterior
+from factorscope.factors.tmfa.model import TiedMixture
+from factorscope.factors.tmfa.sampling import GRID, dominant_directions, sample_alignment
 
 MAX_FRAMES = 10
 TAKE_FRAMES = 45

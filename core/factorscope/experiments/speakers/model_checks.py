@@ -19,8 +19,8 @@ from factorscope.experiments.speakers.verifiers import (
     TiedVerifier,
     Verifier,
 )
-from factorscope.factors.tmfa_model import TiedMixture
-from factorscope.factors.tmfa_training import TiedSpeaker
+from factorscope.factors.tmfa.model import TiedMixture
+from factorscope.factors.tmfa.training import TiedSpeaker
 from factorscope.runtime.model_checks import check_types, require, shaped
 from factorscope.scoring.calibration import AffineCalibration
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.factors.gmm import DiagonalGMM
-from factorscope.factors.mfa_model import variance_floor
+from factorscope.factors.mfa import variance_floor
 from factorscope.factors.sequences import Sequences
-from factorscope.factors.tmfa_model import TiedMixture
-from factorscope.factors.tmfa_soft import SoftFrames, SoftInference
-from factorscope.factors.tmfa_training import (
+from factorscope.factors.tmfa.model import TiedMixture
+from factorscope.factors.tmfa.soft import SoftFrames, SoftInference
+from factorscope.factors.tmfa.training import (
     Moments,
     adapted_shifts,
     by_speakers,

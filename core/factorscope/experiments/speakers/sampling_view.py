@@ -10,8 +10,8 @@ from factorscope.experiments.speakers.protocol import evaluation_protocol
 from factorscope.experiments.speakers.settings import SpeakerSettings
 from factorscope.experiments.speakers.training import Background, phrase_rows, takes_of
 from factorscope.experiments.speakers.verifiers import TiedVerifier
-from factorscope.factors.tmfa_model import aligned_log_likelihoods
-from factorscope.factors.tmfa_sampling import GRID, fixed_alignment, sample_alignment
+from factorscope.factors.tmfa.model import aligned_log_likelihoods
+from factorscope.factors.tmfa.sampling import GRID, fixed_alignment, sample_alignment
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache
 from factorscope.runtime.workers import parallel

@@ -29,17 +29,17 @@ from factorscope.experiments.speakers.verifiers import (
     ivectors,
 )
 from factorscope.factors.gmm import DiagonalGMM, fit_gmm
-from factorscope.factors.mfa_model import fit_mfa
+from factorscope.factors.mfa import fit_mfa
 from factorscope.factors.sequences import Sequences
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import Subspace, fit_subspace
-from factorscope.factors.tmfa_model import TiedMixture
-from factorscope.factors.tmfa_training import fit_tmfa
+from factorscope.factors.tmfa.model import TiedMixture
+from factorscope.factors.tmfa.training import fit_tmfa
 from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import listening, report
 from factorscope.runtime.workers import thread_map
+from factorscope.scoring.efr import apply_radial, fit_radial
 from factorscope.scoring.plda import fit_plda
-from factorscope.scoring.radial import apply_radial, fit_radial
 
 Value = TypeVar("Value")
 

@@ -12,17 +12,17 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.factors.adaptation import adapted_scores, map_shifts
 from factorscope.factors.gmm import DiagonalGMM
-from factorscope.factors.mfa_model import FactorMixture
+from factorscope.factors.mfa import FactorMixture
 from factorscope.factors.sequences import Sequences
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import Subspace
-from factorscope.factors.tmfa_model import TiedMixture, aligned_log_likelihoods, sum_by
-from factorscope.factors.tmfa_sampling import align
-from factorscope.factors.tmfa_training import TiedSpeaker, enrol
+from factorscope.factors.tmfa.model import TiedMixture, aligned_log_likelihoods, sum_by
+from factorscope.factors.tmfa.sampling import align
+from factorscope.factors.tmfa.training import TiedSpeaker, enrol
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import checkpoint
+from factorscope.scoring.efr import RadialPass, apply_radial, unit_length
 from factorscope.scoring.plda import PLDA
-from factorscope.scoring.radial import RadialPass, apply_radial, unit_length
 
 
 class Verifier(Protocol):

@@ -6,8 +6,8 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.runtime.archive import storable
+from factorscope.scoring.efr import RadialPass, apply_radial, fit_radial
 from factorscope.scoring.linear import LinearScorer, fit_mahalanobis
-from factorscope.scoring.radial import RadialPass, apply_radial, fit_radial
 
 
 def supported_size(labels: Array) -> int:

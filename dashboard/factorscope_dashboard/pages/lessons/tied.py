@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import param
 
 from factorscope.experiments.lessons.tied import MAX_FRAMES, Takes, infer, toy_model, toy_takes
-from factorscope.factors.tmfa_model import TiedMixture
+from factorscope.factors.tmfa.model import TiedMixture
 from factorscope_dashboard.page import Page
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside, stops
 from factorscope_dashboard.plots.lessons.tied import (

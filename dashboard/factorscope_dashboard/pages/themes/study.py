@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from factorscope.experiments.themes.experiment import ThemeExperiment
     from factorscope.experiments.themes.model import ThemeModel
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult
-    from factorscope.scoring.radial import RadialPass
+    from factorscope.scoring.efr import RadialPass
 
 MAX_MIXTURE_BYTES = 2 * 10**9  # a server is shared; the command line allows more
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from factorscope.arrays import Array
 from factorscope.experiments.lessons.tied import LATENT_AXIS, Inference, Takes
-from factorscope.factors.tmfa_model import TiedMixture
+from factorscope.factors.tmfa.model import TiedMixture
 from factorscope_dashboard.plots.colours import BLUE, GREY, ORANGE, PINK, RED
 from factorscope_dashboard.plots.efr_stages import theme_columns, theme_legend
 from factorscope_dashboard.plots.lessons.drawing import (

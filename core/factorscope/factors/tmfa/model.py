@@ -2,7 +2,7 @@
 
 U utterances, S speakers, T frames, C components, D features. The R factors of an utterance are
 its speaker's, then its own channel's. An alignment holds one component number per frame; the
-paper calls it c̄. `tmfa_sampling` finds one, and here it is taken as known.
+paper calls it c̄. `sampling.py` finds one, and here it is taken as known.
 """
 
 from dataclasses import dataclass, replace
@@ -13,10 +13,10 @@ from scipy import sparse
 
 from factorscope.arrays import Array
 from factorscope.errors import InputError
-from factorscope.factors.mfa_model import FactorMixture
+from factorscope.factors.mfa import FactorMixture
 from factorscope.factors.sequences import Sequences
 from factorscope.factors.statistics import Statistics
-from factorscope.factors.tmfa_kernels import collect
+from factorscope.factors.tmfa.kernels import collect
 from factorscope.runtime.archive import storable
 
 

@@ -16,17 +16,17 @@ from factorscope.arrays import Array
 from factorscope.factors import defaults
 from factorscope.factors.adaptation import RELEVANCE
 from factorscope.factors.gmm import DiagonalGMM
-from factorscope.factors.mfa_model import variance_floor
+from factorscope.factors.mfa import variance_floor
 from factorscope.factors.sequences import Sequences, runs
 from factorscope.factors.statistics import Statistics, baum_welch
-from factorscope.factors.tmfa_model import (
+from factorscope.factors.tmfa.model import (
     Posterior,
     TiedMixture,
     aligned_statistics,
     posterior,
     sum_by,
 )
-from factorscope.factors.tmfa_sampling import align
+from factorscope.factors.tmfa.sampling import align
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import parallel, thread_map

@@ -9,7 +9,7 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.errors import InputError
-from factorscope.factors.tmfa_model import TiedMixture
+from factorscope.factors.tmfa.model import TiedMixture
 
 MAX_SEQUENCES = 2**18
 MAX_VALUES = 2**24  # in the covariances of all the sequences

@@ -1,4 +1,4 @@
-"""The two compiled loops of the TMFA. `tmfa_sampling` and `tmfa_model` prepare their inputs.
+"""The two compiled loops of the TMFA. `sampling.py` and `model.py` prepare their inputs.
 
 U utterances, T frames, C components, D features. A row of the 15 × 15 grid fills one 16-lane
 vector; the sixteenth row and lane are padding.

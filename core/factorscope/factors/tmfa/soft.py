@@ -14,8 +14,8 @@ from factorscope.arrays import Array
 from factorscope.factors.gmm import normalise
 from factorscope.factors.sequences import Sequences, runs
 from factorscope.factors.statistics import Statistics
-from factorscope.factors.tmfa_model import Posterior, TiedMixture, posterior
-from factorscope.factors.tmfa_sampling import GRID, dominant_directions, sample_alignment
+from factorscope.factors.tmfa.model import Posterior, TiedMixture, posterior
+from factorscope.factors.tmfa.sampling import GRID, dominant_directions, sample_alignment
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import checkpoint
 

@@ -10,8 +10,8 @@ import numpy as np
 from factorscope.arrays import Array, spans
 from factorscope.factors.gmm import BLOCK, DiagonalGMM
 from factorscope.factors.sequences import Sequences
-from factorscope.factors.tmfa_kernels import POINTS, REACH, search_grid
-from factorscope.factors.tmfa_model import TiedMixture, aligned_log_likelihoods
+from factorscope.factors.tmfa.kernels import POINTS, REACH, search_grid
+from factorscope.factors.tmfa.model import TiedMixture, aligned_log_likelihoods
 from factorscope.runtime.progress import checkpoint
 from factorscope.runtime.simd import LANES
 
