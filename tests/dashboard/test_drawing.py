@@ -13,7 +13,7 @@ from factorscope_dashboard.ui.drawing import Drawing
 
 def scores(seed):
     random = np.random.default_rng(seed)
-    return {name: (random.normal(2, 1, 50), random.normal(0, 1, 80)) for name in ("a", "b")}
+    return {name: (random.normal(5, 1, 500), random.normal(size=800)) for name in ("a", "b")}
 
 
 def vectors(seed):

@@ -84,7 +84,8 @@ class Drawing:
         for element, renderer in zip(elements, renderers, strict=True):
             if renderer and element.group not in (GUIDE, type(element).__name__):
                 self._share_source(element.group, renderer)
-            self._drawn.append(renderer and renderer.data_source)
+            reusable = renderer and not _colours_follow_data(element)
+            self._drawn.append(renderer.data_source if reusable else None)
             if element.group.startswith(EXTENT):
                 extents.append(renderer)
         options = axis_options(panel)
@@ -115,6 +116,12 @@ def _structure(plot: Plot) -> list[Any]:
     ]
 
 
+def _colours_follow_data(element: Any) -> bool:
+    """Without `clim`, HoloViews fixes a colour map's limits at the first data."""
+    options = options_of(element)
+    return "clim" not in options and ("cmap" in options or isinstance(element, hv.Image))
+
+
 def _columns(element: Any) -> dict[str, Any]:
     """An element's data, under the names that HoloViews gives the columns of its source."""
     if isinstance(element, hv.Image):
@@ -122,7 +129,7 @@ def _columns(element: Any) -> dict[str, Any]:
         place = {"x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom]}
         return {"image": [element.dimension_values(2, flat=False)], **place}
     values = {d.name: np.asarray(element.dimension_values(d)) for d in element.dimensions()}
-    columns = {dimension_sanitizer(name): column for name, column in values.items()}
+    columns: dict[str, Any] = {dimension_sanitizer(name): data for name, data in values.items()}
     if isinstance(element, hv.Rectangles):
         columns |= dict(zip(_SIDES, values.values(), strict=False))
     elif isinstance(element, hv.Area):
