@@ -155,8 +155,11 @@ class Request:
             raise InputError(
                 "For speakers --gaussians takes one number; --paper-table runs several."
             )
-        model = {k: v.lower() if isinstance(v, str) else v for k, v in self._some(*_MODEL).items()}
-        settings = make(gaussians=gaussians, **{"group": "all", **model})
+        given = {"group": "all", **self._some(*_MODEL)}
+        model: dict[str, Any] = {
+            k: v.lower() if isinstance(v, str) else v for k, v in given.items()
+        }
+        settings = make(gaussians=gaussians, **model)
         systems = [make(name).system for name in self._systems(speaker_settings.SYSTEMS)]
         front, options = self._some(*_FRONT_END), self._recording_options()
         utterances = load_utterances(self.source, group=settings.group, options=options, **front)

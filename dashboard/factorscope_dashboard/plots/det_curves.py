@@ -98,7 +98,7 @@ def det_plot(
     lines, legend = [], []
     for name, det in dets.items():
         label, colour = f"{names[name]} {percent(det.eer)}%", colours[name]
-        line = hv.Curve(det.thinned().probits(), label=label)
+        line = hv.Curve(dict(zip("xy", det.thinned().probits(), strict=True)), label=label)
         dash = "dashed" if name in dashed else "solid"
         lines.append(styled(line, color=colour, line_width=2, line_dash=dash))
         legend.append(Key(label, colour, "dashed" if name in dashed else "line"))

@@ -38,7 +38,7 @@ def simplex_figure(elements: list[Any], height: int = 280) -> Plot:
     """`elements` on the triangle, with a topic at each corner. A mixture p lies at p @ CORNERS."""
     margins = hv.Points([(-0.13, -0.11), (1.13, 0.98)], group=EXTENT)
     border = hv.Curve(CORNERS[[0, 1, 2, 0]], group=GUIDE)
-    places = CORNERS + [[0, -0.06], [0, -0.06], [0, 0.06]]
+    places = CORNERS + np.array([[0, -0.06], [0, -0.06], [0, 0.06]])
     names = hv.Labels({("x", "y"): places, "Label": ["topic A", "topic B", "topic C"]}, group=GUIDE)
     guides = [
         styled(margins, alpha=0),

@@ -182,7 +182,7 @@ def paper_table(
         rows.append(cells)
         last_block = block
 
-    titles = [(GROUP_NAMES[group], None) for group in groups]
+    titles: list[tuple[str, str | None]] = [(GROUP_NAMES[group], None) for group in groups]
     titles += [(f"{GROUP_NAMES[group]}, RSR2015", "quoted") for group in theirs]
     # A group is named once over its three columns, and in the others for a screen reader.
     header = [

@@ -16,7 +16,8 @@ from factorscope_dashboard.ui.settings import Slider, Text
 
 _SHOW_STOP = """
 const value = stops[Math.round(tick)]
-return percent ? `${+(100 * value).toFixed(1)}%` : `${Number.isInteger(value) ? value : +value.toPrecision(digits)}`
+if (percent) return `${+(100 * value).toFixed(1)}%`
+return `${Number.isInteger(value) ? value : +value.toPrecision(digits)}`
 """
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import holoviews as hv
 import numpy as np
@@ -42,9 +42,9 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
     rate = (len(aligned) - kinds["correct"]) / max(len(aligned) - kinds["insertion"], 1)
     counts = [(kinds[kind], label) for kind, label in _ERRORS.items()]
     text = tag("p", *parts, heard[done:LONGEST], " …" if len(heard) > LONGEST else "")
-    rows = [(word.kind, word.said, word.heard) for word in aligned] or [("", "", heard)]
+    rows: list[tuple[str, ...]] = [(word.kind, word.said, word.heard) for word in aligned]
     return table(
-        pd.DataFrame(rows, columns=["kind", "said", "heard"]),
+        pd.DataFrame(rows or [("", "", heard)], columns=["kind", "said", "heard"]),
         f"1. One transcript, about “{theme}”",
         "Errors are underlined, with what was really said above them. A dash is a dropped word, "
         "and + marks an added one."
@@ -85,7 +85,12 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
         styled(hovered, alpha=0, hover_tooltips=[("Word", "@word"), ("Theme", "@theme")]),
         styled(cursor, color=GREY, line_width=2),
     ]
-    axes = {"xlim": (0, count), "ylim": (below, top), "xaxis": None, "show_grid": False}
+    axes: dict[str, Any] = {
+        "xlim": (0, count),
+        "ylim": (below, top),
+        "xaxis": None,
+        "show_grid": False,
+    }
     expected = frames.caption(alpha, "expected", "i")
     telling = ["View ", frames.caption(alpha, "number"), " most expects ", expected]
     return annotated(

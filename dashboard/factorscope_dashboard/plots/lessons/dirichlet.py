@@ -1,7 +1,7 @@
 """The Dirichlet lesson: what the prior expects at an α, and what real documents then get."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import holoviews as hv
 import numpy as np
@@ -147,7 +147,12 @@ def mixtures_plot(
         styled(first, color="colour", line_width=0),
         styled(hv.Segments(ends | frames.at(alpha, "Cuts"), group="Cuts"), color="white"),
     ]
-    axes = {"xlim": (0, 100), "ylim": (0.45 - count, 0.55), "yaxis": None, "show_grid": False}
+    axes: dict[str, Any] = {
+        "xlim": (0, 100),
+        "ylim": (0.45 - count, 0.55),
+        "yaxis": None,
+        "show_grid": False,
+    }
     here = frames.nearest(alpha)
     return annotated(
         figure(elements, "Share of the document (%)", "", height=_HEIGHT + 5, **axes),

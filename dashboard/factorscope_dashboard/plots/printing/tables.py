@@ -1,6 +1,7 @@
 """A table as an image, ruled as in a journal."""
 
 from itertools import accumulate
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -15,7 +16,7 @@ _ROW, _SPACE = 0.17, 0.12  # inches: a row's height, and between columns
 def table_sheet(cells: Cells, width: float, title: str, foot: str) -> Figure:
     """It is wider than `width` inches if its cells need that."""
     sheet, (rows, alignment) = new_sheet(), printed_cells(cells)
-    style = {"transform": sheet.dpi_scale_trans}
+    style: dict[str, Any] = {"transform": sheet.dpi_scale_trans}
     texts = [
         [[sheet.text(0, 0, t, style, weight=400 + 300 * bold) for t, bold in runs] for runs in row]
         for row in rows
