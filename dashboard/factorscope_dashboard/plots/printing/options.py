@@ -42,7 +42,7 @@ def style_options(element: Any, colour: str) -> dict[str, Any]:
         shade = options.get(f"{part}_color", options.get("color", colour))
         return shade, options.get(f"{part}_alpha", options.get("alpha", 1))
 
-    style = {name: options[name] for name in ("cmap", "visible") if name in options}
+    style: dict[str, Any] = {name: options[name] for name in ("cmap", "visible") if name in options}
     if isinstance(element, hv.Labels | hv.Text):
         return style | _text(options, *paint("text"))
     if isinstance(element, hv.Raster | hv.QuadMesh | hv.HeatMap):
