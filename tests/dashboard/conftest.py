@@ -96,13 +96,20 @@ class Visit:
     def wait(self, state="done"):
         """Until the server has answered every move, and its work is done, failed or stopped."""
         self.page.wait_for_selector(".page", state="attached")
-        self.page.evaluate(ROUND_TRIP)
+        self._finish(ROUND_TRIP)
         ends = ",".join(f".page[data-state={end}]" for end in {state, "done", "failed"})
         root = self.page.wait_for_selector(ends, state="attached")
         assert root.get_attribute("data-state") == state
-        self.page.evaluate("() => Promise.all([...Bokeh.index.all_views()].map((v) => v.ready))")
-        self.page.evaluate(TWO_FRAMES)
+        self._finish("() => Promise.all([...Bokeh.index.all_views()].map((view) => view.ready))")
+        self._finish(TWO_FRAMES)
         return self
+
+    def _finish(self, script):
+        """As `evaluate`, which would wait for ever."""
+        self.page.evaluate(
+            f"""() => Promise.race([({script})(), new Promise((_, fail) =>
+                setTimeout(fail, {PATIENCE_MS}, new Error({json.dumps(script)})))])"""
+        )
 
     @contextmanager
     def server_paused(self):

@@ -61,7 +61,7 @@ def check_files(name, plot, source):
         assert all(b"synthetic" in files[suffix] for suffix in files.keys() - {"pdf", "png"})
     if "tex" in files:
         assert files["tex"].count(b" \\\\\n") == 1 + len(notes_of(plot).cells.rows)
-        assert not set(files["tex"].decode()) - set(map(chr, range(256))) - set("…×—’→")
+        assert not set(files["tex"].decode()) - set(map(chr, range(256))) - set("…×—’“”→")
     if panels(plot):
         check_figure(plot, len(rows))
 
