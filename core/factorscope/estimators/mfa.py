@@ -4,22 +4,50 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from factorscope.arrays import Array, spans
-from factorscope.errors import require_range
+from factorscope.errors import require_count
+from factorscope.estimators.validation import checked_vectors
 from factorscope.factors import defaults
-from factorscope.factors.gmm import BLOCK, fit_gmm, normalise
+from factorscope.factors.gmm import BLOCK, MAX_GAUSSIANS, fit_gmm, normalise
 from factorscope.factors.mfa import MAX_ITERATIONS, MAX_RANK, fit_mfa
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 
 
 class MFA(DensityMixin, BaseEstimator):
-    """A Gaussian mixture whose covariances are a diagonal plus `rank` directions (Miguel Eq. 5).
+    """A mixture of factor analysers (Miguel Eq. 5): each covariance is diagonal plus low rank.
 
-    The rows of X are independent frames. After `fit`, `model_` holds the weights, means, variances
-    and loadings, and `n_gaussians_` and `rank_` the sizes that the data allowed.
+    The rows of X are independent frames.
+
+    Parameters
+    ----------
+    n_gaussians : int
+        Components of the mixture.
+    rank : int
+        Factors of each component. 0 gives a diagonal mixture.
+    n_iter : int
+        EM iterations, after a diagonal mixture has been fitted.
+    n_jobs : int, optional
+        Threads. None uses all cores, or the choice of an enclosing `parallel`.
+    random_state : int, RandomState or None
+        Equal seeds give equal results, with any number of threads.
+
+    Attributes
+    ----------
+    model_ : object
+        The `weights`, `means`, `variances`, and `loadings` as (components, features, rank).
+    n_gaussians_, rank_ : int
+        The sizes that the data allowed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from factorscope import MFA
+    >>> frames = np.random.default_rng(0).normal(size=(200, 4))
+    >>> MFA(n_gaussians=2, rank=1).fit(frames).predict_proba(frames).shape
+    (200, 2)
     """
 
     def __init__(
@@ -37,18 +65,20 @@ class MFA(DensityMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        require_range("The rank", self.rank, 0, MAX_RANK)
-        require_range("The number of iterations", self.n_iter, 0, MAX_ITERATIONS)
+        """Fit to (frames, features). y is not used."""
+        gaussians = require_count("n_gaussians", self.n_gaussians, 1, MAX_GAUSSIANS)
+        rank = require_count("rank", self.rank, 0, MAX_RANK)
+        iterations = require_count("n_iter", self.n_iter, 0, MAX_ITERATIONS)
         frames = validate_data(self, X, dtype=np.float32)
         with parallel(self.n_jobs):
-            ubm = fit_gmm(frames, self.n_gaussians, seed=as_seed(self.random_state))
-            self.model_ = fit_mfa(ubm, frames, self.rank, iterations=self.n_iter)
+            ubm = fit_gmm(frames, gaussians, seed=as_seed(self.random_state))
+            self.model_ = fit_mfa(ubm, frames, rank, iterations=iterations)
         self.n_gaussians_, _, self.rank_ = self.model_.loadings.shape
         return self
 
     def score_samples(self, X: Any) -> Array:
-        """The log-likelihood of each frame."""
-        frames = self._frames(X)
+        """(frames,): the log-likelihood of each."""
+        frames = checked_vectors(self, X, np.float32)
         return self.model_.log_likelihood(frames)
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -57,16 +87,12 @@ class MFA(DensityMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """(frames, components): each component's responsibility."""
-        frames = self._frames(X)
+        frames = checked_vectors(self, X, np.float32)
         shares = np.hstack([self.model_.log_joint(frames[b]) for b in spans(len(frames), BLOCK)])
         normalise(shares)
         return shares.T
 
     def predict(self, X: Any) -> Array:
+        """(frames,): the likeliest component."""
         components: Array = self.predict_proba(X).argmax(axis=1)
         return components
-
-    def _frames(self, X: Any) -> Array:
-        check_is_fitted(self)
-        frames: Array = validate_data(self, X, dtype=np.float32, reset=False)
-        return frames

@@ -1,12 +1,31 @@
-"""scikit-learn's input checks, for estimators whose samples are sequences of frames."""
+"""scikit-learn's input checks, as the estimators share them."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from factorscope.arrays import Array
+
+
+class SequenceTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A transformer whose output has three axes, so that `set_output` can make no table of it."""
+
+
+def checked_classes(estimator: BaseEstimator, X: Any, y: Any) -> tuple[Array, Array, Array]:
+    """For `fit`: the vectors, the sorted classes, and each vector's place among those."""
+    vectors, y = validate_data(estimator, X, y, dtype=float)
+    check_classification_targets(y)
+    return vectors, *np.unique(y, return_inverse=True)
+
+
+def checked_vectors(estimator: BaseEstimator, X: Any, dtype: type = float) -> Array:
+    """X as a matrix with the features that `estimator` was fitted to."""
+    check_is_fitted(estimator)
+    vectors: Array = validate_data(estimator, X, dtype=dtype, reset=False)
+    return vectors
 
 
 def checked_sequences(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[Array]:

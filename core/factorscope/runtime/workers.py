@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
-from factorscope.errors import InputError, require_range
+from factorscope.errors import InputError, require_count, require_range
 from factorscope.runtime.progress import cancellable, checkpoint, progress_bar
 
 Item = TypeVar("Item")
@@ -70,6 +70,7 @@ def parallel(n_jobs: int | None = None, scheduler: str | None = None) -> Iterato
         stack.enter_context(serial_blas)
         stack.enter_context(progress_bar())
         if n_jobs is not None:
+            n_jobs = require_count("The number of jobs", n_jobs, -MAX_JOBS, MAX_JOBS)
             require_range("The number of jobs", abs(n_jobs), 1, MAX_JOBS)
             stack.callback(_jobs.reset, _jobs.set(effective_n_jobs(n_jobs)))
         if scheduler is not None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.errors import InputError, require_range
+from factorscope.errors import InputError, require_count, require_range
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
 from factorscope.runtime.simd import LANES
@@ -63,12 +63,12 @@ class SweepPlan:
 
 
 def check_sweep(spaces: int, topics: int, iterations: int | None, engine: str) -> None:
-    if engine not in DEFAULT_ITERATIONS:
+    if engine not in list(DEFAULT_ITERATIONS):
         raise InputError(f"The engine must be gibbs or gensim, not {engine!r}.")
     require_range("The number of spaces", spaces, 1, MAX_SPACES)
-    require_range("The number of topics", topics, 1, MAX_TOPICS)
+    require_count("The number of topics", topics, 1, MAX_TOPICS)
     if iterations is not None:
-        require_range("The number of iterations", iterations, 1, MAX_ITERATIONS)
+        require_count("The number of iterations", iterations, 1, MAX_ITERATIONS)
 
 
 def infer_block(tokens: Tokens, spaces: TopicSpaces) -> Array:
