@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from factorscope.arrays import Array
 from factorscope.errors import InputError, require_range
-from factorscope.estimators.validation import SequenceTransformer
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 from factorscope.topics.engines import (
@@ -21,7 +21,8 @@ from factorscope.topics.engines import (
 from factorscope.topics.spaces import BETA, Tokens
 
 
-class TopicSweep(SequenceTransformer):
+# The output has three axes, so `set_output` must not try to make a table of it.
+class TopicSweep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """One LDA model, or topic space, for each α, fitted together on word counts.
 
     Topic 3 of one space has nothing to do with topic 3 of another. So the proportions are not

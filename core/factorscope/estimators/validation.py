@@ -3,15 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from factorscope.arrays import Array
-
-
-class SequenceTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """A transformer whose output has three axes, so that `set_output` can make no table of it."""
 
 
 def checked_classes(estimator: BaseEstimator, X: Any, y: Any) -> tuple[Array, Array, Array]:
