@@ -106,6 +106,20 @@ def test_headers_that_state_no_length(tmp_path):
         )
 
 
+@pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
+def test_audio_past_a_stale_length_is_read_and_tags_are_not(tmp_path, endian):
+    soundfile.write(path := tmp_path / "a.wav", SWEEP, 8000, endian=endian)
+    data, whole, order = path.read_bytes(), read_sound(path).samples, endian.lower()
+    stale = [length.to_bytes(4, order) for length in (2036, 2000)]
+    path.write_bytes(data[:4] + stale[0] + data[8:40] + stale[1] + data[44:])
+    np.testing.assert_array_equal(read_sound(path).samples, whole)
+    np.testing.assert_array_equal(read_sound(path, start=0.5).samples, whole[4000:])
+    assert sound_info(path).seconds == len(whole) / 8000
+    for extra in (b"iXML" + (200).to_bytes(4, order) + b"x" * 200, b"TAG" + b"x" * 125, bytes(500)):
+        path.write_bytes(data + extra)
+        np.testing.assert_array_equal(read_sound(path).samples, whole)
+
+
 def test_gsm_without_a_header(tmp_path):
     soundfile.write(path := tmp_path / "a.gsm", SWEEP, 8000, "GSM610", format="RAW")
     assert np.corrcoef(read_sound(path, None, 5, 6).samples, SWEEP[40000:48000])[0, 1] > 0.95

@@ -23,6 +23,7 @@ HEADERLESS = {
 # Only formats that hold their own audio. A playlist would have FFmpeg open whatever it names.
 _FORMATS = "wav,w64,flac,ogg,mp3,nistsphere,au,aiff,caf,mov,aac,matroska,amr,asf,ircam,voc"
 _SIZE_FIELDS = {b"RIFF": "<4xI", b"RIFX": ">4xI", b"riff": "<16xQ", b"RF64": "<20xQ"}  # WAV's kinds
+_CHUNK_NAME = re.compile(rb"[ -~]{4}")
 _DAMAGED = "is damaged, or in a format that is not supported"
 _CUT_SHORT = "is cut short"
 
@@ -61,6 +62,8 @@ def decoding(path: Path) -> Iterator["Decoder"]:
             raise UnusableRecording("is SPHERE compressed with Shorten: convert it with sph2pipe")
         if _lacks_bytes(file, head, size):
             raise UnusableRecording(_CUT_SHORT)
+        if stale := _runs_past_its_length(file, head, size):
+            options["ignore_length"] = "1"
         # PyAV 18 fails on a tag that is not UTF-8 unless told otherwise. 19 has no such option.
         tags: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
         try:
@@ -68,7 +71,8 @@ def decoding(path: Path) -> Iterator["Decoder"]:
             container = av.open(file, "r", headerless, container_options=options, **tags)
         except (av.FFmpegError, OSError) as error:
             raise UnusableRecording(_DAMAGED) from error
-        yield Decoder(stack.enter_context(container), size, is_rifx=head.startswith(b"RIFX"))
+        is_rifx = head.startswith(b"RIFX")
+        yield Decoder(stack.enter_context(container), size, is_rifx=is_rifx, stale=stale)
 
 
 def _lacks_bytes(file: BinaryIO, head: bytes, size: int) -> bool:
@@ -88,12 +92,36 @@ def _lacks_bytes(file: BinaryIO, head: bytes, size: int) -> bool:
     return size + 64 < declared < 0x7F000000
 
 
+def _runs_past_its_length(file: BinaryIO, head: bytes, size: int) -> bool:
+    """Whether a WAV file's audio goes on after its stated end, as when a recorder was stopped."""
+    if head[:4] not in (b"RIFF", b"RIFX"):
+        return False
+    field, at, name = _SIZE_FIELDS[head[:4]], 12, b""
+    while name != b"data":
+        file.seek(at)
+        if len(chunk := file.read(8)) < 8 or not _CHUNK_NAME.match(chunk):
+            return False
+        name, (length,) = chunk[:4], struct.unpack(field, chunk)
+        at += 8 + length + length % 2
+    if size - at <= 64:
+        return False
+    file.seek(at - length % 2)  # some writers leave out the byte that pads an odd length
+    rest = file.read(2**16)
+    for after in (rest, rest[1:]):
+        is_chunk = _CHUNK_NAME.match(after) and struct.unpack_from(field, after)[0] <= size - at
+        if is_chunk or after.startswith((b"ID3", b"TAG", b"APETAGEX", b"RIFF")):
+            return False
+    return any(rest) or size - at > len(rest)  # a few zeros are padding
+
+
 class Decoder:
     """The first audio track of an open file."""
 
-    def __init__(self, container: Any, size: int, *, is_rifx: bool) -> None:
+    def __init__(self, container: Any, size: int, *, is_rifx: bool, stale: bool) -> None:
+        """A `stale` header states too short a length."""
         import av
 
+        self._stale = stale
         self.tracks = len(container.streams.audio)
         if not self.tracks:
             raise UnusableRecording("holds no audio")
@@ -101,6 +129,8 @@ class Decoder:
         codec = self._stream.codec_context
         # Writers of G.726 disagree on the order of its bits, and the wrong one decodes to noise.
         if codec is None or not codec.channels or not codec.sample_rate or "g726" in codec.name:
+            raise UnusableRecording(_DAMAGED)
+        if (container.format.name, codec.name) == ("aiff", "gsm"):  # FFmpeg miscounts its length
             raise UnusableRecording(_DAMAGED)
         if is_rifx and codec.name.endswith("le"):  # FFmpeg overlooks that it is big-endian
             swapped: Any = av.CodecContext.create(codec.name.removesuffix("le") + "be", "r")
@@ -131,7 +161,7 @@ class Decoder:
         """The length without decoding. It may use up the file."""
         import av
 
-        if stated := self._stated_seconds():
+        if not self._stale and (stated := self._stated_seconds()):
             return stated
         try:
             ticks = sum(packet.duration or 0 for packet in self._container.demux(self._stream))
@@ -176,7 +206,7 @@ class Decoder:
         stated, kind = self._stated_seconds(), self._container.format.name
         if kind in ("mp3", "aac", "amr"):
             # With no count in the header, the length is a guess: the size over one bit rate.
-            counted = stated * (self._stream.bit_rate or 0) / 8 > 1.02 * self._size
+            counted = stated * (self._codec.bit_rate or 0) / 8 > 1.02 * self._size
         elif kind == "nistsphere":  # some older stereo corpora count the samples of both channels
             counted = self._stream.duration != self.position * self.channels
         else:
