@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from factorscope import InputError, det_curve
 from factorscope.corpora.scores.score_files import read_scores
+from factorscope.corpora.speech.audio import Sound, read_sound
 from factorscope.corpora.speech.voices import Take
 from factorscope.experiments.speakers.model import SpeakerModel
 from factorscope_dashboard.cli import app
@@ -109,6 +110,25 @@ def test_a_table_of_claims_keeps_its_rows_in_order(model, folder, tmp_path):
         ("904.wav", "unusable"),
         ("904.wav", "accept"),
     ]
+
+
+def test_claims_are_cut_at_their_times(model, folder, tmp_path):
+    own, other = (read_sound(folder / name) for name in ("904.wav", "704.wav"))
+    both = Sound(np.r_[own.samples, other.samples], own.rate)
+    (tmp_path / "both.wav").write_bytes(both.wav())
+    cut, end = len(own.samples), len(both.samples)
+    rows = [f"=Zoé,both.wav,{times},x" for times in (f"0,{cut}", f"{cut},{end}", "5,")]
+    (claims := tmp_path / "claims.csv").write_text(
+        "\n".join(["speaker,path,start,end,room", *rows]), "utf-8"
+    )
+    with pytest.raises(InputError, match="give --time-unit"):
+        factorscope("verify", model, "--claims", claims)
+    done = factorscope("verify", model, "--claims", claims, "--time-unit", "samples")
+    whole = rows_of(
+        factorscope("verify", model, "=Zoé", folder / "904.wav", folder / "704.wav").stdout
+    )
+    assert [row["llr"] for row in rows_of(done.stdout)] == [*(row["llr"] for row in whole), ""]
+    assert "'room'" in done.stderr and "has no end on line 4" in done.stderr
 
 
 def test_mistakes_leave_the_model_as_it_was(model, folder):

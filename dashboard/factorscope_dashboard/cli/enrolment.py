@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from factorscope.corpora.speech_corpora import TIME_UNITS
 from factorscope.errors import InputError, require_range
-from factorscope_dashboard.cli.options import Encoding, Jobs, working
+from factorscope_dashboard.cli.options import Encoding, Jobs, column, working
 from factorscope_dashboard.cli.outputs import (
     Force,
     check_outputs,
-    claimed_recordings,
     table_output,
 )
 
@@ -97,6 +97,11 @@ def verify(
     audio_channel: AudioChannel = None,
     output: Annotated[Path | None, typer.Option(help="A CSV file to write.")] = None,
     force: Force = False,
+    start: Annotated[str | None, column("The claims' column of start times, if unusual.")] = None,
+    end: Annotated[str | None, column("The claims' column of end times, if unusual.")] = None,
+    time_unit: Annotated[
+        str | None, typer.Option(help=f"Of the claims' times: {', '.join(TIME_UNITS)}.")
+    ] = None,
     encoding: Encoding = None,
     jobs: Jobs = -1,
 ) -> None:
@@ -107,12 +112,19 @@ def verify(
 
     require_range("The prior", prior, 1e-9, 1 - 1e-9)
     header = ["speaker", "path", "llr", "probability", "decision"]
-    inputs, named = [model, claims, *(recordings or [])], claimed_recordings(claims, encoding)
+    times = {
+        role: chosen for role, chosen in [("start", start), ("end", end)] if chosen is not None
+    }
+    reading = encoding, times, time_unit
+    inputs = [model, claims, *(recordings or [])]
+    named = (claim.path for table in [claims] if table for claim in read_claims(table, *reading))
     check_outputs(table_output(output, header), inputs=inputs, named=named, force=force)
     loaded = _load(model)
     asked: Iterable[Claim]
     if claims and name is None:
-        asked = read_claims(claims, encoding)
+        notes: list[str] = []
+        asked = read_claims(claims, *reading, notes)
+        sys.stderr.writelines(f"{note}\n" for note in notes)
     elif name is not None and recordings and not claims:
         loaded.require_speaker(name)
         asked = [Claim(name, str(path), path) for path in recordings]

@@ -16,8 +16,10 @@ from factorscope.runtime.progress import checkpoint
 __all__ = [
     "AUDIO_SUFFIXES",
     "MAX_SECONDS",
+    "WHOLE",
     "Sound",
     "SoundInfo",
+    "Span",
     "UnusableRecording",
     "read_sound",
     "sound_info",
@@ -26,6 +28,9 @@ __all__ = [
 
 MAX_SECONDS = 3600  # of one recording or segment
 MAX_SAMPLES = 2**28  # of one recording or segment, over all its channels
+
+Span = tuple[float, float | None]  # a start and an end in seconds; None is the file's end
+WHOLE: Span = 0.0, None
 
 AUDIO_SUFFIXES = {
     *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist", ".au", ".aif", ".aiff"),

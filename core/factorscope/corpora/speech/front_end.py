@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.speech.audio import Sound, UnusableRecording, read_sound
+from factorscope.corpora.speech.audio import WHOLE, Sound, Span, UnusableRecording, read_sound
 from factorscope.errors import InputError
 from factorscope.runtime.archive import storable
 
@@ -128,10 +128,11 @@ def recording_features(
     front_end: FrontEnd,
     audio_channel: int | None = None,
     require: Callable[[FrontEnd, Sound], None] = require_rate,
+    span: Span = WHOLE,
 ) -> Array:
     """A new recording's frames, made as those of the corpus that `front_end` came from."""
     try:
-        sound = read_sound(Path(path), audio_channel)
+        sound = read_sound(Path(path), audio_channel, *span)
         frames = front_end.features(sound)
         require(front_end, sound)
     except UnusableRecording as error:

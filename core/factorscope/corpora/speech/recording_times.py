@@ -40,6 +40,7 @@ class TakeTimes:
         roles = [role for role in ("start", "end") if role in places]
         if roles == ["start"] and "duration" in places:
             roles.append("duration")
+        self.roles = roles  # that are read
         self._name, self._info = table.name, cache(sound_info)
         self._headers = {role: table.header[places[role]] for role in roles}
         if not unit and {*map(name_key, table.header)} >= _SPEECHBRAIN:

@@ -13,6 +13,7 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.files.names import listed
+from factorscope.corpora.speech.audio import WHOLE, Span
 from factorscope.corpora.speech.fitness import require_fit
 from factorscope.corpora.speech.front_end import FrontEnd, recording_features, require_rate
 from factorscope.corpora.speech.utterances import Utterances
@@ -110,10 +111,13 @@ class SpeakerModel(Displayed):
             raise InputError(f"The model has no speaker {name!r}: {known}.")
         return self.speakers[name]
 
-    def frames(self, recording: Recording, audio_channel: int | None = None) -> Array:
+    def frames(
+        self, recording: Recording, audio_channel: int | None = None, span: Span = WHOLE
+    ) -> Array:
+        """Of a file, only the `span` between two times in seconds."""
         if isinstance(recording, Path | str):
             require = require_fit if self.trained_for_noise else require_rate
-            return recording_features(recording, self.require_audio(), audio_channel, require)
+            return recording_features(recording, self.require_audio(), audio_channel, require, span)
         frames = np.asarray(recording, np.float32)
         if frames.shape[1:] != (self.features,) or not len(frames) or not np.isfinite(frames).all():
             raise InputError(f"A take must be a finite array of (frames, {self.features}).")
