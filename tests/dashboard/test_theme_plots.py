@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from factorscope import det_curve
-from factorscope.topics.engines import paper_alphas
+from factorscope.topics.priors import paper_alphas
 from factorscope_dashboard.pages.themes.page import ThemesPage
 from factorscope_dashboard.plots.colours import theme_style
 from factorscope_dashboard.plots.det_curves import det_plot

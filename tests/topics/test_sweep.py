@@ -10,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from factorscope import EFR, InputError, MahalanobisClassifier, TopicSweep
-from factorscope.topics.engines import infer_block, paper_alphas
+from factorscope.topics.engines import SweepPlan, infer_block
+from factorscope.topics.priors import paper_alphas
 from factorscope.topics.relevance import relevant_words
 from factorscope.topics.spaces import Tokens
 
@@ -78,6 +79,18 @@ def test_a_new_process_and_a_cpu_without_wide_vectors_agree(counts, tmp_path, cp
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=os.environ | cpu, check=True)
     expected = TopicSweep([0.1, 1], 6, 3).fit_transform(counts)
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), expected)
+
+
+def test_spaces_of_several_betas_and_sizes_are_fitted_as_asked_and_padded(counts):
+    alphas, tokens = np.tile([0.1, 1.0], 3), Tokens.of(counts)
+    topics, betas = np.repeat([3, 3, 5], 2), np.repeat([0.01, 2, 0.01], 2)
+    sweep = SweepPlan(alphas, topics, 5, 0, beta=betas).fit(tokens)
+    assert [(b.topics, b.beta) for b in sweep.blocks] == [(3, 0.01), (3, 2), (5, 0.01)]
+    mixtures, words = sweep.mixtures(tokens), sweep.word_probabilities()
+    np.testing.assert_array_equal((mixtures > 0).sum(axis=2), np.tile(topics, (60, 1)))
+    np.testing.assert_allclose(np.einsum("dsk,skw->ds", mixtures, words), 1, atol=1e-4)
+    alone = TopicSweep([0.1, 1], n_topics=3, n_iter=5).fit_transform(counts)
+    np.testing.assert_array_equal(mixtures[:, :2, :3], alone)
 
 
 def test_the_stages_chain_in_a_pipeline(counts):

@@ -8,7 +8,8 @@ from sklearn.utils.validation import validate_data
 from factorscope.arrays import Array
 from factorscope.errors import require_count
 from factorscope.estimators.validation import checked_vectors
-from factorscope.scoring.efr import MAX_PASSES, apply_radial, fit_radial
+from factorscope.limits import MAX_EFR_PASSES
+from factorscope.scoring.efr import apply_radial, fit_radial
 
 
 class EFR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -42,7 +43,10 @@ class EFR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to (vectors, features). y is not used."""
         vectors = validate_data(self, X, dtype=float, ensure_min_samples=2)
-        passes, rank = require_count("n_passes", self.n_passes, 1, MAX_PASSES), self.n_components
+        passes, rank = (
+            require_count("n_passes", self.n_passes, 1, MAX_EFR_PASSES),
+            self.n_components,
+        )
         if rank is not None:
             rank = require_count("n_components", rank, 1, 2**31)
         self.passes_ = fit_radial(vectors, passes, rank)

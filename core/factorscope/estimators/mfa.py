@@ -10,8 +10,9 @@ from factorscope.arrays import Array, spans
 from factorscope.errors import require_count
 from factorscope.estimators.validation import checked_vectors
 from factorscope.factors import defaults
-from factorscope.factors.gmm import BLOCK, MAX_GAUSSIANS, fit_gmm, normalise
-from factorscope.factors.mfa import MAX_ITERATIONS, MAX_RANK, fit_mfa
+from factorscope.factors.gmm import BLOCK, fit_gmm, normalise
+from factorscope.factors.mfa import fit_mfa
+from factorscope.limits import MAX_EM_ITERATIONS, MAX_GAUSSIANS, MAX_RANK
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 
@@ -68,7 +69,7 @@ class MFA(DensityMixin, BaseEstimator):
         """Fit to (frames, features). y is not used."""
         gaussians = require_count("n_gaussians", self.n_gaussians, 1, MAX_GAUSSIANS)
         rank = require_count("rank", self.rank, 0, MAX_RANK)
-        iterations = require_count("n_iter", self.n_iter, 0, MAX_ITERATIONS)
+        iterations = require_count("n_iter", self.n_iter, 0, MAX_EM_ITERATIONS)
         frames = validate_data(self, X, dtype=np.float32)
         with parallel(self.n_jobs):
             ubm = fit_gmm(frames, gaussians, seed=as_seed(self.random_state))

@@ -11,12 +11,12 @@ from factorscope.arrays import Array
 from factorscope.errors import require_count
 from factorscope.estimators.validation import checked_sequences
 from factorscope.factors import defaults
-from factorscope.factors.gmm import MAX_GAUSSIANS, fit_gmm
-from factorscope.factors.mfa import MAX_ITERATIONS, MAX_RANK
+from factorscope.factors.gmm import fit_gmm
 from factorscope.factors.sequences import Sequences
 from factorscope.factors.tmfa.model import aligned_statistics, posterior
 from factorscope.factors.tmfa.sampling import align, log_likelihoods
 from factorscope.factors.tmfa.training import TASK, enrol, fit_tmfa
+from factorscope.limits import MAX_EM_ITERATIONS, MAX_GAUSSIANS, MAX_RANK
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel, thread_map
 
@@ -87,7 +87,7 @@ class TMFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             require_count("speaker_rank", self.speaker_rank, 1, MAX_RANK),
             require_count("channel_rank", self.channel_rank, 0, MAX_RANK),
         )
-        iterations = require_count("n_iter", self.n_iter, 0, MAX_ITERATIONS)
+        iterations = require_count("n_iter", self.n_iter, 0, MAX_EM_ITERATIONS)
         utterances = Sequences.of(checked_sequences(self, X, reset=True))
         speakers = np.arange(len(utterances)) if y is None else column_or_1d(y)
         check_consistent_length(utterances.lengths, speakers)

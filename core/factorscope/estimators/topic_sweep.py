@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from factorscope.arrays import Array
 from factorscope.errors import InputError, require_range
+from factorscope.limits import PRIOR_RANGE
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 from factorscope.topics.engines import (
@@ -16,8 +17,8 @@ from factorscope.topics.engines import (
     MAX_TOKENS,
     SweepPlan,
     check_sweep,
-    paper_alphas,
 )
+from factorscope.topics.priors import paper_alphas
 from factorscope.topics.spaces import BETA, Tokens
 
 
@@ -87,6 +88,7 @@ class TopicSweep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             raise InputError("alphas must be a flat list, with one number for each space.")
         iterations = int(self.n_iter or DEFAULT_ITERATIONS[self.engine])
         topics, seed = int(self.n_topics), as_seed(self.random_state)
+        require_range("beta", self.beta, *PRIOR_RANGE)
         plan = SweepPlan(self.alphas_, topics, iterations, seed, self.engine, self.beta)
         with parallel(self.n_jobs):
             self.sweep_ = plan.fit(self._tokens(X, reset=True))
@@ -101,7 +103,7 @@ class TopicSweep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """(spaces × topics,): the names of the columns of `transform(X).reshape(len(X), -1)`."""
         check_is_fitted(self)
-        places = np.ndindex(len(self.sweep_), self.sweep_.blocks[0].topics)
+        places = np.ndindex(len(self.sweep_), self.sweep_.most_topics)
         return np.array([f"space{space}_topic{topic}" for space, topic in places], object)
 
     @property

@@ -3,7 +3,8 @@
 from typing import Any
 
 from factorscope.factors.gmm import DiagonalGMM
-from factorscope.factors.subspace import MAX_SIZE, Subspace
+from factorscope.factors.subspace import Subspace
+from factorscope.limits import MAX_VECTOR_SIZE
 from factorscope.runtime.model_checks import require, shaped
 from factorscope.scoring.efr import RadialPass
 
@@ -15,14 +16,14 @@ def check_mixture(mixture: Any, features: int) -> int:
     shaped(mixture.variances, components, features)
     require(mixture.weights > 0, abs(mixture.weights.sum() - 1) < 1e-3, mixture.variances > 0)
     if not isinstance(mixture, DiagonalGMM):
-        require(shaped(mixture.loadings, components, features, None)[2] <= MAX_SIZE)
+        require(shaped(mixture.loadings, components, features, None)[2] <= MAX_VECTOR_SIZE)
     return components
 
 
 def check_subspace(ubm: DiagonalGMM, subspace: Subspace, features: int) -> int:
     """Returns the size of its vectors."""
     size = shaped(subspace.loadings, check_mixture(ubm, features), features, None)[2]
-    require(1 <= size <= MAX_SIZE)
+    require(1 <= size <= MAX_VECTOR_SIZE)
     return size
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.errors import InputError, require_range
+from factorscope.limits import MAX_GAUSSIANS
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import serial_blas, thread_map
 
-MAX_GAUSSIANS = 2048
 VARIANCE_FLOOR = 1e-3  # as a share of each feature's overall variance
 BLOCK = 1024  # frames whose working arrays stay in the processor's cache
 TASK = 8 * BLOCK  # frames that a worker takes at once

@@ -17,8 +17,6 @@ from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import parallel, thread_map
 
-MAX_RANK = 200
-MAX_ITERATIONS = 1000
 NEGLIGIBLE = 1e-6  # a component's share of a frame that the M step leaves out
 _TILE = 2**18  # projections that stay in the processor's cache
 

@@ -14,12 +14,12 @@ from factorscope.errors import require_range
 from factorscope.factors import defaults
 from factorscope.factors.posteriors import solve_posteriors
 from factorscope.factors.statistics import Statistics
+from factorscope.limits import MAX_VECTOR_SIZE
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
 from factorscope.runtime.simd import LANES
 from factorscope.runtime.workers import serial_blas, thread_map
 
-MAX_SIZE = 600
 BLOCK = 192  # utterances whose posteriors a worker holds at once
 
 
@@ -119,7 +119,7 @@ def fit_subspace(
     seed: int = 0,
 ) -> Subspace:
     """EM from a random T. The size is cut to what the utterances and the supervector can span."""
-    require_range("The vector size", size, 1, MAX_SIZE)
+    require_range("The vector size", size, 1, MAX_VECTOR_SIZE)
     utterances, components, features = statistics.first.shape
     shape = (components, features, min(size, utterances, components * features))
     start = np.random.default_rng(seed).standard_normal(shape, np.float32)

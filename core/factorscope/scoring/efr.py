@@ -6,9 +6,9 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.errors import require_range
+from factorscope.limits import MAX_EFR_PASSES
 from factorscope.runtime.archive import storable
 
-MAX_PASSES = 20
 RANK_TOLERANCE = 1e-9  # eigenvalues below this share of the largest are float32 rounding
 
 
@@ -37,7 +37,7 @@ class RadialPass:
 
 def fit_radial(vectors: Array, passes: int = 1, max_rank: int | None = None) -> list[RadialPass]:
     """Each pass is fitted to the output of the one before, and keeps at most `max_rank` axes."""
-    require_range("The number of EFR passes", passes, 1, MAX_PASSES)
+    require_range("The number of EFR passes", passes, 1, MAX_EFR_PASSES)
     fitted: list[RadialPass] = []
     for _ in range(passes):
         vectors = apply_radial(fitted[-1:], vectors)

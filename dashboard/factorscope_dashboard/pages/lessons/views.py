@@ -5,6 +5,7 @@ from functools import partial
 from typing import ClassVar
 
 from factorscope.experiments.lessons.call_trace import call_vector, call_views, examples_by_errors
+from factorscope.topics.priors import paper_alphas
 from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside
 from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.plots.lessons.call_trace import (
@@ -83,8 +84,7 @@ class ViewsLesson(TranscriptsPage):
 
     def settle(self) -> None:
         super().settle()
-        step = 50 / self.topics / self.spaces
-        stops = tuple(float(f"{n * step:.5g}") for n in range(1, self.spaces + 1))
+        stops = tuple(float(f"{alpha:.5g}") for alpha in paper_alphas(self.spaces, self.topics))
         self.adjust("alpha", scope=stops, stops=stops, default=stops[len(stops) // 2 - 1])
 
     def request(self) -> None:

@@ -11,6 +11,7 @@ import param
 
 from factorscope.corpora.transcript_sources import MAX_WER, TRANSCRIPT_CORPORA
 from factorscope.experiments.themes.settings import LIMITS, ThemeSettings
+from factorscope.topics.priors import paper_alphas
 from factorscope_dashboard.pages.corpus_page import CorpusPage, column_name
 from factorscope_dashboard.pages.themes.study import Source, Study
 from factorscope_dashboard.serving.requests import Answer
@@ -165,4 +166,5 @@ def source_line(corpus: str, settings: ThemeSettings, *more: str) -> str:
 def alpha_stops(spaces: int, topics: int) -> tuple[float, ...]:
     """The sweep's α, thinned to be even on the log scale, and rounded to read well in a URL."""
     numbers = {*np.rint(np.geomspace(1, spaces, MOST_ALPHA_STOPS)).tolist(), (spaces + 9) // 10}
-    return tuple(float(f"{n / spaces * 50 / topics:.5g}") for n in sorted(numbers))
+    alphas = paper_alphas(spaces, topics)
+    return tuple(float(f"{alphas[int(n) - 1]:.5g}") for n in sorted(numbers))
