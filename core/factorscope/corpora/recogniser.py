@@ -51,7 +51,7 @@ class _Pieces:
 
 def with_recognition_errors(corpus: Transcripts, wer: float) -> Transcripts:
     """The corpus as a recogniser with about this word error rate would have written it."""
-    texts = recognise(corpus.texts, wer, corpus.rows("train").tolist())
+    texts = recognise(corpus.texts, wer, corpus.fitted.tolist())
     measured = word_error_rate(corpus.texts, texts)
     return replace(
         corpus,
