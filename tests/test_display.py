@@ -74,6 +74,27 @@ def test_frames_hold_the_numbers(experiment, takes):
     assert fs.det_curve([1], [0]).to_frame().miss.tolist() == [0, 0, 1]
 
 
+def test_frames_and_reprs_hold_with_few_labels_or_none(experiment):
+    calls = experiment.corpus.to_frame().drop(columns="split")
+    calls.loc[30:, "theme"] = None
+    calls.loc[30, "theme"] = "once"
+    few = fs.ThemeExperiment(fs.load_transcripts(calls), experiment.settings)
+    result = few.result()
+    documents = result.to_frame()
+    assert documents.split.tolist() == ["cross-validation"] * 30 + ["rare"] + ["unlabelled"] * 59
+    for frame in (documents, few.corpus.to_frame()):
+        assert frame.theme.fillna("").tolist() == calls.theme.fillna("").tolist()
+    assert (documents.theme == documents.predicted)[:30].mean() == result.accuracy()
+    assert fs.load_transcripts(few.corpus.to_frame()).theme_names() == few.corpus.theme_names()
+    for thing in (result, few.sweep.curve(), few.table([2], [4]), summarise(few, [2], [4])):
+        html = thing._repr_html_()
+        assert "cross-validation" in html and "test" not in html and "dev" not in html
+    none = fs.ThemeExperiment(fs.load_transcripts(calls[["text"]]), experiment.settings)
+    assert "90 unlabelled" in none.corpus._repr_html_()
+    assert list(none.sweep.curve().to_frame()) == ["alpha", "entropy"]
+    assert "too few labels" in summarise(none, [2], [4])._repr_html_()
+
+
 def test_the_table_is_still_a_dict(experiment):
     table = experiment.table([2], [3, 4])
     assert isinstance(table, dict) and list(table) == [(2, 3), (2, 4)]

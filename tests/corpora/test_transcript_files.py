@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from factorscope.corpora.files import tables
-from factorscope.corpora.text import transcript_files, transcript_import
+from factorscope.corpora.text import protocols, transcript_files, transcript_import
 from factorscope.corpora.text.transcript_files import preview, stream_transcripts
 from factorscope.corpora.transcript_sources import load_transcripts
 from factorscope.errors import InputError
@@ -28,6 +28,12 @@ def write(path, rows, encoding="utf-8", **dialect):
     return path
 
 
+@pytest.fixture(autouse=True)
+def twenty_labels_are_plenty(monkeypatch):
+    monkeypatch.setattr(protocols, "FEW_LABELS", 0)
+    monkeypatch.setattr(protocols, "FEW_PER_THEME", 0)
+
+
 @pytest.fixture
 def load(tmp_path):
     def load(rows, header=("text", "label"), **options):
@@ -37,7 +43,7 @@ def load(tmp_path):
 
 
 def calls_of(corpus):
-    return [(text, corpus.themes[n]) for text, n in zip(corpus.texts, corpus.labels, strict=True)]
+    return list(zip(corpus.texts, corpus.theme_names(), strict=True))
 
 
 def write_folder(folder, calls=CALLS):
@@ -93,8 +99,7 @@ def test_a_label_file_that_is_a_table(tmp_path, header):
     labels = write(tmp_path / "key.csv", header + rows)
     text = write_kaldi(tmp_path / "kaldi", labels="other") / "text"
     assert calls_of(load_transcripts(text, labels_file=labels)) == CALLS
-    with pytest.raises(InputError, match="needs a label file"):
-        load_transcripts(text)
+    assert calls_of(load_transcripts(text)) == [(text, "") for text, _ in CALLS]
 
 
 @pytest.mark.parametrize("form", ["tables", "folders", "kaldi"])
@@ -142,11 +147,10 @@ def test_theme_names_stay_text_and_spellings_merge(load):
 
 def test_empty_texts_stay_and_unlabelled_rows_are_reported(load):
     corpus = load([("", "Tarifs"), ("sans thème", ""), ("et le la", "Tarifs"), *CALLS])
-    assert calls_of(corpus) == [("", "Tarifs"), ("et le la", "Tarifs"), *CALLS]
-    assert corpus.ids[:3] == ["1", "3", "4"]
+    assert calls_of(corpus) == [("", "Tarifs"), ("sans thème", ""), ("et le la", "Tarifs"), *CALLS]
     report = " ".join(corpus.notes)
     assert "Kept 2 that are empty or all stop words" in report
-    assert "Left out 1 with no theme: '2'" in report
+    assert "Kept 1 with no label" in report
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -170,22 +174,15 @@ def test_a_given_split_is_kept_and_its_leaks_reported(load):
     ("rows", "third", "message"),
     [
         (CALLS[:10], "", "only theme is 'Itinéraire': at least two"),
-        (CALLS[:11], "", "one example of 'Tarifs': each theme needs at least 2"),
-        ([], "", "no transcript with a theme"),
-        ([[*call, "one"] for call in CALLS], "group", "Nothing is left for dev"),
+        ([], "", "has no transcript"),
         ([[*call, "spare"] for call in CALLS], "split", "Line 2 has the split 'spare'"),
-        ([[*call, "test"] for call in CALLS], "split", "no train example of 'Itinéraire'"),
+        ([[*call, "test"] for call in CALLS], "split", "no transcript to train on"),
         (CALLS, "Label", "several columns named 'label'"),
     ],
 )
 def test_messages(load, rows, third, message):
     with pytest.raises(InputError, match=message):
         load(rows, ["text", "label", third])
-
-
-def test_a_folder_of_one_theme_names_it(tmp_path):
-    with pytest.raises(InputError, match="only theme is 'Tarifs'"):
-        load_transcripts(write_folder(tmp_path, CALLS[10:]))
 
 
 def test_chosen_columns_language_and_errors(load, tmp_path):
@@ -263,8 +260,8 @@ def test_plain_ids_may_start_again_on_each_sheet(tmp_path):
 def test_a_data_frame_is_a_table(load):
     frame = pd.DataFrame([*CALLS, ("sans thème", None)], columns=["Text", "Reason"])
     corpus = load_transcripts(frame.astype({"Reason": "category"}), label="Reason")
-    assert calls_of(corpus) == CALLS
-    assert corpus.split.tolist() == load(CALLS).split.tolist()
+    assert calls_of(corpus) == [*CALLS, ("sans thème", "")]
+    assert corpus.split[:-1].tolist() == load(CALLS).split.tolist()
     with pytest.raises(InputError, match="DataFrame, not list"):
         load_transcripts(CALLS)
 

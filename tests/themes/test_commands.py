@@ -39,7 +39,9 @@ def run(calls_csv, tmp_path_factory):
 
 def test_json_holds_the_cores_numbers(run, experiment, corpus):
     folder, result = run
-    assert result["documents"] == {s: len(corpus.rows(s)) for s in ("train", "dev", "test")}
+    assert result["documents"] == {
+        s: len(corpus.rows(s)) for s in ("train", "dev", "test", "unlabelled")
+    }
     assert result["themes"] == corpus.themes
     assert [point["test"] for point in result["per_alpha"]] == list(experiment.sweep.curve().test)
     assert [(cell["gaussians"], cell["size"]) for cell in result["table"]] == [(2, 20), (4, 20)]

@@ -1,5 +1,6 @@
 """Any source of transcripts by name or path. Light to import: the loaders come when called."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -60,7 +61,7 @@ def load_transcripts(
     group: str | int | None = None,
     id: str | int | None = None,
     split: str | int | None = None,
-    labels_file: str | Path | None = None,
+    labels_file: str | Path | Sequence[str | Path] | None = None,
     encoding: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
@@ -76,6 +77,7 @@ def load_transcripts(
     1: None looks for the usual names, and "" uses no column. `encoding` is that of files that are
     not UTF-8, `header` says whether a table has one, `sheet` picks one sheet of a workbook, and
     `layout` is "table", "call", "lines", "kaldi" or "fasttext"; None leaves each to the file.
+    `labels_file` gives labels by id, beside or in place of the source's own; it may be a list.
     `seed` decides only the split of a file that has none.
     """
     from factorscope.corpora.text.tokens import stop_words

@@ -13,7 +13,13 @@ from factorscope.arrays import Array, spans
 from factorscope.corpora.text.tokens import detect_language
 from factorscope.errors import InputError
 from factorscope.experiments.themes.cvectors import fit_cvectors, view_statistics
-from factorscope.experiments.themes.front import count_words, fit_front, sweep_plan, tokenize_all
+from factorscope.experiments.themes.front import (
+    count_words,
+    fit_front,
+    sweep_plan,
+    tokenize_all,
+    with_themes,
+)
 from factorscope.experiments.themes.model import BATCH, ThemeModel
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.seeds import as_seed
@@ -73,12 +79,14 @@ class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         plan, rows = sweep_plan(settings, len(texts)), np.arange(len(texts))
         language = self.language or detect_language(texts)
         with parallel(self.n_jobs):
-            words = count_words(tokenize_all(texts), rows, labels, language, settings.view_words)
+            words = count_words(tokenize_all(texts), rows, language, settings.view_words)
+            words = with_themes(words, rows, labels)
             tokens = Tokens.of(words.counts)
             sweep = plan.fit(tokens)
             self._front, views = fit_front(words, sweep, sweep.mixtures(tokens), rows, seed)
             statistics = view_statistics(views, rows, settings.gaussians, seed)
-            self._head = fit_cvectors(statistics, labels, 1, seed, settings.size).head
+            [cvectors] = fit_cvectors(statistics, labels, 1, seed, settings.size)
+            self._head = cvectors.head
         self.n_gaussians_, self.size_ = len(self._head.ubm.weights), self._head.subspace.size
         self.model_ = ThemeModel(
             system="cvector",

@@ -57,8 +57,9 @@ def discriminative_words(counts: Any, labels: Array, size: int) -> Array:
     members = sparse.csr_array(labels == np.arange(labels.max() + 1)[:, None], dtype=float)
     by_theme = (members @ counts).toarray()  # (themes, words)
     frequency = by_theme / np.maximum(by_theme.sum(axis=1, keepdims=True), 1)
-    idf = np.log(counts.shape[0] / (counts > 0).sum(axis=0))
-    gini = np.sum((by_theme / by_theme.sum(axis=0)) ** 2, axis=0)  # Σ P(theme | w)²
+    # Some words may be in unlabelled documents only.
+    idf = np.log(counts.shape[0] / np.maximum((counts > 0).sum(axis=0), 1))
+    gini = np.sum((by_theme / np.maximum(by_theme.sum(axis=0), 1)) ** 2, axis=0)  # Σ P(theme | w)²
     rankings = np.argsort(-frequency * idf * gini, axis=1, kind="stable")
     in_turn = dict.fromkeys(rankings[:, :size].T.ravel().tolist())
     return np.sort(list(in_turn)[:size])

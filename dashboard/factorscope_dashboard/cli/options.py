@@ -39,7 +39,10 @@ READING_OPTIONS = {
     "group": _column_of("groups to keep on one side of the split"),
     "id": _column_of("ids; rows that share one are turns of a call"),
     "split": _column_of("train, dev and test"),
-    "labels_file": Annotated[Path | None, typer.Option("--labels", help="A file of themes by id.")],
+    "labels_file": Annotated[
+        list[Path] | None,
+        typer.Option("--labels", help="A file of themes by id, added to the source's. Repeatable."),
+    ],
     "encoding": Annotated[
         str | None, typer.Option(help="Of files that are not UTF-8, such as cp1252 or big5.")
     ],

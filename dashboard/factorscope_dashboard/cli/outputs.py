@@ -35,7 +35,7 @@ def report_output(path: Path) -> Output:
 
 def check_outputs(
     *outputs: Output | None,
-    inputs: Sequence[Path | str | None],
+    inputs: Sequence[Path | str | list[Path] | None],
     named: Iterable[Path] = (),
     force: bool,
 ) -> None:
@@ -50,7 +50,8 @@ def check_outputs(
         if sum(other.is_relative_to(place) for other in places) > 1 and not place.is_dir():
             raise InputError(f"Writing {output.path} would replace another file of this command.")
     if existing := {_identity(output.path): output for output in wanted if output.path.is_file()}:
-        given = [Path(path) for path in inputs if path]
+        lists = (one if isinstance(one, list) else [one] for one in inputs)
+        given = [Path(path) for path in chain(*lists) if path]
         # What an earlier run left in a source folder is no input.
         foreign = {identity: output for identity, output in existing.items() if output.loss()}
         _refuse(existing, chain(given, named))

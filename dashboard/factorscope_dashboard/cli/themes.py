@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,6 +34,8 @@ from factorscope_dashboard.cli.outputs import (
 if TYPE_CHECKING:
     from factorscope.experiments.themes.results import SystemResult
     from factorscope.experiments.themes.summary import ThemeSummary
+
+SHOWN_TOPICS = 5
 
 app = typer.Typer()
 
@@ -95,6 +98,8 @@ def themes(
     corpus = load_transcripts(source, seed=seed, **reading)
     for note in corpus.notes:
         print(note, file=sys.stderr)
+    if save:
+        corpus.require_labels()
     with working(jobs, scheduler):
         summary = summarise(ThemeExperiment(corpus, settings), *grid, names)
         if save:
@@ -106,45 +111,80 @@ def themes(
     else:
         _print_summary(summary)
     if save:
-        print(f"Saved {summary.best}, the best system on dev, to {save}.", file=sys.stderr)
-
-
-def _accuracies(result: "SystemResult") -> list[str]:
-    return [
-        "{:.1%} ({:.1%}–{:.1%})".format(result.accuracy(split), *result.interval(split)).replace(
-            "%", ""
+        learnt = len(corpus.for_model().rows("train"))
+        print(
+            f"Saved {summary.best}, the best system on {corpus.protocol.dev}, to {save}. It has "
+            f"learnt from {learnt:,} labels.",
+            file=sys.stderr,
         )
-        for split in ("dev", "test")
-    ]
+
+
+def _accuracies(result: "SystemResult", splits: Iterable[str]) -> list[str]:
+    rates = ((result.accuracy(split), *result.interval(split)) for split in splits)
+    return ["{:.1f} ({:.1f}–{:.1f})".format(*(100 * rate for rate in row)) for row in rates]
 
 
 def _print_summary(summary: "ThemeSummary") -> None:
-    corpus, curve = summary.experiment.corpus, summary.curve
-    sizes = " / ".join(str(len(corpus.rows(split))) for split in ("train", "dev", "test"))
-    print(f"{corpus.name}: {len(corpus.themes)} themes, {sizes} train / dev / test documents")
+    corpus = summary.experiment.corpus
+    print(f"{corpus.name}: {corpus.sizes()}")
     if corpus.credit:
         print(corpus.credit)
+    print(corpus.protocol.sentence)
+    if corpus.themes:
+        _print_accuracies(summary)
+    else:
+        _print_topics(summary)
+
+
+def _print_accuracies(summary: "ThemeSummary") -> None:
+    protocol, curve = summary.experiment.corpus.protocol, summary.curve
+    splits = protocol.columns
+    header = [name.capitalize() for name in splits.values()]
+    cells = summary.table.values()
     print_table(
         "c-vector accuracy, % (95% interval), at the sizes really used",
-        ["Gaussians", "Size", "Dev", "Test"],
-        [[*map(str, cell.used.values()), *_accuracies(cell)] for cell in summary.table.values()],
+        ["Gaussians", "Size", *header],
+        [[*map(str, cell.used.values()), *_accuracies(cell, splits)] for cell in cells],
     )
     if any(cell.used["gaussians"] == 1 < asked for (asked, _), cell in summary.table.items()):
         print("One Gaussian is used where more would hide the themes: try more --spaces.")
     print_table(
-        "Systems: accuracy, % (95% interval), and pooled EER on test",
-        ["System", "Dev", "Test", "EER", "Chosen on dev"],
+        f"Systems: accuracy, % (95% interval), and pooled EER on {protocol.test}",
+        ["System", *header, "EER", f"Chosen on {protocol.dev}"],
         [
             [
                 name,
-                *_accuracies(result),
+                *_accuracies(result, splits),
                 f"{100 * result.det().eer:.1f}",
                 ", ".join(f"{setting} {value:g}" for setting, value in result.used.items()),
             ]
             for name, result in summary.systems.items()
         ],
     )
+    picked = f"; the one that {protocol.dev} picks, {curve.test[curve.chosen]:.1%}."
     print(
         f"\nThe {len(curve.alphas)} single spaces score {curve.test.min():.1%} to "
-        f"{curve.test.max():.1%} on test; the one that dev picks, {curve.test[curve.chosen]:.1%}."
+        f"{curve.test.max():.1%} on {protocol.test}{picked if len(splits) > 1 else '.'}"
+    )
+
+
+def _print_topics(summary: "ThemeSummary") -> None:
+    curve, cvectors = summary.curve, summary.experiment.cvectors()
+    rows = []
+    for space in sorted({0, curve.chosen, len(curve.alphas) - 1}):
+        topics, shares = summary.topics(space), curve.topic_shares[space]
+        about = [f"{curve.alphas[space]:.3g}", f"{curve.entropy[space]:.1f}"]
+        for topic in (-shares).argsort(kind="stable")[:SHOWN_TOPICS]:
+            rows.append([*about, str(topic), f"{shares[topic]:.0%}", " ".join(topics[topic][:6])])
+            about = ["", ""]
+    print_table(
+        "The largest topics over α, with the mean entropy of a call's topics",
+        ["α", "Bits", "Topic", "Share", "Words"],
+        rows,
+    )
+    spread = cvectors.head.backend.efr[0].eigenvalues
+    print(
+        "\nc-vectors of size {size:g} on {gaussians:g} Gaussians".format(**cvectors.used)
+        + f": EFR evens out variances from {spread[-1]:.2g} to {spread[0]:.2g}. --export writes "
+        "them, and `factorscope report` plots EFR's stages."
     )

@@ -70,7 +70,7 @@ def _check(cost: Cost, lighter: str) -> None:
 def theme_cost(experiment: "ThemeExperiment") -> Cost:
     """The sweep with one cell of c-vectors, or the TF-IDF systems if they cost more."""
     settings, sweep = experiment.settings, experiment.sweep
-    documents, trained = len(experiment.corpus.texts), len(sweep.train)
+    documents, trained = len(experiment.corpus.texts), len(sweep.fitted)
     spaces, topics, gaussians = settings.spaces, settings.topics, settings.gaussians
     counts, words = sweep.words.counts, len(sweep.words.view_words)
     tokens, blocks = float(counts.sum()), len(sweep.plan.blocks())

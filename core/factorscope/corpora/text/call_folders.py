@@ -10,7 +10,7 @@ from factorscope.corpora.files.table_formats import Row
 from factorscope.corpora.files.tables import Table
 from factorscope.corpora.files.text_files import encodings_of
 from factorscope.corpora.text.call_files import CALL_SUFFIXES, PLAIN_SUFFIXES, call_name, call_text
-from factorscope.corpora.text.reading import SPLIT_SPELLINGS
+from factorscope.corpora.text.reading import SPLIT_SPELLINGS, UNLABELLED_NAMES
 
 
 def calls_table(
@@ -19,7 +19,7 @@ def calls_table(
     """The columns are id, text, label and, where folders give one, split."""
     ids = {file: file.relative_to(folder).as_posix() for file in files}
     calls = _one_format_each(ids, notes)
-    places = _places(calls, folder)
+    places = _places(calls)
     if strays := [ids[file] for file in calls if file not in places]:
         notes.append(f"Left out files outside the folders of the split: {listed(strays, 5)}.")
     if any(file.suffix.lower() not in PLAIN_SUFFIXES for file in places):
@@ -48,22 +48,21 @@ def _one_format_each(ids: dict[Path, str], notes: list[str]) -> dict[Path, list[
     return {same[0]: folders for (*folders, _), same in formats.items()}
 
 
-def _places(calls: dict[Path, list[str]], top: Path) -> dict[Path, list[str]]:
-    """Each call's theme and, if folders give one, its split."""
+def _places(calls: dict[Path, list[str]]) -> dict[Path, list[str]]:
+    """Each call's theme, or "", and its split if folders give one."""
     levels = zip(*calls.values(), strict=False)
     shared = [names[0] for names in takewhile(lambda names: len({*names}) == 1, levels)]
     folders = {file: names[len(shared) :] for file, names in calls.items()}
-    nested = [file for file in folders if folders[file]]
-    if not nested:  # the folder itself is the one theme
-        return {file: [[top.name, *shared][-1]] for file in calls}
+    unlabelled = {f for f in folders if folders[f] and name_key(folders[f][0]) in UNLABELLED_NAMES}
+    nested = [file for file in folders if folders[file] and file not in unlabelled]
     split = {}
     for file in nested:
         if sides := [name for name in folders[file] if name_key(name) in SPLIT_SPELLINGS]:
             themes = [*folders[file], ""]
             themes.remove(sides[0])
-            split[file] = [themes[0], sides[0]]
+            split[file] = ["" if name_key(themes[0]) in UNLABELLED_NAMES else themes[0], sides[0]]
     # Beside other themes, a folder "Train" or "Validation" with no subfolders is a theme.
     themed = sum(1 for theme, _ in split.values() if theme)
-    if len(split) == len(nested) or 2 * themed > len(nested):
-        return split
-    return {file: names[:1] or [""] for file, names in folders.items()}
+    if split and (len(split) == len(nested) or 2 * themed > len(nested)):
+        return split | {file: ["", ""] for file in calls if file in unlabelled}
+    return {f: names[:1] if names and f not in unlabelled else [""] for f, names in folders.items()}

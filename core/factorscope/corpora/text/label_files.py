@@ -3,20 +3,38 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from factorscope.corpora.files.names import listed, name_key
+from factorscope.corpora.files.names import listed, name_key, spelling_key
 from factorscope.corpora.files.table_formats import Row
-from factorscope.corpora.files.tables import TABLE_SUFFIXES, Table, read_table, require_size
+from factorscope.corpora.files.tables import (
+    TABLE_SUFFIXES,
+    Table,
+    read_table,
+    require_size,
+    spreadsheet_cell,
+)
 from factorscope.corpora.files.text_files import kaldi_rows
+from factorscope.corpora.text import turns
 from factorscope.corpora.text.call_files import call_name
 from factorscope.corpora.text.reading import USUAL_NAMES, Reading
 from factorscope.errors import InputError
 
+MOST_CHANGES = 50  # that the import report names
+
 _LABEL_NAMES = ("utt2label", "utt2theme", "utt2intent", "utt2class", "labels", "label", "themes")
 _ID_NAMES = ("id", *USUAL_NAMES["id"], "file", "file_name", "path", "audio", "name", "call")
+
+
+@dataclass
+class _Entries:
+    """What a label file holds."""
+
+    names: dict[str, str]  # by role, the name that its column is to have
+    values: dict[str, list[str]] = field(default_factory=dict)  # by id, a cell per role
+    texts: dict[str, str] = field(default_factory=dict)  # by id, in a sheet that `suggest` wrote
 
 
 def label_file_in(folder: Path) -> Path | None:
@@ -29,46 +47,119 @@ def label_file_in(folder: Path) -> Path | None:
 def labels_any(path: Path, calls: Iterable[Path], reading: Reading) -> bool:
     """Whether a file gives the theme of any of these calls."""
     with suppress(InputError):
-        _, values = _entries(path, reading, [], "label")
+        values = _entries(path, reading, [], "label").values
         return not {*map(_stem, values)}.isdisjoint(_stem(call.name) for call in calls)
     return False
 
 
 def with_labels(
-    table: Table, path: Path, reading: Reading, notes: list[str], role: str = "label"
+    table: Table,
+    path: Path,
+    reading: Reading,
+    notes: list[str],
+    role: str = "label",
+    *,
+    adding: bool = False,
 ) -> Table:
-    """The table with the columns of another file, looked up by id. A lone column takes `role`."""
-    names, values = _entries(path, reading, notes, role)
-    column = table.require(_ID_NAMES, reading.chosen.get("id") or None)
-    by_stem = defaultdict(list)
-    for name in values:
-        by_stem[_stem(name)].append(name)
-    matched: dict[str, str] = {}  # the transcript's id, by the file's
+    """The table with the columns of another file, looked up by id. A lone column takes `role`.
 
-    def values_of(name: str) -> list[str]:
-        similar = [name] if name in values else by_stem.get(_stem(name), [])
-        found = [key for key in similar if key == name or _fits(key, name)]
-        for key in found:
-            if matched.setdefault(key, name) != name or values[key] != values[found[0]]:
-                raise InputError(
-                    f"{path.name} does not tell {listed(sorted({*found, name, matched[key]}))} "
-                    "apart: give each id in full, with its folder."
-                )
-        return values[found[0]] if found else [""] * len(names)
-
+    They replace the table's own or, when `adding`, only the cells for which they have a value.
+    """
+    entries = _entries(path, reading, notes, role)
+    head, table = turns.peek(table)
+    found = _own_columns(table, head, reading, entries)
+    own = {role: found[role] for role in entries.names if adding and role in found}
+    added = [name for role, name in entries.names.items() if role not in own]
     at = len(table.header) - bool(table.parts)  # a stack's own column stays last
+    matcher = _Matcher(path.name, entries)
 
     def rows() -> Iterator[Row]:
-        for line, cells in table.rows:
-            yield line, cells and [*cells[:at], *values_of(cells[column]), *cells[at:]]
-        if not matched:
-            raise InputError(f"{path.name} has none of the ids of {table.name}.")
-        if unused := [name for name in values if name not in matched]:
-            notes.append(f"These ids of {path.name} have no transcript: {listed(unused, 5)}.")
+        changed = {}
+        for line, cells, key, name in turns.named_rows(table, found):
+            if not cells:
+                yield line, cells
+                continue
+            text = cells[found["text"]] if "text" in found else ""
+            values = dict(zip(entries.names, matcher.values(name, key, text), strict=True))
+            cells = list(cells)
+            for role, column in own.items():
+                old, new = cells[column], values.pop(role)
+                if old and new and spelling_key(old) != spelling_key(new):
+                    changed[f"{listed([name])} from {listed([old])} to {listed([new])}"] = role
+                cells[column] = new or old
+            yield line, [*cells[:at], *values.values(), *cells[at:]]
+        notes.extend(matcher.finish(table.name))
+        for role in dict.fromkeys(changed.values()):
+            some = [change for change, what in changed.items() if what == role]
+            more = f" and {len(some) - MOST_CHANGES:,} more" if len(some) > MOST_CHANGES else ""
+            notes.append(
+                f"{path.name} changes the {role} of {', '.join(some[:MOST_CHANGES])}{more}."
+            )
 
-    taken = set(map(name_key, names))
-    own = [f"{name} (own)" if name_key(name) in taken else name for name in table.header]
-    return replace(table, header=[*own[:at], *names, *own[at:]], rows=rows())
+    taken = set(map(name_key, added))
+    header = [f"{name} (own)" if name_key(name) in taken else name for name in table.header]
+    return replace(table, header=[*header[:at], *added, *header[at:]], rows=rows())
+
+
+def _own_columns(
+    table: Table, head: list[list[str]], reading: Reading, entries: _Entries
+) -> dict[str, int]:
+    """The table's column of each role. The id's is the one by which the label file names calls."""
+    chosen = reading.chosen
+    for role in ("label", "group", "split"):
+        try:
+            table.column([], chosen.get(role))
+        except InputError:  # a label file may have it
+            del chosen[role]
+    found = turns.find_columns(table, head, chosen, USUAL_NAMES)
+    if not entries.texts and (ids := table.column(_ID_NAMES, chosen.get("id") or None)) is not None:
+        found["id"] = ids
+    return found
+
+
+class _Matcher:
+    """Finds each call in a label file, and refuses one that leaves a doubt about which is meant."""
+
+    def __init__(self, file: str, entries: _Entries) -> None:
+        self.file, self.entries = file, entries
+        self.by_stem = defaultdict(list)
+        for name in entries.values:
+            self.by_stem[_stem(name)].append(name)
+        self.matched: dict[str, tuple[str, turns.Key]] = {}  # the call, by the file's id
+        self.sheet_texts = set(entries.texts.values())
+        self.expected: set[str] = set()  # the sheet's texts that are not at their row numbers
+        self.elsewhere: set[str] = set()  # those that are at others
+
+    def values(self, name: str, key: turns.Key, text: str) -> list[str]:
+        values, texts = self.entries.values, self.entries.texts
+        similar = [name] if name in values else self.by_stem.get(_stem(name), [])
+        found = [one for one in similar if one == name or _fits(one, name)]
+        call = name, key if texts else 0  # a plain label file labels every row with that id
+        for one in found:
+            if self.matched.setdefault(one, call) != call or values[one] != values[found[0]]:
+                names = listed(sorted({*found, name, self.matched[one][0]}))
+                raise InputError(
+                    f"{self.file} does not tell {names} apart: give each id in full, with its "
+                    'folder. If ids start again in each sheet or split, give --id "" throughout.'
+                )
+        if isinstance(key, int) and texts.get(name) != text:
+            self.expected.add(texts.get(name, ""))
+            self.elsewhere |= {text} & self.sheet_texts
+        return values[found[0]] if found else [""] * len(self.entries.names)
+
+    def finish(self, table: str) -> list[str]:
+        """Notes for the report."""
+        if self.expected & self.elsewhere - {""}:
+            raise InputError(
+                f"The ids of {self.file} are row numbers, and the rows of {table} have moved: "
+                "put them back in their order, with new rows at the end."
+            )
+        if not self.matched:
+            raise InputError(f"{self.file} has none of the ids of {table}.")
+        unused = [name for name in self.entries.values if name not in self.matched]
+        return (
+            [f"These ids of {self.file} have no transcript: {listed(unused, 5)}."] if unused else []
+        )
 
 
 def _stem(name: str) -> str:
@@ -81,53 +172,66 @@ def _fits(key: str, name: str) -> bool:
     return ours.endswith(theirs) or theirs.endswith(ours)
 
 
-def _entries(
-    path: Path, reading: Reading, notes: list[str], role: str
-) -> tuple[list[str], dict[str, list[str]]]:
-    """The names of the columns that it adds, and their values by id."""
+def _entries(path: Path, reading: Reading, notes: list[str], role: str) -> _Entries:
     if not path.is_file():
         raise InputError(f"There is no file {str(path)!r}.")
     require_size(path.name, path.stat().st_size)
     if path.suffix.lower() in TABLE_SUFFIXES:
         names, rows = _table_entries(path, reading, notes)
     else:
-        names, rows = [role], kaldi_rows(path, reading.encoding, notes)
-    values: dict[str, list[str]] = {}
-    for line, (name, *cells) in rows:
-        if name and values.setdefault(name, cells) != cells:
+        names, rows = {role: role}, kaldi_rows(path, reading.encoding, notes)
+    entries = _Entries(names)
+    for line, row in rows:
+        name, *cells = map(_as_typed, row)
+        if len(cells) > len(names):
+            entries.texts[name] = cells.pop()
+        if name and not any(entries.values.get(name, ())):
+            entries.values[name] = cells
+        elif name and any(cells) and entries.values[name] != cells:
             raise InputError(f"Line {line} of {path.name} gives {name!r} a second {role}.")
-    return names, values
+    return entries
+
+
+def _as_typed(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if spreadsheet_cell(cell[1:]) == cell else cell
 
 
 def _table_entries(
     path: Path, reading: Reading, notes: list[str]
-) -> tuple[list[str], Iterator[Row]]:
-    """A table with a header, or two columns without one. Each row has its id first."""
+) -> tuple[dict[str, str], Iterator[Row]]:
+    """A table with a header, or two columns without. A row is an id, its values and any text."""
     chosen = reading.chosen
     table = read_table(
         path, [*reading.expected, *_ID_NAMES], encoding=reading.encoding, notes=notes
     )
     ids = table.column([*filter(None, [chosen.get("id")]), *_ID_NAMES])
-    found = {}
+    found, names = {}, {}
     for role in ("label", "group", "split"):
         column = table.column([chosen[role]] if chosen.get(role) else USUAL_NAMES[role])
         if column is not None:
-            found[chosen.get(role) or role] = column
+            found[role], names[role] = column, chosen.get(role) or role
+    if "label" not in found and (column := table.column(USUAL_NAMES["label"])) is not None:
+        found["label"] = column
     named = [column for column, name in enumerate(table.header) if name]
     rows = table.rows
     if len(named) == 2 and ids is None:
-        if found.get(chosen.get("label") or "label") != named[1]:
+        if found.get("label") != named[1]:
             found = {"label": named[1]}
         # Its first row may be data; as a header, it matches no transcript.
         ids, rows = named[0], chain([(1, table.header)], rows)
     elif len(named) == 2 and not found:
         found = {"label": next(column for column in named if column != ids)}
-    if ids is None or not found.keys() & {"label", chosen.get("label")}:
+    if ids is None or "label" not in found:
         raise InputError(
             f"{path.name} needs a column named id and one named label: it has "
             f"{listed(table.header)}."
         )
-    columns = [ids, *found.values()]
+    columns, text = [ids, *found.values()], table.column(["text"])
+    if text is not None and text not in columns and name_key(table.header[ids]) == "id":
+        columns.append(text)
     if others := [table.header[column] for column in named if column not in columns]:
         notes.append(f"Left out these columns of {path.name}: {listed(others)}.")
-    return [*found], ((line, [cells[column] for column in columns]) for line, cells in rows)
+    return {role: names.get(role, role) for role in found}, (
+        (line, [cells[column] for column in columns]) for line, cells in rows
+    )

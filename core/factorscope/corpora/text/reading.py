@@ -1,6 +1,8 @@
 """How a user's transcripts are to be read: the options, and the names that need none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 from factorscope.errors import InputError
@@ -19,8 +21,10 @@ USUAL_NAMES = {
     "split": ("split", "partition"),
     "turn": ("turn", "turn_number", "turn_index", "turn_id", "tour"),
 }
+UNLABELLED_NAMES = ("unlabelled", "unlabeled")  # of a folder, or in the place of a split
 # Indices into SPLITS.
 SPLIT_SPELLINGS = {
+    **dict.fromkeys(UNLABELLED_NAMES, 0),
     **dict.fromkeys(["train", "training", "trn", "apprentissage", "entrainement"], 0),
     **dict.fromkeys(["dev", "devel", "development", "developpement"], 1),
     **dict.fromkeys(["val", "valid", "validate", "validation"], 1),
@@ -39,7 +43,7 @@ class Reading:
     group: str | int | None = None
     id: str | int | None = None
     split: str | int | None = None
-    labels_file: str | Path | None = None
+    labels_file: str | Path | Sequence[str | Path] | None = None
     encoding: str | None = None
     header: bool | None = None
     sheet: str | None = None
@@ -48,6 +52,11 @@ class Reading:
     def __post_init__(self) -> None:
         if self.layout and self.layout not in LAYOUTS:
             raise InputError(f"No layout is named {self.layout!r}: use {', '.join(LAYOUTS)}.")
+
+    @property
+    def label_files(self) -> list[Path]:
+        given = self.labels_file or []
+        return [Path(given)] if isinstance(given, str | PathLike) else [*map(Path, given)]
 
     @property
     def chosen(self) -> dict[str, str]:

@@ -8,6 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from factorscope.arrays import Array
+from factorscope.corpora.text.transcripts import NO_LABEL
+
+HELD_OUT_SHARE = 0.2  # of dev and of test, where we draw them
+FOLDS = 5
 
 Shares = tuple[float, float, float]  # of train, dev and test
 
@@ -27,14 +31,21 @@ def linked_units(*keys: Sequence[Hashable]) -> Array:
     return units
 
 
+def _members(labels: Array, units: Array) -> dict[int, Counter[int]]:
+    """Each unit's labelled documents, counted by theme."""
+    members: dict[int, Counter[int]] = defaultdict(Counter)
+    for unit, label in zip(units.tolist(), labels.tolist(), strict=True):
+        if label != NO_LABEL:
+            members[unit][label] += 1
+    return members
+
+
 def stratified_split(labels: Array, units: Array, shares: Shares, seed: int) -> Array:
     """(documents,) indices into SPLITS. A unit is never divided, and every theme reaches train.
 
     Units go, largest first, to the side that has the least of its share of their themes.
     """
-    members: dict[int, Counter[int]] = defaultdict(Counter)
-    for unit, label in zip(units.tolist(), labels.tolist(), strict=True):
-        members[unit][label] += 1
+    members = _members(labels, units)
     draw = random.Random(seed).random  # the one method whose stream Python keeps across versions
     totals = np.bincount(labels).tolist()
     held = [[0] * len(totals) for _ in shares]
@@ -48,3 +59,45 @@ def stratified_split(labels: Array, units: Array, shares: Shares, seed: int) -> 
             held[side][theme] += count
         side_of[unit] = side
     return np.array([side_of[unit] for unit in units.tolist()])
+
+
+def _shuffled(labels: Array, units: Array, seed: int) -> list[tuple[int, Counter[int]]]:
+    """The labelled units and their members, in an order that no label changes."""
+    draw = random.Random(seed).random
+    places = {unit: draw() for unit in dict.fromkeys(units.tolist())}
+    return sorted(_members(labels, units).items(), key=lambda member: places[member[0]])
+
+
+def steady_split(labels: Array, units: Array, sides: Sequence[int], seed: int) -> Array:
+    """(documents,) 0 for train, or one of `sides`. A new label moves two other units at most.
+
+    The first units of each theme fill the last of `sides`, and the next ones the other. Train has
+    the rest, and the units with no label. A unit of several themes may set off more moves.
+    """
+    totals = Counter(labels.tolist())
+    left = totals.copy()
+    room = {side: {t: HELD_OUT_SHARE * n for t, n in totals.items()} for side in sides[::-1]}
+    side_of = {}
+    for unit, counts in _shuffled(labels, units, seed):
+        if any(n == left[theme] for theme, n in counts.items()):
+            continue  # every theme reaches train
+        for side, wanted in room.items():
+            # Whether the side comes nearer to its share of these themes.
+            if sum(n * (wanted[t] - n / 2) / totals[t] for t, n in counts.items()) > 0:
+                side_of[unit] = side
+                for theme, count in counts.items():
+                    wanted[theme] -= count
+                    left[theme] -= count
+                break
+    return np.array([side_of.get(unit, 0) for unit in units.tolist()])
+
+
+def dealt_folds(labels: Array, units: Array, seed: int) -> Array:
+    """(documents,) folds. Each unit goes to the one with the least of its themes, then of all."""
+    held: list[Counter[int]] = [Counter() for _ in range(FOLDS)]
+    fold_of = {}
+    for unit, counts in _shuffled(labels, units, seed):
+        loads = [(sum(fold[t] * n for t, n in counts.items()), fold.total()) for fold in held]
+        fold_of[unit] = loads.index(min(loads))
+        held[fold_of[unit]].update(counts)
+    return np.array([fold_of[unit] for unit in units.tolist()], int)

@@ -84,7 +84,7 @@ def read_documents(
         documents = turns.gather_documents(table.name, every_turn, MAX_DOCUMENTS)
     if reading.header is None and reading.label and turns.has_numbered_columns(table):
         labels = [spelling_key(document.label) for document in documents]
-        if labels and labels.count(labels[0]) == 1:  # no theme may have one example: it is a name
+        if labels and labels[0] and labels.count(labels[0]) == 1:  # likelier a name than a theme
             return read_documents(source, replace(reading, header=True))
     rows = sum(len(document.turns) for document in documents)
     return documents, _report(opener.notes, rows, len(documents))
@@ -99,15 +99,16 @@ def _opened_turns(
         found = turns.find_columns(table, head, opener.reading.chosen, roles)
         if opener.learning and opener.layout == "call":
             raise InputError(
-                f"{table.name} is one call, and learning needs many: open a folder with a "
-                "subfolder per theme or, if this is a table, choose its columns."
+                f"{table.name} is one call, and learning needs many: open a folder of calls "
+                "or, if this is a table, choose its columns."
             )
-        for role in ("text", "label") if opener.learning else ("text",):
-            if role not in found:
-                table.require([role], "")
+        if "text" not in found:
+            table.require(["text"], "")
         if found["text"] == found.get("label"):
             name = table.header[found["text"]]
             raise InputError(f"{name!r} cannot be both the text and the label.")
+        if opener.learning and "label" not in found and opener.reading.label is None:
+            opener.notes.append(f"{table.name} has no column of themes: --label can name one.")
         yield table, found, turns.read_turns(table, head, found, opener.notes)
 
 

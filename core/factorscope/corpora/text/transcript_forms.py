@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,14 +49,14 @@ class Opener:
     @contextmanager
     def open(self, source: "Path | DataFrame") -> Iterator[Table]:
         if not isinstance(source, Path):
-            yield self._labelled(self._table(source))
+            yield self._with_added_labels(self._table(source))
         elif not source.exists():
             raise InputError(f"There is no file or folder {str(source)!r}.")
         elif is_bundle(source):
             with opened_bundle(source, MAX_FILE_BYTES) as folder:
-                yield self._folder(source.name, folder)
+                yield self._with_added_labels(self._folder(source.name, folder))
         else:
-            yield self._file(source)
+            yield self._with_added_labels(self._file(source))
 
     def _table(self, source: "Path | DataFrame") -> Table:
         reading = self.reading
@@ -71,10 +71,18 @@ class Opener:
             gaps=True,
         )
 
-    def _labelled(self, table: Table, beside: Path | None = None) -> Table:
-        path = self.reading.labels_file or beside
-        if path and self.learning:
-            return with_labels(table, Path(path), self.reading, self.notes)
+    def _labelled(self, table: Table, beside: Path | None, role: str = "label") -> Table:
+        """With the source's own label file, which takes the place of its folders' names."""
+        if beside and self.learning and not _is_among(beside, self.reading.label_files):
+            return with_labels(table, beside, self.reading, self.notes, role)
+        return table
+
+    def _with_added_labels(self, table: Table) -> Table:
+        for path in self.reading.label_files if self.learning else ():
+            adding = self.reading.label != ""
+            if not adding:  # the source's own labels are unwanted, but not these
+                self.reading = replace(self.reading, label=None)
+            table = with_labels(table, path, self.reading, self.notes, adding=adding)
         return table
 
     def _file(self, path: Path) -> Table:
@@ -101,39 +109,29 @@ class Opener:
                 table = Table(path.name, ["text"], ((n, [t] if t else []) for n, t in lines))
             else:
                 table = Table(path.name, ["label", "text"], _fasttext_rows(path.name, lines))
-        return self._labelled(table)
+        return table
 
     def _kaldi(self, path: Path) -> Table:
         rows = kaldi_rows(path, self.reading.encoding, self.notes)
         table = Table(path.name, ["id", "text"], rows)
-        if not self.learning:
-            return table
-        beside = label_file_in(path.parent)
-        if not (self.reading.labels_file or beside):
-            raise InputError(
-                f"The Kaldi file {path.name} needs a label file with lines `id theme`: choose it, "
-                "or name it utt2label and keep or zip the two together."
-            )
-        table = self._labelled(table, beside)
-        if (speakers := path.with_name("utt2spk")).is_file():
-            table = with_labels(table, speakers, self.reading, self.notes, "group")
-        return table
+        table = self._labelled(table, label_file_in(path.parent))
+        speakers = path.with_name("utt2spk")
+        return self._labelled(table, speakers if speakers.is_file() else None, "group")
 
     def _folder(self, name: str, folder: Path) -> Table:
         files = bundle_files(folder)
-        labels = Path(self.reading.labels_file) if self.reading.labels_file else None
-        usual = label_file_in(folder)
-        calls, tables = _candidates(files, labels or usual, self.reading)
+        added, usual, labels = self.reading.label_files, label_file_in(folder), None
+        calls, tables = _candidates(files, [*added, usual] if usual else added, self.reading)
         used = _transcript_files(folder, files, calls, tables, self.reading)
         if not used and any(file.suffix.lower() in AUDIO_SUFFIXES for file in files):
             raise InputError(f"{name} holds recordings and no transcripts: {_TRANSCRIBE}.")
-        if not used and usual and not labels:  # labels.csv holds the texts too
+        if not used and usual and not _is_among(usual, added):  # labels.csv holds the texts too
             used = [usual]
         if not used:
             raise InputError(f"{name} holds no transcripts: no table, and no file of a call.")
         if self.learning:
             require_size(name, sum(file.stat().st_size for file in used))
-        if used == calls and not labels:
+        if used == calls:
             beside = [usual] if usual else [file for file in tables if file.parent == folder]
             if usual and len({file.parent for file in calls}) == 1:
                 labels = usual  # nothing else could give the themes
@@ -142,7 +140,8 @@ class Opener:
         kaldi = [file for file in used if _is_kaldi(file, self.reading)]
         read = {*used, labels, *(label_file_in(file.parent) for file in kaldi)}
         read |= {file.with_name("utt2spk") for file in kaldi}
-        if others := [file.relative_to(folder).as_posix() for file in files if file not in read]:
+        unread = (file for file in files if file not in read and not _is_among(file, added))
+        if others := [file.relative_to(folder).as_posix() for file in unread]:
             self.notes.append(f"Left out files that are not transcripts: {listed(others, 5)}.")
 
         if len(used) == 1:
@@ -161,13 +160,15 @@ class Opener:
         return self._labelled(table, labels)
 
 
+def _is_among(file: Path, others: list[Path]) -> bool:
+    return any(file.name == other.name and file.resolve() == other.resolve() for other in others)
+
+
 def _candidates(
-    files: list[Path], labels: Path | None, reading: Reading
+    files: list[Path], labels: list[Path], reading: Reading
 ) -> tuple[list[Path], list[Path]]:
-    """The files that hold a call, and the tables. A README or the label file is neither."""
-    files = [file for file in files if not _ABOUT.fullmatch(file.stem)]
-    if labels:
-        files = [f for f in files if f.name != labels.name or f.resolve() != labels.resolve()]
+    """The files that hold a call, and the tables. A README or a label file is neither."""
+    files = [f for f in files if not _ABOUT.fullmatch(f.stem) and not _is_among(f, labels)]
     shared = [file for file in files if file.suffix.lower() in call_files.SHARED_SUFFIXES]
     encodings = encodings_of(shared, reading.encoding)
     others = {file for file in shared if not call_files.is_call(file, encodings[file])}

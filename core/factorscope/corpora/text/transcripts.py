@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.display import Displayed, frame
+from factorscope.errors import InputError
 from factorscope.runtime.archive import storable
 
 if TYPE_CHECKING:
@@ -15,6 +16,52 @@ if TYPE_CHECKING:
 
 SPLITS = ("train", "dev", "test")
 NO_LABEL = -1
+
+
+class Protocol(NamedTuple):
+    """How systems are judged, in the words that tables and captions use."""
+
+    name: str
+    dev: str  # what chooses
+    test: str  # what is reported
+    sentence: str
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The name of each split whose figures are its own."""
+        if self.dev != self.test:
+            return {"dev": self.dev, "test": self.test}
+        return {"test": self.test} if self.test else {}
+
+
+HELD_OUT = Protocol(
+    "held-out", "dev", "test", "Everything is fitted on train, chosen on dev and reported on test."
+)
+FOLDS_AND_TEST = Protocol(
+    "cross-validation and test",
+    "cross-validation",
+    "test",
+    "Labels are few, so cross-validation on train makes every choice; the file's own test is "
+    "reported.",
+)
+FOLDS_ONLY = Protocol(
+    "cross-validation",
+    "cross-validation",
+    "cross-validation",
+    "Labels are few, so nested cross-validation chooses and reports. What judges a call has read "
+    "its text, and never its label.",
+)
+UNJUDGED = Protocol(
+    "none", "", "", "Accuracy needs labels: two calls or more of each of two themes or more."
+)
+PROTOCOLS = {one.name: one for one in (HELD_OUT, FOLDS_AND_TEST, FOLDS_ONLY, UNJUDGED)}
+
+
+def judged_rows(labels: Array, split: Array, protocol: Protocol, side: str) -> Array:
+    """A side's labelled rows: train's, where cross-validation stands in for it."""
+    if side != "train" and getattr(protocol, side) == "cross-validation":
+        side = "train"
+    return np.flatnonzero((split == SPLITS.index(side)) & (labels != NO_LABEL))
 
 
 @storable("transcripts")
@@ -42,7 +89,38 @@ class Transcripts(Displayed):
         if split == "unlabelled":
             rare = [row for rows in self.rare.values() for row in rows]
             return np.setdiff1d(np.flatnonzero(self.labels == NO_LABEL), rare)
-        return np.flatnonzero((self.split == SPLITS.index(split)) & (self.labels != NO_LABEL))
+        return judged_rows(self.labels, self.split, HELD_OUT, split)
+
+    @property
+    def protocol(self) -> Protocol:
+        if not self.themes:
+            return UNJUDGED
+        if self.folds is None:
+            return HELD_OUT
+        return FOLDS_AND_TEST if len(self.rows("test")) else FOLDS_ONLY
+
+    def judged(self, split: str) -> Array:
+        """The rows behind the figures for "dev" or "test", whatever the protocol."""
+        return judged_rows(self.labels, self.split, self.protocol, split)
+
+    def _sides(self) -> dict[str, Array]:
+        sides = {side: rows for side in SPLITS if len(rows := self.rows(side))}
+        return {"labelled": sides["train"]} if len(sides) == 1 else sides
+
+    def sizes(self) -> str:
+        """Such as "8 themes, 600 / 200 / 200 train / dev / test documents, 50 unlabelled"."""
+        sides = self._sides()
+        counts, names = " / ".join(str(len(rows)) for rows in sides.values()), " / ".join(sides)
+        parts = [f"{len(self.themes)} themes, {counts} {names} documents"] if sides else []
+        if rare := sum(map(len, self.rare.values())):
+            parts.append(f"{rare} on rare themes")
+        if unlabelled := len(self.rows("unlabelled")):
+            parts.append(f"{unlabelled} unlabelled")
+        return ", ".join(parts)
+
+    def require_labels(self) -> None:
+        if not self.themes:
+            raise InputError(f"{self.name} has too few labels for this. {UNJUDGED.sentence}")
 
     @property
     def fitted(self) -> Array:
@@ -66,20 +144,20 @@ class Transcripts(Displayed):
         return replace(self, themes=themes, labels=labels, split=split, rare={}, drawn=())
 
     def to_frame(self) -> "DataFrame":
-        """A row for each document. `load_transcripts` reads it back."""
-        themes, splits = [self.themes[n] for n in self.labels], [SPLITS[n] for n in self.split]
+        """A row for each document, with a theme or without. `load_transcripts` reads it back."""
+        themes = [name or None for name in self.theme_names()]
+        splits = [SPLITS[n] for n in self.split]
         return frame({"id": self.ids, "text": self.texts, "theme": themes, "split": splits})
 
     def _headline(self) -> str:
-        sizes = ", ".join(f"{len(self.rows(split)):,} {split}" for split in SPLITS)
-        return f"{self.name}; {len(self.ids):,} documents on {len(self.themes):,} themes ({sizes})"
+        return f"{self.name}; {self.sizes()}"
 
-    def _overview(self) -> "DataFrame":
+    def _overview(self) -> "DataFrame | None":
         counts = {
-            split: np.bincount(self.labels[self.rows(split)], minlength=len(self.themes))
-            for split in SPLITS
+            name: np.bincount(self.labels[rows], minlength=len(self.themes))
+            for name, rows in self._sides().items()
         }
-        return frame({"theme": self.themes, **counts})
+        return frame({"theme": self.themes, **counts}) if counts else None
 
 
 def number_themes(names: Sequence[str]) -> tuple[list[str], Array]:

@@ -87,10 +87,34 @@ def find_columns(
     return found
 
 
+def named_rows(table: Table, found: dict[str, int]) -> Iterator[tuple[int, list[str], Key, str]]:
+    """Each row's line and cells, and its document's key and id. A row with no cells has none.
+
+    A row without an id is named by its place below the header, as in 7 or March:7.
+    """
+    conversations = set(map(name_key, CONVERSATION_NAMES))
+    is_conversation = "id" in found and name_key(table.header[found["id"]]) in conversations
+    part, number, count, name = "", 0, 0, ""
+    key: Key | None = None
+    for line, cells in table.rows:
+        if cells and table.parts and cells[-1] != part:
+            part, number, key = cells[-1], 0, None
+        number += 1
+        if not cells:
+            yield line, cells, 0, ""
+            continue
+        count += 1
+        if "id" in found and cells[found["id"]]:  # plain ids may start again in each split or sheet
+            name, split = cells[found["id"]], cells[found["split"]] if "split" in found else ""
+            key = (name, "" if is_conversation else part or split.casefold())
+        elif key is None or not is_conversation:  # which may have its id on its first turn only
+            key, name = count, f"{part}:{number}" if part else str(number)
+        yield line, cells, key, name
+
+
 def read_turns(
     table: Table, head: list[list[str]], found: dict[str, int], notes: list[str]
 ) -> Iterator[Turn]:
-    """Every row. One without an id is named by its place below the header, as in 7 or March:7."""
     header, text = table.header, found["text"]
     width = len(header) - bool(table.parts)
     unused = [column for column in range(width) if column not in found.values()]
@@ -101,17 +125,11 @@ def read_turns(
     is_rare = 2 * sum(any(row[text + 1 : width]) for row in head) <= len(head)
     if numbered or not is_rare or not {*spill} <= {*unnamed}:
         spill = []
-    conversations = set(map(name_key, CONVERSATION_NAMES))
-    is_conversation = "id" in found and name_key(header[found["id"]]) in conversations
     # A role without a column reads the empty cell that is added to each row.
-    pick = itemgetter(*(found.get(r, -1) for r in ("id", "turn", "label", "group", "split")))
+    pick = itemgetter(*(found.get(r, -1) for r in ("turn", "label", "group", "split")))
     filled: set[int] = set()
-    part, number, count, spilt = "", 0, 0, 0
-    key: Key | None = None
-    for line, cells in table.rows:
-        if cells and table.parts and cells[-1] != part:
-            part, number, key = cells[-1], 0, None
-        number += 1
+    count = spilt = 0
+    for line, cells, key, name in named_rows(table, found):
         if not cells:
             continue
         count += 1
@@ -122,13 +140,7 @@ def read_turns(
             filled.update(column for column in unnamed if cells[column])
             if rest := [cells[column] for column in spill if cells[column]]:
                 said, spilt = ", ".join([said, *rest]), spilt + 1
-        name, turn, label, group, split = pick([*cells, ""])
-        if name:  # plain ids may start again in each split or sheet
-            key = (name, "" if is_conversation else part or split.casefold())
-        elif key is None or not is_conversation:  # which may have its id on its first turn only
-            key = count
-        name = name or (f"{part}:{number}" if part else str(number))
-        yield Turn(key, name, line, said, turn, label, group, split)
+        yield Turn(key, name, line, said, *pick([*cells, ""]))
 
     names = [repr(name) if name else f"column {at}" for at, name in enumerate(header, 1)]
     used = ", ".join(f"{role} from {names[column]}" for role, column in found.items())

@@ -46,15 +46,17 @@ class WideSweep(AlphaSweep):
         return self.cache.remember(key, lambda: self._measure(on_update))
 
     def _measure(self, on_update: Callable[[AlphaEffects], None]) -> AlphaEffects:
-        test, total = self.corpus.rows("test"), len(self.plan.alphas)
+        test, total = self.corpus.judged("test"), len(self.plan.alphas)
         examples = test[np.unique(self.corpus.labels[test], return_index=True)[1][:EXAMPLES]]
+        if not len(examples):
+            examples = self.fitted[:EXAMPLES]
         words = float(np.median(np.asarray(self.words.counts.sum(axis=1))))
         mixtures, curves = np.zeros((total, len(examples), self.plan.topics), np.float32), []
         report("Topic spaces", 0, total)
         with closing(self._blocks(self._order)) as swept:
             for block in swept:
                 mixtures[block.curve.spaces] = -np.sort(-block.mixtures[examples]).swapaxes(0, 1)
-                curves.append(block.curve)
+                curves.append(self._judged(block))
                 curve = AlphaCurve.join(curves)
                 effects = AlphaEffects(curve, examples, mixtures[curve.spaces], words)
                 report("Topic spaces", len(curve.spaces), total)

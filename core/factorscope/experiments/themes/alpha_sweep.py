@@ -2,30 +2,33 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.text.tokens import stop_words
-from factorscope.corpora.text.transcripts import SPLITS, Transcripts
-from factorscope.experiments.themes.backend import Backend, view_coordinates
+from factorscope.corpora.text.transcripts import HELD_OUT, Transcripts
+from factorscope.experiments.themes.backend import backend_learner, fit_efr, view_coordinates
 from factorscope.experiments.themes.front import (
     CorpusWords,
     count_words,
     fit_front,
     sweep_plan,
     tokenize_all,
+    with_themes,
 )
 from factorscope.experiments.themes.results import AlphaCurve
 from factorscope.experiments.themes.settings import RELEVANCES, ThemeSettings
+from factorscope.experiments.themes.validation import CrossValidation, fold_numbers
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache, content_key
 from factorscope.runtime.code_digest import GENSIM_ENGINE, code_digest
 from factorscope.runtime.progress import report
-from factorscope.runtime.workers import distribute, parallel
+from factorscope.runtime.workers import distribute, parallel, thread_map
 from factorscope.topics.engines import (
     Sweep,
     SweepPlan,
@@ -43,77 +46,106 @@ TOP_WORDS, RELEVANT_WORDS = 10, 8
 class SweptBlock:
     spaces: TopicSpaces
     mixtures: Array  # (documents, spaces, topics)
-    curve: AlphaCurve
+    curve: AlphaCurve  # without accuracies: no label reaches a block
 
 
-@dataclass(frozen=True)
-class _BlockWork:
-    """What a worker needs to fit a block of spaces and to judge each by itself."""
+def _fit_block(plan: SweepPlan, training: Tokens, everything: Tokens, block: Array) -> SweptBlock:
+    spaces = plan.fit_block(training, block)
+    mixtures = infer_block(everything, spaces)
+    sizes = spaces.by_space(spaces.topic_counts[None])[0]
+    curve = AlphaCurve(
+        spaces=block,
+        alphas=spaces.alphas,
+        dev=np.full(len(block), np.nan),
+        test=np.full(len(block), np.nan),
+        without_folds=np.zeros((len(block), 0)),
+        entropy=-np.einsum("dsk,dsk->ds", mixtures, np.log2(mixtures)).mean(axis=0),
+        topic_shares=(sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32),
+        top_words=spaces.top_words(TOP_WORDS),
+        relevant_words=relevant_words(spaces, RELEVANCES, RELEVANT_WORDS),
+    )
+    return SweptBlock(spaces, mixtures, curve)
 
-    plan: SweepPlan
-    training: Tokens
-    everything: Tokens
-    view_words: Array
-    labels: Array
-    split: Array
 
-    def __call__(self, block: Array) -> SweptBlock:
-        spaces = self.plan.fit_block(self.training, block)
-        mixtures = infer_block(self.everything, spaces)
-        train, dev, test = (self.split == split for split in range(len(SPLITS)))
-        correct = np.empty((len(block), len(self.labels)), bool)
-        for space, probabilities in enumerate(spaces.word_probabilities(self.view_words)):
-            vectors = mixtures[:, space] @ view_coordinates(probabilities)
-            scores = Backend.fit(vectors[train], self.labels[train]).scores(vectors)
-            correct[space] = scores.argmax(axis=1) == self.labels
-        commonest = np.bincount(self.labels[train]).argmax()
-        wordless = np.diff(self.everything.starts) == 0
-        correct[:, wordless] = self.labels[wordless] == commonest
-        sizes = spaces.by_space(spaces.topic_counts[None])[0]
-        curve = AlphaCurve(
-            spaces=block,
-            alphas=spaces.alphas,
-            dev=correct[:, dev].mean(axis=1),
-            test=correct[:, test].mean(axis=1),
-            entropy=-np.einsum("dsk,dsk->ds", mixtures, np.log2(mixtures)).mean(axis=0),
-            topic_shares=(sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32),
-            top_words=spaces.top_words(TOP_WORDS),
-            relevant_words=relevant_words(spaces, RELEVANCES, RELEVANT_WORDS),
+def _accuracies(corpus: Transcripts, wordless: Array, vectors: Array) -> list[float]:
+    """Of one space: on dev, on test, and by cross-validation without each fold."""
+    efr = fit_efr(vectors[corpus.fitted], len(corpus.themes))
+    learn = backend_learner(efr, vectors, lambda backend: None, {})
+
+    def accuracy(scores: Array, rows: Array, train: Array) -> float:
+        commonest = np.bincount(corpus.labels[train]).argmax()
+        predictions = np.where(wordless[rows], commonest, scores.argmax(axis=1))
+        return float(np.mean(predictions == corpus.labels[rows]))
+
+    train, found = corpus.rows("train"), {}
+    for side in ("dev", "test"):
+        if len(rows := corpus.rows(side)):
+            [candidate] = learn(train, corpus.labels[train], rows)
+            found[side] = accuracy(candidate.scores, rows, train)
+    if corpus.folds is None:
+        return [found["dev"], found["test"]]
+    validation = CrossValidation(corpus, learn)
+    dev, without = accuracy(validation.held_out()[0][0], train, train), []
+    for fold in fold_numbers(corpus):
+        others = train[validation.folds != fold]
+        without.append(
+            accuracy(validation.held_out(fold)[0][0], others, others) if len(others) else 0
         )
-        return SweptBlock(spaces, mixtures, curve)
+    return [dev, found.get("test", dev), *without]
 
 
 class _Swept(NamedTuple):
-    curve: AlphaCurve
+    curves: list[AlphaCurve]  # by block
     front: TopicFront
     views: Views
 
 
 class AlphaSweep:
-    """One corpus's topic spaces. They are cached block by block, so a stopped run resumes."""
+    """One corpus's topic spaces. They are cached block by block, so a stopped run resumes.
+
+    They learn from the rows `fitted`, and no label reaches them. The view words come from the
+    labels of the rows `train`, unless those are to be held out in turn.
+    """
 
     def __init__(self, corpus: Transcripts, settings: ThemeSettings, cache: StageCache) -> None:
         self.corpus, self.settings, self.cache = corpus, settings, cache
         self._inputs: tuple[Any, ...] = ()
         self._refresh()
 
+    def _current_inputs(self) -> tuple[Any, ...]:
+        corpus, code = self.corpus, [code_digest(__name__)]
+        if self.settings.engine == "gensim":
+            code.append(code_digest(GENSIM_ENGINE))
+        texts = (
+            list(corpus.texts),
+            (corpus.split == 0).tolist(),
+            sorted(stop_words(corpus.language)),
+        )
+        folds = None if corpus.folds is None else corpus.folds.tolist()
+        return code, texts, (corpus.labels.tolist(), corpus.split.tolist(), folds)
+
     def _refresh(self) -> None:
         """Drop what is kept in memory if the corpus was edited in place, or a constant was set."""
-        corpus, settings = self.corpus, self.settings
-        code = [code_digest(__name__)]
-        if settings.engine == "gensim":
-            code.append(code_digest(GENSIM_ENGINE))
-        stops = sorted(stop_words(corpus.language))
-        content = list(corpus.texts), corpus.labels.tolist(), corpus.split.tolist(), stops
-        if self._inputs == (code, content):
+        if (inputs := self._current_inputs()) == self._inputs:
             return
-        self.plan, self.train = self._plan(), corpus.rows("train")
-        self._swept: _Swept | None = None
-        for name in ("tokens", "words"):
-            vars(self).pop(name, None)
-        self._corpus_key = content_key("corpus", content)
-        self._words_key = content_key("words", code, self._corpus_key, settings.view_words)
-        self._inputs = code, content
+        (code, texts, labels), corpus = inputs, self.corpus
+        self.plan, self.train, self.fitted = self._plan(), corpus.rows("train"), corpus.fitted
+        self._origin = corpus  # of the spaces and views, which `relabelled` keeps
+        self._memory: dict[str, Any] = {}
+        texts_key = content_key("texts", texts)
+        self._corpus_key = content_key("corpus", texts_key, labels)
+        self._words_key = content_key("words", code, texts_key, self.settings.view_words)
+        self._view_labels = corpus.labels.tolist() if corpus.protocol is HELD_OUT else None
+        self._inputs = inputs
+
+    def relabelled(self, corpus: Transcripts) -> "AlphaSweep":
+        """The same spaces and views, shared in memory, under other labels or sides."""
+        self._refresh()
+        other = copy(self)
+        other.corpus, other.train, other.fitted = corpus, corpus.rows("train"), corpus.fitted
+        other._inputs = other._current_inputs()
+        other._corpus_key = content_key("corpus", self._corpus_key, other._inputs[-1])
+        return other
 
     def _plan(self) -> SweepPlan:
         return sweep_plan(self.settings, len(self.corpus.texts))
@@ -124,17 +156,26 @@ class AlphaSweep:
 
     @property
     def corpus_key(self) -> str:
+        """Names the texts, their labels and their sides."""
         self._refresh()
         return self._corpus_key
 
     @property
-    def key(self) -> str:
+    def views_key(self) -> str:
         self._refresh()
-        return self._key("sweep", self.plan.alphas)
+        return self._key("views", self.plan.alphas, self._view_labels)
 
-    @cached_property
+    @property
+    def key(self) -> str:
+        """Names the views and the labels."""
+        return content_key("sweep", self.views_key, self._corpus_key)
+
+    @property
     def tokens(self) -> list[list[str]]:
-        return tokenize_all(self.corpus.texts)
+        if "tokens" not in self._memory:
+            self._memory["tokens"] = tokenize_all(self.corpus.texts)
+        tokens: list[list[str]] = self._memory["tokens"]
+        return tokens
 
     @property
     def labels(self) -> Array:
@@ -142,32 +183,61 @@ class AlphaSweep:
         labels: Array = self.corpus.labels[self.train]
         return labels
 
-    @cached_property
+    @property
     def words(self) -> CorpusWords:
         def count() -> CorpusWords:
-            language, view_words = self.corpus.language, self.settings.view_words
-            return count_words(self.tokens, self.train, self.labels, language, view_words)
+            return count_words(
+                self.tokens, corpus.fitted, corpus.language, self.settings.view_words
+            )
 
-        self._refresh()
-        return self.cache.remember(self._words_key, count)
+        if "words" not in self._memory:
+            self._refresh()
+            corpus, train = self._origin, self._origin.rows("train")
+            words = self.cache.remember(self._words_key, count)
+            if self._view_labels:
+                words = with_themes(words, train, corpus.labels[train])
+            self._memory["words"] = words
+        kept: CorpusWords = self._memory["words"]
+        return kept
 
     def _blocks(self, blocks: list[Array]) -> Generator[SweptBlock, None, None]:
         def fit(missing: list[Array]) -> Iterator[SweptBlock]:
-            counts, corpus = self.words.counts, self.corpus
-            tokens = (Tokens.of(counts[self.train]), Tokens.of(counts))
-            work = _BlockWork(
-                self.plan, *tokens, self.words.view_words, corpus.labels, corpus.split
-            )
-            yield from distribute(work, missing)
+            counts = self.words.counts
+            tokens = (Tokens.of(counts[self._origin.fitted]), Tokens.of(counts))
+            yield from distribute(partial(_fit_block, self.plan, *tokens), missing)
 
         keys = (self._key("block", block, self.plan.alphas[block]) for block in blocks)
         return self.cache.remember_each(dict(zip(keys, blocks, strict=True)), fit)
 
-    def _run(self, on_update: Callable[[AlphaCurve], None] | None = None) -> _Swept:
+    def _judged(self, block: SweptBlock) -> AlphaCurve:
+        """The block's curve, with the accuracy of each space by itself."""
+        if not self.corpus.themes:
+            return block.curve
+        wordless = np.diff(self.words.counts.indptr) == 0
+        probabilities = block.spaces.word_probabilities(self.words.view_words)
+
+        def judge(lane: int) -> list[float]:
+            vectors = block.mixtures[:, lane] @ view_coordinates(probabilities[lane])
+            return _accuracies(self.corpus, wordless, vectors)
+
+        found = np.array(list(thread_map(judge, range(len(probabilities)))))
+        return replace(
+            block.curve,
+            dev=found[:, 0],
+            test=found[:, 1],
+            without_folds=found[:, 2:],
+            protocol_name=self.corpus.protocol.name,
+        )
+
+    def _run(self, on_block: Callable[[SweptBlock], None] | None = None) -> _Swept:
         """Fit or recall every block, and keep them in memory for the stages that follow."""
         self._refresh()
-        if self._swept:
-            return self._swept
+        kept: _Swept | None = self._memory.get("swept")
+        if kept:
+            for spaces, curve in zip(kept.front.sweep.blocks, kept.curves, strict=True):
+                if on_block:
+                    on_block(SweptBlock(spaces, kept.views.mixtures.take(curve.spaces, 1), curve))
+            return kept
         blocks, total = self.plan.blocks(), len(self.plan.alphas)
         mixtures = np.empty((len(self.corpus.texts), total, self.plan.topics), np.float32)
         curves, fitted = [], []
@@ -178,16 +248,27 @@ class AlphaSweep:
                 curves.append(block.curve)
                 fitted.append(block.spaces)
                 report("Topic spaces", sum(len(curve.spaces) for curve in curves), total)
-                if on_update:
-                    on_update(AlphaCurve.join(curves))
+                if on_block:
+                    on_block(block)
         sweep = Sweep(fitted, blocks)
-        front, views = fit_front(self.words, sweep, mixtures, self.train, self.plan.seed)
-        self._swept = _Swept(AlphaCurve.join(curves), front, views)
-        return self._swept
+        front, views = fit_front(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)
+        kept = self._memory["swept"] = _Swept(curves, front, views)
+        return kept
 
     def curve(self, on_update: Callable[[AlphaCurve], None] | None = None) -> AlphaCurve:
         """Fig. 3. While spaces are fitted, `on_update` gets the curve so far, coarse to fine."""
-        return self.cache.remember(self.key, lambda: self._run(on_update).curve)
+        curves: list[AlphaCurve] = []
+
+        def judge(block: SweptBlock) -> None:
+            curves.append(self._judged(block))
+            if on_update:
+                on_update(AlphaCurve.join(curves))
+
+        def compute() -> AlphaCurve:
+            self._run(judge)
+            return AlphaCurve.join(curves)
+
+        return self.cache.remember(self.key, compute)
 
     @property
     def front(self) -> TopicFront:
@@ -212,5 +293,5 @@ class AlphaSweep:
         top_words = self.space(number)[0].top_words(TOP_WORDS)[0]
         scores, full = np.full(len(top_words), np.nan), (top_words >= 0).all(axis=1)
         if full.any():
-            scores[full] = coherence(top_words[full], self.words.counts[self.train])
+            scores[full] = coherence(top_words[full], self.words.counts[self.fitted])
         return scores

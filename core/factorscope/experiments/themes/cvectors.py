@@ -1,19 +1,31 @@
 """From views to c-vectors: a document is an utterance, and its views are its frames."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from factorscope.arrays import Array, spans
+from factorscope.corpora.text.transcripts import NO_LABEL
 from factorscope.display import Displayed, frame
-from factorscope.experiments.themes.backend import Backend, supported_size
+from factorscope.experiments.themes.backend import (
+    Backend,
+    backend_learner,
+    fit_decision,
+    fit_efr,
+    supported_size,
+)
 from factorscope.experiments.themes.heads import CVectorHead
+from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.factors.gmm import DiagonalGMM, fit_gmm
 from factorscope.factors.statistics import Statistics, baum_welch
 from factorscope.factors.subspace import fit_subspace
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
+from factorscope.scoring.linear import LinearScorer
+from factorscope.scoring.radial import apply_radial
 from factorscope.topics.views import Views
 
 if TYPE_CHECKING:
@@ -54,6 +66,10 @@ class CVectors(Displayed):
     head: CVectorHead
     vectors: Array  # (documents, size), before EFR
 
+    @property
+    def used(self) -> dict[str, float]:
+        return {"gaussians": len(self.head.ubm.weights), "size": self.head.subspace.size}
+
     def to_frame(self) -> "DataFrame":
         """A row for each document, as in the corpus's frame."""
         return frame({f"c{n}": column for n, column in enumerate(self.vectors.T, 1)})
@@ -79,33 +95,62 @@ def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> Vi
 
 def fit_cvectors(
     statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
-) -> CVectors:
-    """`labels` are the training documents' themes. One Gaussian is used if the UBM hides them.
+) -> list[CVectors]:
+    """`labels` are those of the UBM's documents. One Gaussian is used if the UBM hides the themes.
 
     A c-vector holds how views lie about their Gaussians' means, and not which Gaussians those are.
     With few spaces and clear themes, each theme's views of each space get Gaussians of their own,
     whose means then take the theme out, and leave noise.
+
+    With no label to tell by, both kinds are returned, for cross-validation to choose between.
     """
+    known = labels != NO_LABEL
 
     def accuracy(fitted: CVectors) -> float:
-        scores = fitted.head.backend.scores(fitted.vectors[statistics.train])
-        return float(np.mean(scores.argmax(axis=1) == labels))
+        scores = fitted.head.backend.scores(fitted.vectors[statistics.train][known])
+        return float(np.mean(scores.argmax(axis=1) == labels[known]))
 
     asked = _fit_cvectors(statistics, labels, efr_passes, seed, size)
-    if (to_beat := accuracy(asked) + MAX_ACCURACY_LOST) >= 1:
-        return asked
+    if known.any() and accuracy(asked) + MAX_ACCURACY_LOST >= 1:
+        return [asked]
     pooled = _fit_cvectors(statistics.pooled(), labels, efr_passes, seed, size)
-    return pooled if accuracy(pooled) > to_beat else asked
+    if not known.any():
+        return [asked, pooled]
+    return [pooled if accuracy(pooled) > accuracy(asked) + MAX_ACCURACY_LOST else asked]
 
 
 def _fit_cvectors(
     statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
 ) -> CVectors:
-    size = min(size, supported_size(labels))
+    themes, known = int(labels.max()) + 1, labels != NO_LABEL
+    size = min(size, supported_size(len(labels), themes))
     subspace = fit_subspace(statistics.training, size, iterations=T_ITERATIONS, seed=seed)
     vectors = np.empty((len(statistics.train), subspace.size))
     vectors[statistics.train] = subspace.extract(statistics.training)
     if len(statistics.others):
         vectors[~statistics.train] = subspace.extract(statistics.others)
-    backend = Backend.fit(vectors[statistics.train], labels, efr_passes)
-    return CVectors(CVectorHead(statistics.ubm, subspace, backend), vectors)
+    efr = fit_efr(vectors[statistics.train], themes, efr_passes)
+    labelled = apply_radial(efr, vectors[statistics.train][known])
+    no_themes = LinearScorer(np.zeros((labelled.shape[1], 0)), np.zeros(0))
+    scorer = fit_decision(labelled, labels[known]) if themes else no_themes
+    return CVectors(CVectorHead(statistics.ubm, subspace, Backend(efr, scorer)), vectors)
+
+
+def cvector_learner(kinds: list[CVectors]) -> Learner:
+    """A candidate for each of the results of `fit_cvectors`."""
+    learners = [
+        backend_learner(
+            kind.head.backend.efr,
+            kind.vectors,
+            partial(CVectorHead, kind.head.ubm, kind.head.subspace),
+            kind.used,
+        )
+        for kind in kinds
+    ]
+
+    def learn(train: Array, labels: Array, scored: Array) -> Iterator[Candidate]:
+        for number, learner in enumerate(learners):
+            [candidate] = learner(train, labels, scored)
+            yield candidate._replace(handicap=number * MAX_ACCURACY_LOST)
+
+    return learn

@@ -5,27 +5,28 @@ words → α sweep → UBM and statistics (per Gaussian count) → T and c-vecto
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, cast
 
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.text.transcripts import Transcripts
+from factorscope.corpora.text.transcripts import HELD_OUT, NO_LABEL, Transcripts
 from factorscope.display import Displayed
 from factorscope.errors import InputError
 from factorscope.experiments.themes import baselines, refined
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
-from factorscope.experiments.themes.baselines import Candidate
 from factorscope.experiments.themes.cvectors import (
     CVectors,
     ViewStatistics,
+    cvector_learner,
     fit_cvectors,
     view_statistics,
 )
-from factorscope.experiments.themes.heads import Head, SpaceHead
-from factorscope.experiments.themes.model import ThemeModel, calibrated
+from factorscope.experiments.themes.fitting import Fitted, fit_system
+from factorscope.experiments.themes.heads import CVectorHead, SpaceHead
+from factorscope.experiments.themes.model import ThemeModel
 from factorscope.experiments.themes.results import AccuracyTable, SystemResult
 from factorscope.experiments.themes.settings import (
     TABLE_GAUSSIANS,
@@ -33,37 +34,45 @@ from factorscope.experiments.themes.settings import (
     ThemeSettings,
     require_system,
 )
-from factorscope.runtime.archive import storable
+from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import distribute, parallel
-from factorscope.scoring.calibration import TemperatureCalibration, fit_temperature
 from factorscope.scoring.linear import log_priors
 from factorscope.topics.engines import Sweep
 
 MAX_STATISTICS_VALUES = 3 * 10**9  # documents × Gaussians × view words: 12 GB
 
-_CANDIDATES: dict[str, Callable[[AlphaSweep, Array], Iterator[Candidate]]] = {
-    "single_space": baselines.single_space,
-    "lda_svm": baselines.lda_svm,
+
+def _on_relabelled(
+    system: Callable[[AlphaSweep, Array], Iterator[Candidate]], sweep: AlphaSweep
+) -> Learner:
+    """The learner of a system that takes its training rows from the sweep."""
+
+    def learn(train: Array, labels: Array, scored: Array) -> Iterator[Candidate]:
+        corpus, known = sweep.corpus, np.full(len(sweep.corpus.texts), NO_LABEL)
+        known[train] = labels
+        themes = [corpus.themes[theme] for theme in np.unique(corpus.labels[train])]
+        whole = np.array_equal(train, sweep.train)
+        taught = sweep if whole else sweep.relabelled(replace(corpus, themes=themes, labels=known))
+        for candidate in system(taught, labels):
+            yield candidate._replace(scores=candidate.scores[scored])
+
+    return learn
+
+
+_ON_ONE_SPACE = {"single_space": baselines.single_space, "lda_svm": baselines.lda_svm}
+_LEARNERS: dict[str, Callable[[AlphaSweep], Learner]] = {
     "mean_of_views": baselines.mean_of_views,
     "tfidf_svm": baselines.tfidf_svm,
     "char_tfidf_svm": partial(baselines.tfidf_svm, lengths=(3, 4, 5)),
-    "refined_topics": refined.refined_topics,
-    "refined": refined.refined,
+    "refined_topics": partial(_on_relabelled, refined.refined_topics),
+    "refined": partial(_on_relabelled, refined.refined),
 }
 
 
-@storable("fitted-theme-system")
-@dataclass(frozen=True)
-class _Fitted:
-    head: Head
-    calibration: TemperatureCalibration
-    result: SystemResult
-
-
 class ThemeExperiment(Displayed):
-    """Fits on train, chooses on dev, reports on test. Making one computes nothing."""
+    """Fits, chooses and reports by its corpus's protocol. Making one computes nothing."""
 
     def __init__(
         self,
@@ -96,12 +105,12 @@ class ThemeExperiment(Displayed):
         """Names a system's result: equal keys mean equal numbers."""
         require_system(system)
         if system == "cvector":
-            return content_key(system, self._cvectors_key())
+            return content_key(system, self._cvectors_key(), self.sweep.key)
         inputs = self.sweep.corpus_key if "tfidf" in system else self.sweep.key
         return stage_key(system, __name__, inputs)
 
     def _statistics_key(self) -> str:
-        return stage_key("statistics", __name__, self.sweep.key, self.settings.gaussians)
+        return stage_key("statistics", __name__, self.sweep.views_key, self.settings.gaussians)
 
     def _cvectors_key(self) -> str:
         settings = (self.settings.size, self.settings.efr_passes)
@@ -112,17 +121,20 @@ class ThemeExperiment(Displayed):
 
         def compute() -> ViewStatistics:
             views, settings = self.sweep.views, self.settings
-            return view_statistics(views, self.sweep.train, settings.gaussians, settings.seed)
+            return view_statistics(views, self.sweep.fitted, settings.gaussians, settings.seed)
 
         with parallel():
             return self.cache.remember(self._statistics_key(), compute)
 
-    def _fit_sizes(self, sizes: Sequence[int]) -> list[CVectors]:
+    def _fit_sizes(self, sizes: Sequence[int]) -> list[list[CVectors]]:
         """Cells of one Gaussian count share their statistics, and run side by side."""
+        labels = self.corpus.labels[self.sweep.fitted]
+        if self.corpus.protocol is not HELD_OUT:  # each label is to be held out in its turn
+            labels = np.full_like(labels, NO_LABEL)
 
-        def fit(missing: list[int]) -> Iterator[CVectors]:
+        def fit(missing: list[int]) -> Iterator[list[CVectors]]:
             settings = (self.settings.efr_passes, self.settings.seed)
-            work = partial(fit_cvectors, self.statistics(), self.sweep.labels, *settings)
+            work = partial(fit_cvectors, self.statistics(), labels, *settings)
             yield from distribute(work, missing)
 
         keys = {self.at(size=size)._cvectors_key(): size for size in sizes}
@@ -131,33 +143,31 @@ class ThemeExperiment(Displayed):
 
     def cvectors(self) -> CVectors:
         """Every document's c-vector. `.head.backend.efr[0].stages(.vectors)` is Fig. 2."""
-        return self._fit_sizes([self.settings.size])[0]
+        [kinds] = self._fit_sizes([self.settings.size])
+        if len(kinds) == 1 or not self.corpus.themes:
+            return kinds[0]
+        fitted = self._fit("cvector")
+        return replace(kinds[fitted.candidate], head=cast(CVectorHead, fitted.head))
 
-    def _candidates(self, system: str) -> Iterator[Candidate]:
-        if system != "cvector":
-            yield from _CANDIDATES[system](self.sweep, self.sweep.labels)
-            return
-        cvectors = self.cvectors()
-        head = cvectors.head
-        used: dict[str, float] = {"gaussians": len(head.ubm.weights), "size": head.subspace.size}
-        yield Candidate(head, head.backend.scores(cvectors.vectors), used)
+    def _learners(self, system: str, sweep: AlphaSweep) -> Callable[[int | None], Learner]:
+        """A system's learner, by the place of the fold that must not choose its space."""
+        if system in _ON_ONE_SPACE:
+            curve, on_space = self.sweep.curve(), cache(partial(_ON_ONE_SPACE[system], sweep))
+            return lambda fold: on_space(
+                curve.chosen if fold is None else int(curve.without_folds[:, fold].argmax())
+            )
+        if system == "cvector":
+            learner = cvector_learner(self._fit_sizes([self.settings.size])[0])
+        else:
+            learner = _LEARNERS[system](sweep)
+        return lambda _: learner
 
-    def _judge(self, system: str, candidate: Candidate) -> _Fitted:
-        corpus, words, dev = self.corpus, self.sweep.words, self.corpus.rows("dev")
-        wordless = words.blank if candidate.head.reads_words else np.diff(words.counts.indptr) == 0
-        calibration = fit_temperature(candidate.scores[dev], corpus.labels[dev])
-        verdicts = calibrated(
-            candidate.scores, calibration, wordless, log_priors(self.sweep.labels)
-        )
-        result = SystemResult(system, verdicts, corpus.labels, corpus.split, candidate.used)
-        return _Fitted(candidate.head, calibration, result)
-
-    def _fit(self, system: str) -> _Fitted:
-        def choose() -> _Fitted:
+    def _fit(self, system: str) -> Fitted:
+        def choose() -> Fitted:
             report(system, 0, 1)
-            judged = (self._judge(system, one) for one in self._candidates(system))
-            return max(judged, key=lambda fitted: fitted.result.merit())
+            return fit_system(system, self.sweep, self._learners(system, self.sweep))
 
+        self.corpus.require_labels()
         with parallel():
             return self.cache.remember(content_key("fitted", self.key(system)), choose)
 
@@ -165,7 +175,8 @@ class ThemeExperiment(Displayed):
         """A system of `SYSTEMS`. `cvector` is the one at this experiment's Gaussians and size."""
         result = self.cache.remember(self.key(system), lambda: self._fit(system).result)
         # A corpus of another name but the same content shares what is cached.
-        return replace(result, corpus=self.corpus.name, themes=self.corpus.themes)
+        corpus = self.corpus
+        return replace(result, corpus=corpus.name, themes=corpus.themes, rare=corpus.rare)
 
     def has_result(self, system: str = "cvector") -> bool:
         """Whether `result` would only be recalled."""
@@ -182,17 +193,29 @@ class ThemeExperiment(Displayed):
         return AccuracyTable({place: cell.result() for place, cell in cells.items()})
 
     def model(self, system: str = "cvector") -> ThemeModel:
-        """The fitted system, for new transcripts."""
-        fitted = self._fit(system)
-        head, front = fitted.head, self.sweep.front if fitted.head.reads_views else None
+        """The fitted system, for new transcripts.
+
+        If we drew a side or set a theme aside, its last step is fitted again with those labels too.
+        The spaces, the UBM and T, and what was chosen, stay as they were judged.
+        """
+        fitted, sweep = self._fit(system), self.sweep
+        head = fitted.head
+        if self.corpus.drawn or self.corpus.rare:
+            sweep = sweep.relabelled(self.corpus.for_model())
+            with parallel():
+                learn = self._learners(system, sweep)(None)
+                head = list(learn(sweep.train, sweep.labels, sweep.train[:1]))[
+                    fitted.candidate
+                ].head
+        front = sweep.front if head.reads_views else None
         if front and isinstance(head, SpaceHead):
             alone = Sweep([self.sweep.space(head.space)[0]], [np.array([0])])
             head, front = replace(head, space=0), replace(front, sweep=alone)
         return ThemeModel(
             system=system,
             corpus=self.corpus.name,
-            themes=self.corpus.themes,
-            log_priors=log_priors(self.sweep.labels),
+            themes=sweep.corpus.themes,
+            log_priors=log_priors(sweep.labels),
             stop_words=self.sweep.words.stop_words,
             front=front,
             head=head,

@@ -1,7 +1,7 @@
 """From a corpus's words to its views: the steps that the experiment and the estimator share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from sys import intern
 from typing import Any
 
@@ -37,9 +37,9 @@ def tokenize_all(texts: Sequence[str], turkish_i: bool = True) -> list[list[str]
 
 
 def count_words(
-    words: Sequence[Sequence[str]], train: Array, labels: Array, language: str, view_words: int
+    words: Sequence[Sequence[str]], train: Array, language: str, view_words: int
 ) -> CorpusWords:
-    """Both vocabularies come from the `train` rows, whose themes are `labels`."""
+    """Both vocabularies come from the `train` rows. With no themes, V goes by TF × IDF alone."""
     stops = stop_words(language)
     content = [[word for word in document if word not in stops] for document in words]
     training = [content[row] for row in train]
@@ -50,9 +50,15 @@ def count_words(
     if not vocabulary.terms:
         raise InputError("The training transcripts hold no words but stop words.")
     counts = vocabulary.count(content)
-    chosen = discriminative_words(counts[train], labels, view_words)
+    chosen = discriminative_words(counts[train], np.zeros(len(train), int), view_words)
     blank = np.array([not document for document in content])
     return CorpusWords(vocabulary, counts, chosen, sorted(stops), blank)
+
+
+def with_themes(words: CorpusWords, train: Array, labels: Array) -> CorpusWords:
+    """With the view words that tell the themes of the `train` rows apart."""
+    chosen = discriminative_words(words.counts[train], labels, len(words.view_words))
+    return replace(words, view_words=chosen)
 
 
 def sweep_plan(settings: ThemeSettings, documents: int) -> SweepPlan:

@@ -13,8 +13,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
-from factorscope.experiments.themes.baselines import Candidate
 from factorscope.experiments.themes.heads import AllSpacesHead, FusedHead, Head, TfidfHead, rooted
+from factorscope.experiments.themes.validation import Candidate
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import stage_key
 from factorscope.runtime.progress import report

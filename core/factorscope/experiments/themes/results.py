@@ -1,12 +1,20 @@
 """What the theme experiment returns: plain arrays, and the measures that follow from them."""
 
-from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from factorscope.arrays import Array
-from factorscope.corpora.text.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import (
+    HELD_OUT,
+    NO_LABEL,
+    PROTOCOLS,
+    SPLITS,
+    UNJUDGED,
+    Protocol,
+    judged_rows,
+)
 from factorscope.display import Displayed, frame
 from factorscope.runtime.archive import storable
 from factorscope.scoring.accuracy import wilson_interval
@@ -23,22 +31,34 @@ class AlphaCurve(Displayed):
 
     spaces: Array  # (S,) places in the whole sweep; fewer than all while it runs
     alphas: Array  # (S,)
-    dev: Array  # (S,) accuracy of EFR and Mahalanobis in that space alone
+    dev: Array  # (S,) accuracy of EFR and Mahalanobis in that space alone; NaN with no labels
     test: Array  # (S,)
+    without_folds: Array  # (S, folds) the same as `dev`, with each fold left out altogether
     entropy: Array  # (S,) mean entropy of the documents' topic mixtures, in bits
     topic_shares: Array  # (S, K) of the training words
     top_words: Array  # (S, K, 10) numbers in the experiment's vocabulary; −1 where there is none
     relevant_words: Array  # (S, K, λ, 8) the same, by relevance at each λ of settings.RELEVANCES
+    protocol_name: str = UNJUDGED.name
+
+    @property
+    def protocol(self) -> Protocol:
+        return PROTOCOLS[self.protocol_name]
 
     @staticmethod
     def join(parts: list["AlphaCurve"]) -> "AlphaCurve":
         order = np.argsort(np.concatenate([part.spaces for part in parts]))
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(AlphaCurve))
-        return AlphaCurve(*(np.concatenate(column)[order] for column in columns))
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])[order]
+            for name, value in vars(parts[0]).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(parts[0], **columns)
 
     @property
     def chosen(self) -> int:
-        """The point that is best on dev."""
+        """The point that is best on dev; with no labels, that at a tenth of the largest α."""
+        if np.isnan(self.dev).all():
+            return self.nearest(self.alphas[-1] / 10)
         return int(self.dev.argmax())
 
     def nearest(self, alpha: float) -> int:
@@ -47,31 +67,51 @@ class AlphaCurve(Displayed):
 
     def to_frame(self) -> "DataFrame":
         """A row for each space."""
-        accuracies = {"dev": self.dev, "test": self.test}
+        accuracies = {name: getattr(self, split) for split, name in self.protocol.columns.items()}
         return frame({"alpha": self.alphas, **accuracies, "entropy": self.entropy})
 
     def _headline(self) -> str:
-        return (
-            f"{len(self.alphas):,} spaces; dev picks α = {self.alphas[self.chosen]:.3g}, which "
-            f"scores {self.test[self.chosen]:.1%} on test"
-        )
+        spaces, protocol = f"{len(self.alphas):,} spaces", self.protocol
+        if protocol is UNJUDGED:
+            return f"{spaces}; too few labels to choose among them"
+        picked = f"{spaces}; {protocol.dev} picks α = {self.alphas[self.chosen]:.3g}"
+        if protocol.dev == protocol.test:  # the best of many would flatter
+            return picked
+        return f"{picked}, which scores {self.test[self.chosen]:.1%} on test"
 
     def _overview(self) -> "DataFrame":
         return self.to_frame()
 
 
+def merit(log_probabilities: Array, labels: Array) -> tuple[float, float]:
+    """What choices maximise: accuracy, then the mean log-probability of the true themes."""
+    accuracy = np.mean(log_probabilities.argmax(axis=1) == labels)
+    return float(accuracy), float(log_probabilities[np.arange(len(labels)), labels].mean())
+
+
 @storable("theme-result")
 @dataclass(frozen=True, repr=False)
 class SystemResult(Displayed):
-    """One system's verdict on every document of the corpus, in the corpus's order."""
+    """One system's verdict on every document of the corpus, in the corpus's order.
+
+    Where cross-validation stands in for "dev" or "test", those are the labelled training rows, and
+    each one's verdict comes from a fit without its fold.
+    """
 
     system: str
     log_probabilities: Array  # (documents, themes), calibrated on dev
     labels: Array
     split: Array
     used: dict[str, float]  # what was chosen on dev or cut to fit: alpha, gaussians, size, cost
+    protocol_name: str = HELD_OUT.name
+    fold_merits: Array = field(default_factory=lambda: np.zeros((0, 2)))  # each without that fold
     corpus: str = ""  # its name
     themes: list[str] = field(default_factory=list)
+    rare: dict[str, list[int]] = field(default_factory=dict)  # as the corpus has them
+
+    @property
+    def protocol(self) -> Protocol:
+        return PROTOCOLS[self.protocol_name]
 
     @property
     def predictions(self) -> Array:
@@ -79,7 +119,7 @@ class SystemResult(Displayed):
         return predictions
 
     def rows(self, split: str) -> Array:
-        return np.flatnonzero(self.split == SPLITS.index(split))
+        return judged_rows(self.labels, self.split, self.protocol, split)
 
     def correct(self, split: str = "test") -> Array:
         correct: Array = (self.predictions == self.labels)[self.rows(split)]
@@ -94,9 +134,8 @@ class SystemResult(Displayed):
         return float(low), float(high)
 
     def merit(self) -> tuple[float, float]:
-        """What choices maximise: dev accuracy, then dev log-probability of the true themes."""
         dev = self.rows("dev")
-        return self.accuracy("dev"), float(self.log_probabilities[dev, self.labels[dev]].mean())
+        return merit(self.log_probabilities[dev], self.labels[dev])
 
     def confusion(self, split: str = "test") -> Array:
         """(true theme, predicted theme) counts."""
@@ -121,32 +160,41 @@ class SystemResult(Displayed):
         return det_curve(ratios[is_target], ratios[~is_target])
 
     def to_frame(self) -> "DataFrame":
-        """A row for each document, as in the corpus's frame, with its likeliest theme."""
+        """A row for each document, as in the corpus's frame, with its likeliest theme.
+
+        `split` names the figure that it counts in, or is "unlabelled" or "rare".
+        """
         names = np.array(self.themes or range(self.log_probabilities.shape[1]), dtype=object)
+        splits, themes = np.array(SPLITS, dtype=object)[self.split], names[self.labels]
+        splits[self.rows("dev")] = self.protocol.dev
+        splits[self.labels == NO_LABEL], themes[self.labels == NO_LABEL] = "unlabelled", None
+        for theme, rows in self.rare.items():
+            splits[rows], themes[rows] = "rare", theme
         return frame(
             {
-                "split": np.array(SPLITS)[self.split],
-                "theme": names[self.labels],
+                "split": splits,
+                "theme": themes,
                 "predicted": names[self.predictions],
                 "probability": np.exp(self.log_probabilities.max(axis=1)),
             }
         )
 
     def scores(self) -> dict[str, float]:
-        """The accuracies on dev and test, with the ends of their 95% intervals."""
+        """The accuracies on dev and test, or by cross-validation, and their 95% intervals."""
         return {
-            f"{split}{end}": rate
-            for split in ("dev", "test")
+            f"{name}{end}": rate
+            for split, name in self.protocol.columns.items()
             for end, rate in zip(
                 ("", "_low", "_high"), (self.accuracy(split), *self.interval(split)), strict=True
             )
         }
 
     def _headline(self) -> str:
-        low, high = self.interval()
+        (low, high), protocol = self.interval(), self.protocol
+        dev = f", {protocol.dev} {self.accuracy('dev'):.1%}" if "dev" in protocol.columns else ""
         return (
-            f"{self.system}{f' on {self.corpus}' if self.corpus else ''}; test accuracy "
-            f"{self.accuracy():.1%} ({low:.1%} to {high:.1%}), dev {self.accuracy('dev'):.1%}"
+            f"{self.system}{f' on {self.corpus}' if self.corpus else ''}; {protocol.test} accuracy "
+            f"{self.accuracy():.1%} ({low:.1%} to {high:.1%}){dev}"
         )
 
     def _overview(self) -> "DataFrame":
@@ -169,7 +217,8 @@ class AccuracyTable(Displayed, dict[tuple[int, int], SystemResult]):
         if not self:
             return "no cells"
         cell = max(self, key=lambda cell: self[cell].merit())
-        return f"{len(self)} cells by (Gaussians, size); dev picks {cell}: {self[cell]._headline()}"
+        picked = f"{self[cell].protocol.dev} picks {cell}: {self[cell]._headline()}"
+        return f"{len(self)} cells by (Gaussians, size); {picked}"
 
     def _overview(self) -> "DataFrame":
         return self.to_frame()

@@ -14,6 +14,7 @@ from factorscope.experiments.themes.settings import (
     TABLE_SIZES,
     check_request,
 )
+from factorscope.experiments.themes.validation import best_result, fold_numbers
 from factorscope.scoring.accuracy import wilson_interval
 
 if TYPE_CHECKING:
@@ -24,17 +25,19 @@ if TYPE_CHECKING:
 class ThemeSummary(Displayed):
     experiment: ThemeExperiment  # at the cell of the table that is best on dev
     curve: AlphaCurve
-    table: dict[tuple[int, int], SystemResult]
+    table: dict[tuple[int, int], SystemResult]  # like `systems`, empty with no labels
     systems: dict[str, SystemResult]
 
     @property
     def best(self) -> str:
         """The system that is best on dev."""
+        self.experiment.corpus.require_labels()
         return max(self.systems, key=lambda name: self.systems[name].merit())
 
     def as_json(self) -> dict[str, Any]:
         corpus = self.experiment.corpus
-        documents = {split: len(corpus.rows(split)) for split in SPLITS}
+        documents = {split: len(corpus.rows(split)) for split in (*SPLITS, "unlabelled")}
+        rare = {theme: len(rows) for theme, rows in corpus.rare.items()}
         return {
             "corpus": corpus.name,
             "synthetic": corpus.synthetic,
@@ -43,35 +46,51 @@ class ThemeSummary(Displayed):
             "notes": corpus.notes,
             "documents": documents,
             "themes": corpus.themes,
-            "best": self.best,
+            "rare_themes": rare,
+            "protocol": corpus.protocol.name,
+            "folds": len(fold_numbers(corpus)),
+            "best": self.best if self.systems else None,
             "systems": {
                 name: _accuracies(result) | result.used | _detection(result)
                 for name, result in self.systems.items()
             },
-            "per_alpha": [
-                {
-                    "alpha": float(alpha),
-                    "dev": float(dev),
-                    "test": float(test),
-                    "dev_interval": list(map(float, wilson_interval(dev, documents["dev"]))),
-                    "test_interval": list(map(float, wilson_interval(test, documents["test"]))),
-                }
-                for alpha, dev, test in zip(
-                    self.curve.alphas, self.curve.dev, self.curve.test, strict=True
-                )
-            ],
+            "per_alpha": [self._space(number) for number in range(len(self.curve.alphas))],
             "table": [result.used | _accuracies(result) for result in self.table.values()],
         }
+
+    def _space(self, number: int) -> dict[str, Any]:
+        """With no labels, its accuracies are null, and its topics' words are given."""
+        corpus, curve = self.experiment.corpus, self.curve
+        point: dict[str, Any] = {"alpha": float(curve.alphas[number])}
+        for split, accuracies in (("dev", curve.dev), ("test", curve.test)):
+            point[split] = point[f"{split}_interval"] = None
+            if corpus.themes:
+                interval = wilson_interval(accuracies[number], len(corpus.judged(split)))
+                point[split] = float(accuracies[number])
+                point[f"{split}_interval"] = list(map(float, interval))
+        point["entropy"] = float(curve.entropy[number])
+        return point if corpus.themes else point | {"topics": self.topics(number)}
+
+    def topics(self, space: int) -> list[list[str]]:
+        """Each topic's likeliest words."""
+        terms = self.experiment.sweep.words.vocabulary.terms
+        return [
+            [terms[n] for n in topic if n >= 0] for topic in self.curve.top_words[space].tolist()
+        ]
 
     def to_frame(self) -> "DataFrame":
         """A row for each system."""
         return frame({"system": name} | r.scores() | r.used for name, r in self.systems.items())
 
     def _headline(self) -> str:
-        return f"{len(self.systems)} systems; dev picks {self.systems[self.best]._headline()}"
+        corpus = self.experiment.corpus
+        if not self.systems:
+            return f"{corpus.name}; {self.curve._headline()}"
+        picked = self.systems[self.best]._headline()
+        return f"{len(self.systems)} systems; {corpus.protocol.dev} picks {picked}"
 
     def _overview(self) -> "DataFrame":
-        return self.to_frame()
+        return self.to_frame() if self.systems else self.curve.to_frame()
 
 
 def _accuracies(result: SystemResult) -> dict[str, Any]:
@@ -97,6 +116,13 @@ def summarise(
 ) -> ThemeSummary:
     check_request(gaussians, sizes, systems)
     cells = {(count, size): experiment.at(count, size) for count in gaussians for size in sizes}
-    curve, table = experiment.sweep.curve(), experiment.table(gaussians, sizes)
+    curve = experiment.sweep.curve()
+    if not experiment.corpus.themes:  # nothing chooses, so the experiment's own cell stands
+        own = cells.get((experiment.settings.gaussians, experiment.settings.size))
+        return ThemeSummary(own or next(iter(cells.values())), curve, {}, {})
+    table = experiment.table(gaussians, sizes)
     chosen = cells[max(table, key=lambda cell: table[cell].merit())]
-    return ThemeSummary(chosen, curve, table, {name: chosen.result(name) for name in systems})
+    results = {name: chosen.result(name) for name in systems}
+    if "cvector" in results:
+        results["cvector"] = best_result(experiment.corpus, list(table.values()))
+    return ThemeSummary(chosen, curve, table, results)
