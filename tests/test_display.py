@@ -24,7 +24,9 @@ def experiment():
         (" ".join([*random.choice(own.split(), 2), *random.choice(words, 9)]), theme)
         for theme, own in list(THEMES.items()) * 30
     ]
-    corpus = replace(fs.load_transcripts(pd.DataFrame(rows, columns=["text", "label"])), name=NAME)
+    calls = pd.DataFrame(rows, columns=["text", "label"])
+    calls["split"] = ["train"] * 54 + ["dev"] * 18 + ["test"] * 18
+    corpus = replace(fs.load_transcripts(calls), name=NAME)
     settings = fs.ThemeSettings(spaces=4, topics=3, iterations=10, gaussians=2, size=4)
     return fs.ThemeExperiment(corpus, settings)
 
