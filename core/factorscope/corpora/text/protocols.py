@@ -27,8 +27,8 @@ def with_protocol(
     if missing:
         drawn = _with_drawn_sides(corpus, missing, units, seed)
         corpus = drawn or with_folds(corpus, units, seed)
-    own = corpus.rows("test") if "test" not in corpus.drawn else []
-    corpus = _without_rare_themes(corpus, has_own_test=len(own) > 0)
+    has_own_test = "test" not in corpus.drawn and len(corpus.rows("test")) > 0
+    corpus = _without_rare_themes(corpus, has_own_test)
     return replace(corpus, notes=[*corpus.notes, *_report(corpus, seed), *notes])
 
 
@@ -37,7 +37,7 @@ def _with_drawn_sides(
 ) -> Transcripts | None:
     """None if the labels are too few, or too tied to one another, to fill those sides."""
     labels = corpus.labels[corpus.rows("train")]
-    if len(labels) < max(FEW_LABELS, FEW_PER_THEME * np.sum(np.bincount(labels) > 1)):
+    if len(labels) < max(FEW_LABELS, FEW_PER_THEME * int(np.sum(np.bincount(labels) > 1))):
         return None
     split, pool = corpus.split.copy(), corpus.fitted
     numbers = [SPLITS.index(side) for side in sides]

@@ -102,6 +102,7 @@ def fuse(
 ) -> Candidate:
     """Also weighs a term against the priors: a linear classifier favours large themes too much."""
     labels, train, dev = sweep.corpus.labels, sweep.train, sweep.corpus.rows("dev")
+    dev = dev if len(dev) else train  # under cross-validation
     rarity = -log_priors(labels[train]) * rebalance
     members = [*lexical, *topics]
     scores = np.stack(np.broadcast_arrays(rarity, *(member.scores for member in members)), axis=2)
