@@ -24,8 +24,8 @@ from factorscope.factors.statistics import Statistics, baum_welch
 from factorscope.factors.subspace import fit_subspace
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
+from factorscope.scoring.efr import apply_radial
 from factorscope.scoring.linear import LinearScorer
-from factorscope.scoring.radial import apply_radial
 from factorscope.topics.views import Views
 
 if TYPE_CHECKING:
