@@ -12,8 +12,8 @@ PACKAGES = ("factorscope", "factorscope_dashboard.plots", "factorscope_dashboard
 HEAD = """\
 # API reference
 
-`python docs/build_api.py` makes this page from the docstrings. [Python](python.md) is the guide, and
-the [glossary](glossary.md) has the terms."""
+`python docs/build_api.py` makes this page from the docstrings. [Python](python.md) is the guide,
+and the [glossary](glossary.md) has the terms."""
 PLAIN_DEFAULTS = (type(None), bool, int, float, str, tuple)
 
 
@@ -54,10 +54,15 @@ def markdown(docstring: str) -> Iterator[str]:
 
 def members(cls: type) -> Iterator[tuple[str, Any]]:
     """Its own public methods and properties that have a docstring."""
-    for name in vars(cls):
-        member = getattr(cls, name, None)
-        is_ours = inspect.isfunction(member) or isinstance(member, property)
-        if is_ours and not name.startswith("_") and member.__doc__:
+    for name, member in vars(cls).items():
+        if isinstance(member, staticmethod | classmethod):
+            member = getattr(cls, name)
+        is_code = inspect.isfunction(member) or inspect.ismethod(member)
+        if (
+            (is_code or isinstance(member, property))
+            and not name.startswith("_")
+            and member.__doc__
+        ):
             yield name, member
 
 
