@@ -8,7 +8,7 @@ from benchmarks.dashboard_rig import CHROMIUM, Server, chromium, opened, seconds
 from benchmarks.measure import Table, empty_cache, print_tables, time_command
 
 SPEAKERS = "?page=speakers"
-_TMFA_DRAWN = "[...column('Equal', 'system')].includes('tmfa')"
+_TMFA_DRAWN = "[...column('eer', 'system')].includes('tmfa')"
 
 
 def _cold(browser: Any, server: Server) -> Table:

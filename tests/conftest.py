@@ -1,4 +1,4 @@
-"""Tests get a scratch cache. What needs Chromium, gensim or the mirror skips, except in CI."""
+"""Tests get a scratch cache. Those that lack a program or the mirror skip, except in CI."""
 
 import os
 import shutil
@@ -47,3 +47,9 @@ def chromium_path():
     if not path:
         _lacking("chromium on PATH")
     return path
+
+
+@pytest.fixture(scope="session")
+def tex():
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        _lacking("pdflatex and pdftotext on PATH")

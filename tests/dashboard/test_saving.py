@@ -2,7 +2,6 @@
 
 import csv
 import io
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -120,8 +119,7 @@ def test_latex_holds_the_cells_without_bars_or_descriptions():
     ]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
-def test_latex_compiles(tmp_path):
+def test_latex_compiles(tmp_path, tex):
     names = [name for name in AWKWARD if name.isascii()]
     save_plot(confusion_plot(names, np.eye(len(names), dtype=int), "é_x"), tmp_path / "a.tex")
     save_plot(little_table(), tmp_path / "b.tex")

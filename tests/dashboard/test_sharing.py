@@ -334,7 +334,8 @@ def test_a_browser_can_name_no_path(visit, tmp_path):
     (file := tmp_path / "private.csv").write_text("text,label\nsecret,one\n")
     visit.open("themes", corpus=file, tab="data", spaces=1, topics=2, iterations=1, size=2)
     expect(visit.page.locator(".notices")).to_contain_text("must be one of those in its menu")
-    assert visit.settings()["corpus"] == "transit"
+    assert "corpus" not in visit.settings()
+    expect(visit.card("corpus")).to_contain_text("transit (synthetic)")
 
 
 def test_a_cookie_cannot_name_the_notebooks_visitor():

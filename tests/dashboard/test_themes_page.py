@@ -148,7 +148,7 @@ def test_a_point_is_marked_in_every_stage_and_stays_so(visit, core):
 def test_det_curves_and_a_confusion_cells_transcripts(visit, core):
     visit.open("themes", **SMALL, tab="errors", theme=3)
     eers = [core.result(system).det(2).eer for system in SYSTEMS]
-    assert visit.data("det", "Equal")["eer"].tolist() == eers
+    assert visit.data("det", "eer")["miss"].tolist() == eers
     result, themes = core.result(), core.corpus.themes
     plotted = [[int(row[theme]) for theme in themes] for row in visit.csv("confusion")]
     np.testing.assert_array_equal(plotted, result.confusion())
