@@ -66,19 +66,56 @@ def load_transcripts(
     header: bool | None = None,
     sheet: str | None = None,
     layout: str | None = None,
+    turns_of: str | Sequence[str] | None = None,
+    turn_speaker: str | int | None = None,
     language: str | None = None,
     seed: int = 0,
     cache: "StageCache | None" = None,
 ) -> "Transcripts":
-    """Open a corpus by name, or a user's file, folder, zip or pandas DataFrame.
+    """Open a corpus by name, or your own transcripts. Options left at None are told from the file.
 
-    `wer` passes clean text through the simulated recogniser; None takes the corpus's default.
-    `text`, `label`, `group`, `id` and `split` choose a table's columns by name, or by number from
-    1: None looks for the usual names, and "" uses no column. `encoding` is that of files that are
-    not UTF-8, `header` says whether a table has one, `sheet` picks one sheet of a workbook, and
-    `layout` is "table", "call", "lines", "kaldi" or "fasttext"; None leaves each to the file.
-    `labels_file` gives labels by id, beside or in place of the source's own; it may be a list.
-    `seed` decides only the split of a file that has none.
+    Parameters
+    ----------
+    source : str, path or DataFrame
+        "transit" (synthetic), "multidogo" or "earnings21"; or a file, folder or zip.
+    wer : float, optional
+        Pass clean text through the simulated recogniser at this word error rate. None takes the
+        corpus's default.
+    text, label, group, id, split : str or int, optional
+        A table's columns, by name or by number from 1. "" uses no column.
+    labels_file : path or list of paths, optional
+        Themes by id, beside or in place of the source's own.
+    encoding : str, optional
+        Of files that are not UTF-8.
+    header : bool, optional
+        Whether a table has one.
+    sheet : str, optional
+        The one sheet of a workbook to read.
+    layout : {"table", "call", "lines", "kaldi", "fasttext"}, optional
+        What a text file holds.
+    turns_of : str or list of str, optional
+        In a table of turns, the speakers whose turns count, such as "customer". None takes all.
+    turn_speaker : str or int, optional
+        The column that names those speakers.
+    language : str, optional
+        The stop list, such as "en" or "none".
+    seed : int
+        Decides only the split of a file that has none.
+    cache : StageCache, optional
+        None is the shared cache.
+
+    Returns
+    -------
+    Transcripts
+        With `ids`, `texts`, `themes`, `labels` (indices into `themes`), `rows(split)`, the import
+        report as `notes`, and `to_frame()`.
+
+    Examples
+    --------
+    >>> from factorscope import load_transcripts
+    >>> corpus = load_transcripts("transit", wer=0)
+    >>> len(corpus.themes), corpus.synthetic
+    (8, True)
     """
     from factorscope.corpora.text.tokens import stop_words
 
@@ -86,7 +123,20 @@ def load_transcripts(
         require_range("The word error rate", wer, 0, MAX_WER)
     if language is not None:
         stop_words(language)  # refuses an unknown one before any work
-    reading = Reading(text, label, group, id, split, labels_file, encoding, header, sheet, layout)
+    reading = Reading(
+        text,
+        label,
+        group,
+        id,
+        split,
+        labels_file,
+        encoding,
+        header,
+        sheet,
+        layout,
+        turns_of,
+        turn_speaker,
+    )
     if isinstance(source, str) and (name := corpus_name(source)):
         if any(astuple(reading)):
             raise InputError(f"Reading options are for your own files, not {name}.")

@@ -21,6 +21,11 @@ USUAL_NAMES = {
     "split": ("split", "partition"),
     "turn": ("turn", "turn_number", "turn_index", "turn_id", "tour"),
 }
+# Of the column that says whose turn a row is. These count only when turns are chosen by it.
+SPEAKER_NAMES = (
+    *("speaker", "role", "speaker_role", "author_role", "author", "sender", "party"),
+    *("participant", "locuteur", "speaker_id", "speaker_label", "channel"),
+)
 UNLABELLED_NAMES = ("unlabelled", "unlabeled")  # of a folder, or in the place of a split
 # Indices into SPLITS.
 SPLIT_SPELLINGS = {
@@ -48,10 +53,20 @@ class Reading:
     header: bool | None = None
     sheet: str | None = None
     layout: str | None = None
+    turns_of: str | Sequence[str] | None = None
+    turn_speaker: str | int | None = None
 
     def __post_init__(self) -> None:
         if self.layout and self.layout not in LAYOUTS:
             raise InputError(f"No layout is named {self.layout!r}: use {', '.join(LAYOUTS)}.")
+        if self.turn_speaker is not None and not self.speakers:
+            raise InputError("A column of speakers is chosen, but not whose turns: add --turns-of.")
+
+    @property
+    def speakers(self) -> list[str]:
+        """Those whose turns count. With none, all turns do."""
+        given = self.turns_of if self.turns_of is not None else []
+        return [str(given)] if isinstance(given, str | int) else [*map(str, given)]
 
     @property
     def label_files(self) -> list[Path]:

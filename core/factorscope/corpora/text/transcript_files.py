@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from factorscope.corpora.files.names import spelling_key
 from factorscope.corpora.files.tables import Table
 from factorscope.corpora.text import turns
+from factorscope.corpora.text.chosen_turns import speaker_column, with_chosen_turns
 from factorscope.corpora.text.reading import ROLES, USUAL_NAMES, Reading
 from factorscope.corpora.text.transcript_forms import Opener
 from factorscope.corpora.text.turns import Document, Turn
@@ -32,6 +33,7 @@ class Preview:
     layout: str = "table"  # one of LAYOUTS, or "calls" for a file per call
     has_header: bool = True
     notes: list[str] = field(default_factory=list)  # the import report, as far as it is known
+    speakers: list[str] = field(default_factory=list)  # of the first turns, if a column has them
 
 
 def preview(path: str | Path, rows: int = 8, **options: Any) -> Preview:
@@ -49,7 +51,11 @@ def preview(path: str | Path, rows: int = 8, **options: Any) -> Preview:
             chosen = opener.reading.chosen
             roles[role] = columns[turns.find_columns(table, head, chosen, {role, *chosen})[role]]
     has_header = not turns.has_numbered_columns(table)
-    return Preview(columns, head[:rows], roles, opener.layout, has_header, opener.notes)
+    speakers: list[str] = []
+    with suppress(InputError):
+        if roles["id"] and (column := speaker_column(table, opener.reading)) is not None:
+            speakers = [*filter(None, {spelling_key(r[column]): r[column] for r in head}.values())]
+    return Preview(columns, head[:rows], roles, opener.layout, has_header, opener.notes, speakers)
 
 
 def stream_transcripts(
@@ -109,6 +115,8 @@ def _opened_turns(
             raise InputError(f"{name!r} cannot be both the text and the label.")
         if opener.learning and "label" not in found and opener.reading.label is None:
             opener.notes.append(f"{table.name} has no column of themes: --label can name one.")
+        if opener.reading.speakers:
+            table = with_chosen_turns(table, found, opener.reading, opener.notes)
         yield table, found, turns.read_turns(table, head, found, opener.notes)
 
 
