@@ -31,7 +31,8 @@ def test_a_perfect_system_and_one_at_chance_are_both_inside_the_det_axes():
     plot = det_plot(curves)
     figure = hv.render(plot, backend="bokeh")
     for axis, shown in (("x", figure.x_range), ("y", figure.y_range)):
-        assert all(shown.start < place < shown.end for place in plot.Equal.I[axis])
+        perfect, chance = plot.Eer.I[axis]
+        assert shown.start < perfect < chance < shown.end
 
 
 def test_44_themes_all_look_different():
