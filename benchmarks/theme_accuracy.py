@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measure import Table, print_tables
-from factorscope import ThemeExperiment, ThemeSettings, load_transcripts
+from factorscope import ThemeExperiment, ThemeSettings, load_transcripts, parallel
 from factorscope.arrays import Array
 from factorscope.experiments.themes import refined
 from factorscope.experiments.themes.settings import SYSTEMS
@@ -21,26 +21,19 @@ CORPORA = {
 }
 SEEDS = range(5)
 TFIDF = ("tfidf_svm", "char_tfidf_svm")
+LEFT_OUT = {"nothing": (), "latent axes": ("latent", "main latent"), "topics": ("topics",)}
 
 Verdicts = dict[str, Array]  # by system: (seeds, test documents), whether each is right
 
 
 def _ablations(experiment: ThemeExperiment) -> Iterator[tuple[str, Array]]:
-    sweep, corpus = experiment.sweep, experiment.corpus
-    labels, test = corpus.labels[sweep.train], corpus.rows("test")
-    views = {view: refined.lexical_member(sweep, labels, view) for view in refined.LEXICAL_VIEWS}
-    lexical, topics = list(views.values()), [refined.topic_member(sweep, labels)]
-    fused = {
-        "nothing": refined.fuse(sweep, lexical, topics),
-        **{
-            view: refined.fuse(sweep, [one for one in lexical if one is not left], topics)
-            for view, left in views.items()
-        },
-        "topics": refined.fuse(sweep, lexical, []),
-        "the term against the priors": refined.fuse(sweep, lexical, topics, rebalance=False),
-    }
-    for part, candidate in fused.items():
-        yield f"without {part}", candidate.scores[test].argmax(axis=1) == corpus.labels[test]
+    sweep, test = experiment.sweep, experiment.corpus.rows("test")
+    recipe, every = refined.Recipe(sweep), refined.EXPECTED_WEIGHTS
+    for part, left in LEFT_OUT.items():
+        with parallel():
+            fit = recipe.fit(sweep.train, sweep.labels, [n for n in every if n not in left])
+            verdicts = recipe.candidate(fit, test).scores.argmax(axis=1)
+        yield f"without {part}", verdicts == experiment.corpus.labels[test]
 
 
 def _verdicts(name: str, wer: float | None) -> Verdicts:
@@ -106,7 +99,7 @@ def run() -> Iterator[Table]:
     )
     parts = [part for part in corpora[0] if part.startswith("without")]
     yield Table(
-        "Points of test accuracy that `refined` loses when one part is left out",
+        "Points of test accuracy that `refined` with every kernel loses when one is left out",
         ["Left out", *CORPORA],
         [
             [part.removeprefix("without "), *(_gain(v[parts[0]], v[part]) for v in corpora)]

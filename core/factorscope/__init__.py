@@ -19,13 +19,17 @@ _HOMES = {
     "ThemeSettings": "experiments.themes.settings",
     "TopicSweep": "estimators.topic_sweep",
     "TotalVariability": "estimators.total_variability",
+    "audit": "experiments.themes.labelling",
     "det_curve": "scoring.det",
+    "learning_curves": "experiments.themes.learning_curves",
     "load_transcripts": "corpora.transcript_sources",
     "load_utterances": "corpora.utterance_sources",
     "paired_difference": "scoring.accuracy",
     "paired_intervals": "scoring.det_intervals",
     "parallel": "runtime.workers",
+    "reliability": "experiments.themes.reliability",
     "run_speakers": "experiments.speakers.trials",
+    "suggest": "experiments.themes.labelling",
     "utterance_wav": "corpora.utterance_sources",
 }
 __all__ = list(_HOMES)

@@ -5,13 +5,16 @@ import io
 import json
 import random
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from factorscope import InputError, SpeakerModel, ThemeModel
+from factorscope import InputError, SpeakerModel, ThemeExperiment, ThemeModel, ThemeSettings
+from factorscope.corpora.transit import generate_transit
+from factorscope.experiments.themes import refined
 from factorscope.runtime import archive
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -19,12 +22,37 @@ MODELS = sorted(FIXTURES.glob("*-format-1/*.model"))
 CVECTOR = FIXTURES / "themes-format-1/cvector.model"
 TAKE = FIXTURES / "speakers-format-1/synthetic-a.flac"
 TRIES = 60  # changes to each model
-every_model = pytest.mark.parametrize("source", MODELS, ids=lambda path: path.stem)
+every_model = pytest.mark.parametrize(
+    "source",
+    [*MODELS, "refined", "tfidf_svm"],
+    ids=lambda m: getattr(m, "stem", f"new {m}"),
+    indirect=True,
+)
+
+
+@pytest.fixture(scope="module")
+def source(request, tmp_path_factory):
+    """A model of format 1, or a new one: `refined` with its topics, or an SVM with its reader."""
+    if isinstance(request.param, Path):
+        return request.param
+    corpus = generate_transit(100)
+    corpus = replace(corpus, texts=[text[:60] for text in corpus.texts])
+    path = tmp_path_factory.mktemp("themes") / "model"
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "refined":
+            patch.setattr(refined, "LEXICAL", (*refined.LEXICAL, "topics"))
+        model = ThemeExperiment(corpus, ThemeSettings(2, 3, 2)).model(request.param)
+    assert model.reader or model.head.topics
+    model.save(path)
+    return path
 
 
 def answers(source, path):
     if source.parent.name.startswith("themes"):
-        return ThemeModel.load(path).log_probabilities(["I lost my bag on the bus, a fine", ""])
+        model, texts = ThemeModel.load(path), ["I lost my bag on the bus, a fine", ""]
+        return np.c_[
+            model.log_probabilities(texts), [one.probability for one in model.explain(texts)]
+        ]
     model = SpeakerModel.load(path)
     frames = model.frames(TAKE)[:40]
     model = model.enrol("new", [frames])

@@ -1,12 +1,10 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from factorscope.topics.tfidf import PhrasePieces, WordPieces, term_weights, weighted
-from factorscope.topics.vocabulary import discriminative_words
+from factorscope.topics.tfidf import WordPieces, term_weights, weighted
+from factorscope.topics.vocabulary import Vocabulary, discriminative_words
 
 TEXTS = [
     "lost bag on the bus",
@@ -30,16 +28,8 @@ def test_tfidf_is_scikit_learns(lengths, options):
     np.testing.assert_allclose(found.toarray(), expected.toarray(), atol=1e-6)
 
 
-def test_phrases_are_the_repeated_runs_and_never_span_documents():
-    runs = [Counter(text[at : at + 4] for at in range(len(text) - 3)) for text in TEXTS]
-    repeated = [run for run, count in sum(runs, Counter()).items() if count > 1]
-    expected = np.array([[1 + np.log(c[r]) if c[r] else 0 for r in repeated] for c in runs])
-    found = PhrasePieces.of(DOCUMENTS, 4).frequencies(DOCUMENTS).toarray()
-    np.testing.assert_allclose(found @ found.T, expected @ expected.T, rtol=1e-6)
-
-
 def test_the_opening_counts_a_word_where_it_is_first_said():
-    found = WordPieces.of([["a", "b"]], opening=2).frequencies([["b", "c", "a", "b"]]).toarray()
+    found = WordPieces((), Vocabulary(["a", "b"]), 2).frequencies([["b", "c", "a", "b"]]).toarray()
     np.testing.assert_allclose(found, np.log1p([[np.exp(-1), 1]]), rtol=1e-6)
 
 

@@ -16,6 +16,7 @@ from factorscope.experiments.themes.cvectors import fit_cvectors, view_statistic
 from factorscope.experiments.themes.front import (
     count_words,
     fit_front,
+    require_room,
     sweep_plan,
     tokenize_all,
     with_themes,
@@ -76,7 +77,8 @@ class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             self.size,
             seed=seed,
         )
-        plan, rows = sweep_plan(settings, len(texts)), np.arange(len(texts))
+        require_room(len(texts), settings.spaces, settings.topics)
+        plan, rows = sweep_plan(settings), np.arange(len(texts))
         language = self.language or detect_language(texts)
         with parallel(self.n_jobs):
             words = count_words(tokenize_all(texts), rows, language, settings.view_words)

@@ -17,6 +17,7 @@ from factorscope.runtime.simd import LANES, aligned_zeros, load, splat, store, w
 from factorscope.scoring.linear import LinearScorer
 
 TOLERANCE = 3e-3  # on the dual's projected gradient, in units of the margin
+LOOSEST_TOLERANCE = 0.1  # LIBLINEAR's default
 MAX_EPOCHS = 200
 
 
@@ -26,45 +27,59 @@ def _epoch(
     order: Array,
     signs: Array,
     ridge: Any,
+    floor: Any,
     duals: Array,
     weights: Array,
     steps: Array,
 ) -> None:
     """Update each row's duals (N, lanes) in turn. `steps` gets the size of each change."""
     starts, columns, values = rows
-    zero, one = splat(float32(0)), splat(float32(1))
+    one, least, intercept = splat(float32(1)), splat(floor), len(weights) - LANES
     for row in order:
-        score, curvature = zero, ridge
+        score, curvature = load(weights, intercept), ridge + float32(1)
         for at in range(starts[row], starts[row + 1]):
             score = score + load(weights, columns[at] * LANES) * splat(values[at])
             curvature += values[at] * values[at]
         sign, old = load(signs, row * LANES), load(duals, row * LANES)
         new = old - (sign * score - one + splat(ridge) * old) / splat(curvature)
-        new = where(new <= zero, zero, new)
+        new = where(new <= least, least, new)
         store(duals, row * LANES, new)
         store(steps, row * LANES, (new - old) * splat(curvature))
+        store(weights, intercept, load(weights, intercept) + (new - old) * sign)
         for at in range(starts[row], starts[row + 1]):
             to = columns[at] * LANES
             store(weights, to, load(weights, to) + (new - old) * sign * splat(values[at]))
 
 
-def fit_svm(features: Any, labels: Array, cost: float = 1.0, classes: int = 0) -> LinearScorer:
-    """Rows of `features` should be of about unit length. `classes` may count absent ones."""
-    ones = sparse.csr_array(np.ones((len(labels), 1), float32))  # the intercept's feature
-    matrix = sparse.hstack([sparse.csr_array(features, dtype=float32), ones], format="csr")
-    rows = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+def fit_svm(
+    features: Any,
+    labels: Array,
+    cost: float = 1.0,
+    among: Array | None = None,
+    *,
+    hinge: bool = True,
+) -> LinearScorer:
+    """Rows of `features` should be of about unit length. Only those `among` them are learnt.
+
+    Without the `hinge`, this is ridge regression on targets of ±1, with a penalty of 1 / (2 cost).
+    """
+    floor = float32(0 if hinge else -1e30)  # of the duals
+    matrix = sparse.csr_array(features, dtype=float32)
+    rows = (matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32), matrix.data)
+    # The largest of many rows' steps lags far behind the weights, which have long settled.
+    tolerance = np.clip(TOLERANCE * len(labels) / 1000, TOLERANCE, LOOSEST_TOLERANCE)
     fitted = []
-    for group in spans(classes or labels.max() + 1, LANES):
+    for group in spans(labels.max() + 1, LANES):
         lanes = np.resize(np.arange(group.start, group.stop), LANES)
         signs = np.where(labels[:, None] == lanes, float32(1), float32(-1))
         duals, steps = np.zeros_like(signs), np.zeros_like(signs)
-        weights = aligned_zeros(matrix.shape[1] * LANES, float32)
+        weights = aligned_zeros((matrix.shape[1] + 1) * LANES, float32)  # the intercepts come last
         random = np.random.default_rng(0)
         for _ in range(MAX_EPOCHS):
             checkpoint()
-            order = random.permutation(len(labels))
-            _epoch(rows, order, signs, float32(0.5 / cost), duals, weights, steps)
-            if np.abs(steps).max() < TOLERANCE:
+            order = random.permutation(len(labels) if among is None else among)
+            _epoch(rows, order, signs, float32(0.5 / cost), floor, duals, weights, steps)
+            if np.abs(steps).max() < tolerance:
                 break
         fitted.append(weights.reshape(-1, LANES)[:, : group.stop - group.start])
     weights = np.hstack(fitted)

@@ -33,13 +33,12 @@ class WordPieces:
 
     lengths: tuple[int, ...]  # empty for whole words
     terms: Vocabulary
-    opening: float = 0  # if set, a word counts once, and e times less for each this many before it
+    # Set in models of format 1: a word counts once, and e times less for each this many before it.
+    opening: float = 0
 
     @staticmethod
-    def of(documents: Words, lengths: tuple[int, ...] = (), opening: float = 0) -> "WordPieces":
-        return WordPieces(
-            lengths, Vocabulary.of(_spell(Vocabulary.of(documents), lengths)), opening
-        )
+    def of(documents: Words, lengths: tuple[int, ...] = ()) -> "WordPieces":
+        return WordPieces(lengths, Vocabulary.of(_spell(Vocabulary.of(documents), lengths)))
 
     def frequencies(self, documents: Words) -> Any:
         """(documents, terms) CSR, on a log scale."""
@@ -75,17 +74,10 @@ def _phrase_hashes(documents: Words, length: int) -> Iterator[tuple[Array, Array
 @storable("phrase-pieces")
 @dataclass(frozen=True)
 class PhrasePieces:
-    """Character n-grams that run across words. They are too many to hold as text."""
+    """Hashed character n-grams that run across words, in models of format 1."""
 
     length: int
     hashes: Array  # sorted
-
-    @staticmethod
-    def of(documents: Words, length: int) -> "PhrasePieces":
-        """The runs that occur more than once."""
-        runs = np.concatenate([hashes for hashes, _ in _phrase_hashes(documents, length)])
-        hashes, counts = np.unique(runs, return_counts=True)
-        return PhrasePieces(length, np.append(hashes[counts > 1], np.iinfo(np.uint64).max))
 
     def frequencies(self, documents: Words) -> Any:
         parts = []
@@ -104,20 +96,12 @@ class PhrasePieces:
         return counts
 
 
-def term_weights(frequencies: Any, labels: Array | None = None) -> Array:
-    """IDF of the training rows' terms. With their `labels`, terms of one theme weigh more."""
+def term_weights(frequencies: Any) -> Array:
+    """IDF of the training rows' terms."""
     documents, terms = frequencies.shape
     spread = np.bincount(frequencies.indices, minlength=terms)
     weights = (1 + np.log((1 + documents) / (1 + spread))) * (spread > 0)
-    if labels is not None:
-        gini = np.zeros(terms)  # Σ P(theme | term)² / P(theme), smoothed by one document
-        for theme in np.unique(labels):
-            prior = np.mean(labels == theme)
-            within = np.bincount(frequencies[labels == theme].indices, minlength=terms)
-            gini += ((within + prior) / (spread + 1)) ** 2 / prior
-        weights *= gini**0.25
-    narrowed: Array = weights.astype(np.float32)
-    return narrowed
+    return np.asarray(weights, np.float32)
 
 
 def weighted(frequencies: Any, weights: Array) -> Any:

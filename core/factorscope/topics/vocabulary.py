@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ class Vocabulary:
     @staticmethod
     def of(documents: Iterable[Iterable[str]], min_documents: int = 1) -> "Vocabulary":
         """The terms that at least `min_documents` hold."""
-        spread = Counter(term for document in documents for term in set(document))
+        if min_documents == 1:
+            return Vocabulary(sorted(set(chain.from_iterable(documents))))
+        spread = Counter(chain.from_iterable(map(set, documents)))
         return Vocabulary(sorted(term for term, n in spread.items() if n >= min_documents))
 
     @cached_property

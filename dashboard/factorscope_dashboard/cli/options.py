@@ -20,6 +20,10 @@ Scheduler = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(help="Of files that are not UTF-8, such as cp1252 or big5.")
 ]
+Spaces = Annotated[int, typer.Option(help="LDA spaces, one per α.")]
+Topics = Annotated[int, typer.Option(help="Topics in each space.")]
+Iterations = Annotated[int | None, typer.Option(help="Gibbs sweeps or gensim passes.")]
+Engine = Annotated[str, typer.Option(help="gibbs or gensim.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 

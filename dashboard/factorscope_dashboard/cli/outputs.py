@@ -23,8 +23,10 @@ Force = Annotated[
 _KALDI_INDEXES = ("wav.scp", "text")  # these are read with the files beside them
 
 
-def table_output(path: Path | None, header: Sequence[str]) -> Output | None:
-    start = ",".join(header) + r"\r?\n"
+def table_output(
+    path: Path | None, header: Sequence[str], optional: Sequence[str] = ()
+) -> Output | None:
+    start = ",".join(header) + rf"(,{','.join(optional)})?\r?\n"
     return text_output(path, "a table that this command wrote", start) if path else None
 
 

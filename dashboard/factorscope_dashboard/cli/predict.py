@@ -14,6 +14,8 @@ from factorscope_dashboard.cli.outputs import Force, check_outputs, table_output
 
 app = typer.Typer()
 
+_FITS = {True: "yes", False: "no", None: ""}
+
 
 @app.command()
 @reads_transcripts("label", "labels_file", "language", "wer")
@@ -26,24 +28,30 @@ def predict(
     force: Force = False,
     jobs: Jobs = -1,
 ) -> None:
-    """Label transcripts: CSV with id, theme and probability, a row per call, in order."""
+    """Label transcripts: CSV with a row per call, in order.
+
+    Its columns are id, theme, probability, fits (no if the call resembles no theme), runner_up and
+    evidence (the words that most carried the theme).
+    """
     from factorscope.corpora.files.tables import write_csv
     from factorscope.corpora.text.transcript_files import stream_transcripts
     from factorscope.experiments.themes.model import BATCH, ThemeModel
     from factorscope.runtime.archive import replacing_text
     from factorscope.runtime.progress import report
 
-    header = ["id", "theme", "probability"]
-    check_outputs(table_output(output, header), inputs=[model, file], force=force)
+    header = ["id", "theme", "probability", "fits", "runner_up", "evidence"]
+    # The first three columns are all that 0.1.0 wrote.
+    check_outputs(table_output(output, header[:3], header[3:]), inputs=[model, file], force=force)
     notes: list[str] = []
     loaded, rows = ThemeModel.load(model), stream_transcripts(file, notes=notes, **reading)
 
-    def labelled() -> Iterator[tuple[str, str, float]]:
+    def labelled() -> Iterator[tuple[object, ...]]:
         done = 0
         while batch := list(islice(rows, BATCH)):
             ids, texts = zip(*batch, strict=True)
-            for name, (theme, probability) in zip(ids, loaded.predict(texts), strict=True):
-                yield name, theme, round(probability, 6)
+            for name, verdict in zip(ids, loaded.explain(texts), strict=True):
+                theme, probability, fits, runner_up, evidence = verdict
+                yield name, theme, round(probability, 6), _FITS[fits], runner_up, " ".join(evidence)
             done += len(batch)
             report("Transcripts", done, 0)
 
@@ -51,4 +59,9 @@ def predict(
         results = labelled()
         first = list(islice(results, 1))  # a file that cannot be read prints no header
         write_csv(out, header, chain(first, results))
+    if loaded.explainer is None:
+        notes.append(
+            "This model cannot tell a call that fits no theme, and gives no evidence: save it "
+            "again with `factorscope themes --save`."
+        )
     print(*notes, sep="\n", file=sys.stderr)

@@ -16,11 +16,16 @@ from factorscope.experiments.themes.settings import (
     ThemeSettings,
     check_request,
 )
+from factorscope_dashboard.cli import labelling
 from factorscope_dashboard.cli.options import (
+    Engine,
+    Iterations,
     Jobs,
     Json,
     Scheduler,
     Seed,
+    Spaces,
+    Topics,
     print_table,
     reads_transcripts,
     whole_numbers,
@@ -38,6 +43,7 @@ if TYPE_CHECKING:
 SHOWN_TOPICS = 5
 
 app = typer.Typer()
+app.add_typer(labelling.app)
 
 
 @app.command()
@@ -48,10 +54,10 @@ def themes(
     ] = "transit",
     *,
     reading: dict[str, Any],
-    spaces: Annotated[int, typer.Option(help="LDA spaces, one per α.")] = ThemeSettings.spaces,
-    topics: Annotated[int, typer.Option(help="Topics in each space.")] = ThemeSettings.topics,
-    iterations: Annotated[int | None, typer.Option(help="Gibbs sweeps or gensim passes.")] = None,
-    engine: Annotated[str, typer.Option(help="gibbs or gensim.")] = ThemeSettings.engine,
+    spaces: Spaces = ThemeSettings.spaces,
+    topics: Topics = ThemeSettings.topics,
+    iterations: Iterations = None,
+    engine: Engine = ThemeSettings.engine,
     gaussians: Annotated[str, typer.Option(help="UBM sizes for the table.")] = ",".join(
         map(str, TABLE_GAUSSIANS)
     ),
@@ -101,7 +107,8 @@ def themes(
     if save:
         corpus.require_labels()
     with working(jobs, scheduler):
-        summary = summarise(ThemeExperiment(corpus, settings), *grid, names)
+        experiment = ThemeExperiment(corpus, settings)
+        summary = summarise(experiment, *grid, names, with_table=bool(export))
         if save:
             summary.experiment.model(summary.best).save(save, force=force)
         if export:
@@ -130,15 +137,16 @@ def _print_summary(summary: "ThemeSummary") -> None:
     if corpus.credit:
         print(corpus.credit)
     print(corpus.protocol.sentence)
+    if summary.table:
+        _print_table_1(summary)
     if corpus.themes:
         _print_accuracies(summary)
     else:
         _print_topics(summary)
 
 
-def _print_accuracies(summary: "ThemeSummary") -> None:
-    protocol, curve = summary.experiment.corpus.protocol, summary.curve
-    splits = protocol.columns
+def _print_table_1(summary: "ThemeSummary") -> None:
+    splits = summary.experiment.corpus.protocol.columns
     header = [name.capitalize() for name in splits.values()]
     cells = summary.table.values()
     print_table(
@@ -148,6 +156,12 @@ def _print_accuracies(summary: "ThemeSummary") -> None:
     )
     if any(cell.used["gaussians"] == 1 < asked for (asked, _), cell in summary.table.items()):
         print("One Gaussian is used where more would hide the themes: try more --spaces.")
+
+
+def _print_accuracies(summary: "ThemeSummary") -> None:
+    protocol = summary.experiment.corpus.protocol
+    splits = protocol.columns
+    header = [name.capitalize() for name in splits.values()]
     print_table(
         f"Systems: accuracy, % (95% interval), and pooled EER on {protocol.test}",
         ["System", *header, "EER", f"Chosen on {protocol.dev}"],
@@ -161,6 +175,9 @@ def _print_accuracies(summary: "ThemeSummary") -> None:
             for name, result in summary.systems.items()
         ],
     )
+    if not summary.has_curve:
+        return
+    curve = summary.curve
     picked = f"; the one that {protocol.dev} picks, {curve.test[curve.chosen]:.1%}."
     print(
         f"\nThe {len(curve.alphas)} single spaces score {curve.test.min():.1%} to "

@@ -17,6 +17,7 @@ from factorscope.experiments.themes.front import (
     CorpusWords,
     count_words,
     fit_front,
+    require_room,
     sweep_plan,
     tokenize_all,
     with_themes,
@@ -24,6 +25,7 @@ from factorscope.experiments.themes.front import (
 from factorscope.experiments.themes.results import AlphaCurve
 from factorscope.experiments.themes.settings import RELEVANCES, ThemeSettings
 from factorscope.experiments.themes.validation import CrossValidation, fold_numbers
+from factorscope.experiments.themes.wordless import no_known_word, only_stop_words, with_priors
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache, content_key
 from factorscope.runtime.code_digest import GENSIM_ENGINE, code_digest
@@ -73,8 +75,8 @@ def _accuracies(corpus: Transcripts, wordless: Array, vectors: Array) -> list[fl
     learn = backend_learner(efr, vectors, lambda backend: None, {})
 
     def accuracy(scores: Array, rows: Array, train: Array) -> float:
-        commonest = np.bincount(corpus.labels[train]).argmax()
-        predictions = np.where(wordless[rows], commonest, scores.argmax(axis=1))
+        sizes = np.bincount(corpus.labels[train], minlength=len(corpus.themes))
+        predictions = with_priors(scores, wordless[rows], np.log(sizes.clip(0.5))).argmax(axis=1)
         return float(np.mean(predictions == corpus.labels[rows]))
 
     train, found = corpus.rows("train"), {}
@@ -148,7 +150,7 @@ class AlphaSweep:
         return other
 
     def _plan(self) -> SweepPlan:
-        return sweep_plan(self.settings, len(self.corpus.texts))
+        return sweep_plan(self.settings)
 
     def _key(self, stage: str, *inputs: Any) -> str:
         sampler = (self.plan.topics, self.plan.iterations, self.plan.seed, self.plan.engine)
@@ -176,6 +178,11 @@ class AlphaSweep:
             self._memory["tokens"] = tokenize_all(self.corpus.texts)
         tokens: list[list[str]] = self._memory["tokens"]
         return tokens
+
+    @property
+    def blank(self) -> Array:
+        """(documents,) bool: empty, or all stop words."""
+        return only_stop_words(self.tokens, stop_words(self.corpus.language))
 
     @property
     def labels(self) -> Array:
@@ -213,7 +220,7 @@ class AlphaSweep:
         """The block's curve, with the accuracy of each space by itself."""
         if not self.corpus.themes:
             return block.curve
-        wordless = np.diff(self.words.counts.indptr) == 0
+        wordless = no_known_word(self.words.counts)
         probabilities = block.spaces.word_probabilities(self.words.view_words)
 
         def judge(lane: int) -> list[float]:
@@ -239,6 +246,7 @@ class AlphaSweep:
                     on_block(SweptBlock(spaces, kept.views.mixtures.take(curve.spaces, 1), curve))
             return kept
         blocks, total = self.plan.blocks(), len(self.plan.alphas)
+        require_room(len(self.corpus.texts), total, self.settings.topics)
         mixtures = np.empty((len(self.corpus.texts), total, self.plan.topics), np.float32)
         curves, fitted = [], []
         with parallel(), closing(self._blocks(blocks)) as swept:
@@ -278,6 +286,21 @@ class AlphaSweep:
     def views(self) -> Views:
         """Every document's topic mixtures and views."""
         return self._run().views
+
+    def coarse(self, spaces: int) -> tuple[TopicFront, Views]:
+        """The first blocks that hold this many spaces, which span all α. No other is fitted."""
+        self._refresh()
+        blocks = self.plan.blocks()
+        blocks = blocks[: 1 + np.searchsorted(np.cumsum([*map(len, blocks)]), spaces)]
+        if sum(map(len, blocks)) == len(self.plan.alphas):
+            return self.front, self.views
+        require_room(len(self.corpus.texts), sum(map(len, blocks)), self.settings.topics)
+        with parallel():
+            swept = list(self._blocks(blocks))
+        mixtures = np.concatenate([block.mixtures for block in swept], axis=1)
+        places = np.split(np.arange(mixtures.shape[1]), np.cumsum([*map(len, blocks)])[:-1])
+        sweep = Sweep([block.spaces for block in swept], places)
+        return fit_front(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)
 
     def space(self, number: int) -> tuple[TopicSpaces, Array]:
         """One space and its (documents, topics) mixtures. Only its own block is read or fitted."""

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from factorscope.arrays import Array
+from factorscope.corpora.text.tokens import stop_words
 from factorscope.corpora.text.transcripts import HELD_OUT, NO_LABEL, Transcripts
 from factorscope.display import Displayed
 from factorscope.errors import InputError
@@ -25,7 +25,7 @@ from factorscope.experiments.themes.cvectors import (
     view_statistics,
 )
 from factorscope.experiments.themes.fitting import Fitted, fit_system
-from factorscope.experiments.themes.heads import CVectorHead, SpaceHead
+from factorscope.experiments.themes.heads import CVectorHead, RefinedHead, SpaceHead
 from factorscope.experiments.themes.model import ThemeModel
 from factorscope.experiments.themes.results import AccuracyTable, SystemResult
 from factorscope.experiments.themes.settings import (
@@ -34,7 +34,7 @@ from factorscope.experiments.themes.settings import (
     ThemeSettings,
     require_system,
 )
-from factorscope.experiments.themes.validation import Candidate, Learner
+from factorscope.experiments.themes.validation import Learner
 from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import distribute, parallel
@@ -44,30 +44,13 @@ from factorscope.topics.engines import Sweep
 MAX_STATISTICS_VALUES = 3 * 10**9  # documents × Gaussians × view words: 12 GB
 
 
-def _on_relabelled(
-    system: Callable[[AlphaSweep, Array], Iterator[Candidate]], sweep: AlphaSweep
-) -> Learner:
-    """The learner of a system that takes its training rows from the sweep."""
-
-    def learn(train: Array, labels: Array, scored: Array) -> Iterator[Candidate]:
-        corpus, known = sweep.corpus, np.full(len(sweep.corpus.texts), NO_LABEL)
-        known[train] = labels
-        themes = [corpus.themes[theme] for theme in np.unique(corpus.labels[train])]
-        whole = np.array_equal(train, sweep.train)
-        taught = sweep if whole else sweep.relabelled(replace(corpus, themes=themes, labels=known))
-        for candidate in system(taught, labels):
-            yield candidate._replace(scores=candidate.scores[scored])
-
-    return learn
-
-
 _ON_ONE_SPACE = {"single_space": baselines.single_space, "lda_svm": baselines.lda_svm}
 _LEARNERS: dict[str, Callable[[AlphaSweep], Learner]] = {
     "mean_of_views": baselines.mean_of_views,
     "tfidf_svm": baselines.tfidf_svm,
     "char_tfidf_svm": partial(baselines.tfidf_svm, lengths=(3, 4, 5)),
-    "refined_topics": partial(_on_relabelled, refined.refined_topics),
-    "refined": partial(_on_relabelled, refined.refined),
+    "refined_topics": refined.refined_topics,
+    "refined": refined.refined,
 }
 
 
@@ -83,14 +66,12 @@ class ThemeExperiment(Displayed):
         self.corpus, self.settings = corpus, settings or ThemeSettings()
         self.cache = cache or StageCache()
         self.sweep = AlphaSweep(corpus, self.settings, self.cache)
-        self._check_size()
 
     def at(self, gaussians: int | None = None, size: int | None = None) -> "ThemeExperiment":
         """Another cell of Table 1, which shares this sweep in memory."""
         given: dict[str, Any] = {"gaussians": gaussians, "size": size}
         other = copy(self)
         other.settings = replace(self.settings, **{k: v for k, v in given.items() if v is not None})
-        other._check_size()
         return other
 
     def _check_size(self) -> None:
@@ -120,6 +101,7 @@ class ThemeExperiment(Displayed):
         """The UBM, and every document's Baum-Welch statistics."""
 
         def compute() -> ViewStatistics:
+            self._check_size()
             views, settings = self.sweep.views, self.settings
             return view_statistics(views, self.sweep.fitted, settings.gaussians, settings.seed)
 
@@ -162,6 +144,12 @@ class ThemeExperiment(Displayed):
             learner = _LEARNERS[system](sweep)
         return lambda _: learner
 
+    def learner(self, system: str, space: Callable[[], int]) -> Learner:
+        """Fits a system to any labelled training rows. One that uses one space asks for `space`."""
+        if system in _ON_ONE_SPACE:
+            return _ON_ONE_SPACE[system](self.sweep, space())
+        return self._learners(system, self.sweep)(None)
+
     def _fit(self, system: str) -> Fitted:
         def choose() -> Fitted:
             report(system, 0, 1)
@@ -187,6 +175,8 @@ class ThemeExperiment(Displayed):
     ) -> AccuracyTable:
         """Table 1, by (Gaussians, size)."""
         cells = {(count, size): self.at(count, size) for count in gaussians for size in sizes}
+        for cell in cells.values():
+            cell._check_size()
         for count in gaussians:
             missing = [size for size in sizes if not cells[count, size].has_result()]
             self.at(count)._fit_sizes(missing)
@@ -207,7 +197,7 @@ class ThemeExperiment(Displayed):
                 head = list(learn(sweep.train, sweep.labels, sweep.train[:1]))[
                     fitted.candidate
                 ].head
-        front = sweep.front if head.reads_views else None
+        front = sweep.coarse(head.spaces or self.settings.spaces)[0] if head.reads_views else None
         if front and isinstance(head, SpaceHead):
             alone = Sweep([self.sweep.space(head.space)[0]], [np.array([0])])
             head, front = replace(head, space=0), replace(front, sweep=alone)
@@ -216,11 +206,12 @@ class ThemeExperiment(Displayed):
             corpus=self.corpus.name,
             themes=sweep.corpus.themes,
             log_priors=log_priors(sweep.labels),
-            stop_words=self.sweep.words.stop_words,
+            stop_words=sorted(stop_words(self.corpus.language)),
             front=front,
             head=head,
             calibration=fitted.calibration,
             turkish_i=True,
+            reader=None if isinstance(head, RefinedHead) else refined.fit_reader(sweep),
         )
 
     def _headline(self) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.heads import Head
-from factorscope.experiments.themes.model import calibrated
 from factorscope.experiments.themes.results import SystemResult, merit
 from factorscope.experiments.themes.validation import (
     Candidate,
@@ -18,6 +17,7 @@ from factorscope.experiments.themes.validation import (
     Learner,
     fold_numbers,
 )
+from factorscope.experiments.themes.wordless import no_known_word, with_priors
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import report
 from factorscope.scoring.calibration import TemperatureCalibration, fit_temperature
@@ -41,9 +41,9 @@ class _Choice(NamedTuple):
 
 def fit_system(system: str, sweep: AlphaSweep, learner: Callable[[int | None], Learner]) -> Fitted:
     """`learner` is given the place of a fold that it must not choose its space by, or None."""
-    corpus, words, folds = sweep.corpus, sweep.words, fold_numbers(sweep.corpus)
+    corpus, folds = sweep.corpus, fold_numbers(sweep.corpus)
     candidates = list(learner(None)(sweep.train, sweep.labels, np.arange(len(corpus.texts))))
-    wordless = words.blank if candidates[0].head.reads_words else np.diff(words.counts.indptr) == 0
+    wordless = sweep.blank if candidates[0].head.reads_words else no_known_word(sweep.words.counts)
     validation = cache(partial(CrossValidation, corpus))
 
     dev = corpus.judged("dev")
@@ -54,7 +54,7 @@ def fit_system(system: str, sweep: AlphaSweep, learner: Callable[[int | None], L
     priors = log_priors(sweep.labels)
     choice = _choose(candidates, scores, corpus.labels[dev], wordless[dev], priors)
     chosen = candidates[choice.candidate]
-    verdicts = calibrated(chosen.scores, choice.calibration, wordless, priors)
+    verdicts = with_priors(choice.calibration.log_probabilities(chosen.scores), wordless, priors)
 
     merits = np.zeros((len(folds), 2))
     for number, fold in enumerate(folds):
@@ -65,7 +65,9 @@ def fit_system(system: str, sweep: AlphaSweep, learner: Callable[[int | None], L
         priors = np.log(counts / counts.sum())
         inner = _choose(candidates, *nested.held_out(fold), wordless[others], priors)
         scores = nested.without(fold).take(inner.candidate, axis=0, mode="clip")
-        verdicts[held] = calibrated(scores, inner.calibration, wordless[held], priors)
+        verdicts[held] = with_priors(
+            inner.calibration.log_probabilities(scores), wordless[held], priors
+        )
         merits[number] = inner.merit
     result = SystemResult(
         system, verdicts, corpus.labels, corpus.split, chosen.used, corpus.protocol.name, merits
@@ -80,6 +82,7 @@ def _choose(
     choices = []
     for number, held_out in enumerate(scores):
         calibration = fit_temperature(held_out, labels)
-        accuracy, fit = merit(calibrated(held_out, calibration, wordless, priors), labels)
+        verdicts = with_priors(calibration.log_probabilities(held_out), wordless, priors)
+        accuracy, fit = merit(verdicts, labels)
         choices.append(_Choice(number, calibration, (accuracy - candidates[number].handicap, fit)))
     return max(choices, key=lambda choice: choice.merit)

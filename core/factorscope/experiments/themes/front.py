@@ -28,7 +28,6 @@ class CorpusWords:
     counts: Any  # (documents, vocabulary) CSR
     view_words: Array  # the discriminative words V, as numbers in the vocabulary
     stop_words: list[str]
-    blank: Array  # (documents,) bool: empty, or all stop words
 
 
 def tokenize_all(texts: Sequence[str], turkish_i: bool = True) -> list[list[str]]:
@@ -51,8 +50,7 @@ def count_words(
         raise InputError("The training transcripts hold no words but stop words.")
     counts = vocabulary.count(content)
     chosen = discriminative_words(counts[train], np.zeros(len(train), int), view_words)
-    blank = np.array([not document for document in content])
-    return CorpusWords(vocabulary, counts, chosen, sorted(stops), blank)
+    return CorpusWords(vocabulary, counts, chosen, sorted(stops))
 
 
 def with_themes(words: CorpusWords, train: Array, labels: Array) -> CorpusWords:
@@ -61,12 +59,15 @@ def with_themes(words: CorpusWords, train: Array, labels: Array) -> CorpusWords:
     return replace(words, view_words=chosen)
 
 
-def sweep_plan(settings: ThemeSettings, documents: int) -> SweepPlan:
-    if documents * settings.spaces * settings.topics > MAX_MIXTURE_VALUES:
+def require_room(documents: int, spaces: int, topics: int) -> None:
+    if documents * spaces * topics > MAX_MIXTURE_VALUES:
         raise InputError(
             f"Documents × spaces × topics may not pass {MAX_MIXTURE_VALUES:,}: with "
             f"{documents:,} documents, use fewer spaces or topics."
         )
+
+
+def sweep_plan(settings: ThemeSettings) -> SweepPlan:
     iterations = settings.iterations or DEFAULT_ITERATIONS[settings.engine]
     alphas = paper_alphas(settings.spaces, settings.topics)
     return SweepPlan(

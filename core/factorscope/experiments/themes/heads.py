@@ -6,18 +6,21 @@ These are stored in saved models, so their fields are part of the model format.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
-from factorscope.arrays import Array
+from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.backend import Backend
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.statistics import baum_welch
 from factorscope.factors.subspace import Subspace
 from factorscope.runtime.archive import storable
+from factorscope.runtime.workers import thread_map
 from factorscope.scoring.linear import LinearScorer
-from factorscope.topics.tfidf import PhrasePieces, WordPieces, weighted
+from factorscope.scoring.novelty import Doubt
+from factorscope.topics.ngrams import BLOCK, Ngrams, Spelling, count_ngrams
+from factorscope.topics.tfidf import PhrasePieces, WordPieces, Words, weighted
 from factorscope.topics.views import Views, project
 
 
@@ -34,6 +37,11 @@ class Documents(Protocol):
 class Head(ABC):
     reads_views: ClassVar[bool] = True
     reads_words: ClassVar[bool] = False  # also those that are not in the topics' vocabulary
+
+    @property
+    def spaces(self) -> int | None:
+        """How many topic spaces it reads, if it may be fewer than the sweep has."""
+        return None
 
     @abstractmethod
     def scores(self, documents: Documents) -> Array:
@@ -98,11 +106,53 @@ class TfidfHead(Head):
     weights: Array  # (terms,)
     scorer: LinearScorer
 
-    def score_frequencies(self, frequencies: Any) -> Array:
+    def scores(self, documents: Documents) -> Array:
+        frequencies = self.pieces.frequencies(documents.tokens)
         return self.scorer.scores(weighted(frequencies, self.weights))
 
+
+@storable("ngram-head")
+@dataclass(frozen=True)
+class NgramHead(Head):
+    """Linear in the TF-IDF of several kinds of n-gram."""
+
+    reads_views, reads_words = False, True
+
+    ngrams: list[Ngrams]
+    weights: list[Array]  # (terms, themes) for each kind
+    offsets: Array  # (themes,)
+
     def scores(self, documents: Documents) -> Array:
-        return self.score_frequencies(self.pieces.frequencies(documents.tokens))
+        return self.score_tokens(documents.tokens)
+
+    def score_tokens(self, tokens: Words) -> Array:
+        blocks = thread_map(lambda rows: self.read(tokens[rows]).scores, spans(len(tokens), BLOCK))
+        return np.concatenate(list(blocks))
+
+    def read(self, tokens: Words) -> "NgramReading":
+        return NgramReading(self, tokens)
+
+
+class NgramReading:
+    """A block of documents as an NgramHead sees them: their scores, and each word's part in one."""
+
+    def __init__(self, head: NgramHead, tokens: Words) -> None:
+        self.spelling = spelling = Spelling(tokens)
+        self._words, self._kinds = int(spelling.word_starts[-1]), []
+        self.scores: Array = np.tile(head.offsets.astype(float), (len(tokens), 1))
+        for ngrams, weights in zip(head.ngrams, head.weights, strict=True):
+            counted = count_ngrams(ngrams.kind, spelling)
+            features = ngrams.features(counted)
+            self.scores += features @ weights
+            self._kinds.append((ngrams, weights, counted, features))
+
+    def word_scores(self, themes: Array) -> Array:
+        """(words of all documents,): what each adds to its document's score for one of `themes`."""
+        total = np.zeros(self._words)
+        for ngrams, weights, counted, features in self._kinds:
+            chosen = weights[features.indices, np.repeat(themes, np.diff(features.indptr))]
+            total += ngrams.word_shares(counted, features.data * chosen, self._words)
+        return total
 
 
 def rooted(mixtures: Array, centre: Array) -> Array:
@@ -120,13 +170,43 @@ class AllSpacesHead(Head):
     centre: Array  # (spaces, topics): the mean √mixture of the training documents
     scorer: LinearScorer
 
+    @property
+    def spaces(self) -> int:
+        return len(self.centre)
+
     def scores(self, documents: Documents) -> Array:
         return documents.views.vectors(lambda block: self.scorer.scores(rooted(block, self.centre)))
+
+
+@storable("refined-head")
+@dataclass(frozen=True)
+class RefinedHead(Head):
+    """Its scores are logits, whose highest also tells whether a text resembles any theme."""
+
+    reads_words = True
+
+    lexical: NgramHead
+    topics: AllSpacesHead | None
+    doubt: Doubt
+
+    @property
+    def reads_views(self) -> bool:  # type: ignore[override]
+        return self.topics is not None
+
+    @property
+    def spaces(self) -> int | None:
+        return self.topics.spaces if self.topics else None
+
+    def scores(self, documents: Documents) -> Array:
+        scores = self.lexical.scores(documents)
+        return scores + self.topics.scores(documents) if self.topics else scores
 
 
 @storable("fused-head")
 @dataclass(frozen=True)
 class FusedHead(Head):
+    """`refined` in models of format 1."""
+
     members: list[Head]
     weights: Array  # (members,)
     offsets: Array  # (themes,)

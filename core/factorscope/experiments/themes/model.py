@@ -1,8 +1,8 @@
 """A fitted theme system that labels new transcripts, and is saved and loaded whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +11,15 @@ import numpy as np
 from factorscope.arrays import Array, spans
 from factorscope.display import Displayed, frame
 from factorscope.experiments.themes.front import tokenize_all
-from factorscope.experiments.themes.heads import Head
+from factorscope.experiments.themes.heads import Head, RefinedHead
 from factorscope.experiments.themes.model_checks import check_theme_model
+from factorscope.experiments.themes.verdicts import Verdict, Verdicts, strongest_words
+from factorscope.experiments.themes.wordless import no_known_word, only_stop_words, with_priors
 from factorscope.runtime.archive import storable
 from factorscope.runtime.model_file import load_model, require_finite, save_model
-from factorscope.runtime.workers import serial_blas
+from factorscope.runtime.workers import serial_blas, thread_map
 from factorscope.scoring.calibration import TemperatureCalibration
+from factorscope.topics.ngrams import BLOCK, word_codes
 from factorscope.topics.views import TopicFront, Views
 
 if TYPE_CHECKING:
@@ -37,13 +40,6 @@ class NewDocuments:
         return self._front.views(self.tokens)
 
 
-def calibrated(
-    scores: Array, calibration: TemperatureCalibration, wordless: Array, log_priors: Array
-) -> Array:
-    """Log-probabilities. A document with no word that the system reads gets the priors."""
-    return np.where(wordless[:, None], log_priors, calibration.log_probabilities(scores))
-
-
 @storable("theme-model")
 @dataclass(frozen=True, repr=False)
 class ThemeModel(Displayed):
@@ -56,30 +52,100 @@ class ThemeModel(Displayed):
     head: Head
     calibration: TemperatureCalibration
     turkish_i: bool = False  # models of 0.1.0 lack it, and learnt İptal and iptal as two words
+    reader: RefinedHead | None = None  # gives the doubt and the evidence, if the head is not one
 
-    def log_probabilities(self, texts: Sequence[str]) -> Array:
-        """(texts, themes)."""
+    def _batches(self, texts: Sequence[str]) -> Iterator[NewDocuments]:
         if isinstance(texts, str):
             raise TypeError("Pass a list of transcripts, not one string.")
-        result = np.empty((len(texts), len(self.themes)))
         with serial_blas:
             for batch in spans(len(texts), BATCH):
-                documents = NewDocuments(texts[batch], self.front, self.turkish_i)
-                wordless = self._wordless(documents.tokens)
-                scores = self.head.scores(documents)
-                result[batch] = calibrated(scores, self.calibration, wordless, self.log_priors)
-        return require_finite(result)
+                yield NewDocuments(texts[batch], self.front, self.turkish_i)
+
+    def _calibrated(self, scores: Array, wordless: Array) -> Array:
+        calibrated = self.calibration.log_probabilities(scores)
+        return require_finite(with_priors(calibrated, wordless, self.log_priors))
+
+    def log_probabilities(self, texts: Sequence[str]) -> Array:
+        """(texts, themes), given that each text is on one of the themes."""
+        batches = [
+            self._calibrated(self.head.scores(documents), self._wordless(documents.tokens))
+            for documents in self._batches(texts)
+        ]
+        return np.concatenate([np.empty((0, len(self.themes))), *batches])
+
+    @cached_property
+    def _stop_words(self) -> frozenset[str]:
+        return frozenset(self.stop_words)
 
     def _wordless(self, tokens: list[list[str]]) -> Array:
         if self.front and not self.head.reads_words:
-            return np.asarray(self.front.vocabulary.count(tokens).sum(axis=1) == 0)
-        stop_words = frozenset(self.stop_words)
-        return np.array([stop_words.issuperset(document) for document in tokens])
+            return no_known_word(self.front.vocabulary.count(tokens))
+        return only_stop_words(tokens, self._stop_words)
+
+    @property
+    def explainer(self) -> RefinedHead | None:
+        """What gives the doubt and the evidence. Models of format 1 have none."""
+        return self.head if isinstance(self.head, RefinedHead) else self.reader
 
     def predict(self, texts: Sequence[str]) -> list[tuple[str, float]]:
-        """Each text's likeliest theme and its probability."""
-        rows = self.log_probabilities(texts)
-        return [(self.themes[row.argmax()], float(np.exp(row.max()))) for row in rows]
+        """Each text's likeliest theme and its probability, which allows for none of the themes."""
+        return [(one.theme, one.probability) for one in self.explain(texts, evidence=False)]
+
+    def explain(self, texts: Sequence[str], *, evidence: bool = True) -> Verdicts:
+        """Label transcripts, and say how far and why each label is to be believed.
+
+        Parameters
+        ----------
+        texts : sequence of str
+        evidence : bool
+            False saves the time of finding the words that most carried each theme.
+
+        Returns
+        -------
+        Verdicts
+            A list of (theme, probability, fits, runner_up, evidence), with `to_frame()`.
+        """
+        verdicts = Verdicts()
+        for documents in self._batches(texts):
+            # The n-grams are read once, a block at a time, for the scores and the evidence.
+            head = self.head.topics if isinstance(self.head, RefinedHead) else self.head
+            shape = len(documents.tokens), len(self.themes)
+            scores = head.scores(documents) if head else np.zeros(shape)
+            explain = partial(self._explain_block, documents.tokens, scores, evidence)
+            for block in thread_map(explain, spans(len(scores), BLOCK)):
+                verdicts += block
+        return verdicts
+
+    def _explain_block(
+        self, batch: list[list[str]], scores: Array, evidence: bool, block: slice
+    ) -> list[Verdict]:
+        tokens, scores, explainer = batch[block], scores[block], self.explainer
+        wordless = self._wordless(tokens)
+        if explainer is None:
+            return self._verdicts(self._calibrated(scores, wordless))
+        reading = explainer.lexical.read(tokens)
+        logits = reading.scores
+        if explainer is self.head:
+            scores = logits = logits + scores
+        posterior = self._calibrated(scores, wordless)
+        known, fits = explainer.doubt.judge(require_finite(logits), wordless)
+        words: list[list[str]] = [[] for _ in tokens]
+        if evidence:
+            word_scores = reading.word_scores(posterior.argmax(axis=1))
+            words = strongest_words(reading.spelling, word_scores, word_codes(self.stop_words))
+        rows = zip(self._verdicts(posterior), known.tolist(), fits.tolist(), words, strict=True)
+        return [
+            Verdict(plain.theme, plain.probability * share, fit, plain.runner_up, found)
+            for plain, share, fit, found in rows
+        ]
+
+    def _verdicts(self, log_probabilities: Array) -> list[Verdict]:
+        ranks = np.argsort(-log_probabilities, axis=1, kind="stable")[:, :2].tolist()
+        best = np.exp(log_probabilities.max(axis=1)).tolist()
+        return [
+            Verdict(self.themes[rank[0]], probability, None, self.themes[rank[-1]], [])
+            for rank, probability in zip(ranks, best, strict=True)
+        ]
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         save_model(path, "theme", self, force=force)

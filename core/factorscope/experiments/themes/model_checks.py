@@ -14,6 +14,7 @@ from factorscope.runtime.simd import LANES
 from factorscope.scoring.linear import LinearScorer
 from factorscope.topics.engines import SweepPlan
 from factorscope.topics.gibbs import row_width
+from factorscope.topics.ngrams import BUCKET_BITS, Ngrams
 from factorscope.topics.spaces import TopicSpaces
 from factorscope.topics.tfidf import PhrasePieces, WordPieces
 from factorscope.topics.views import TopicFront
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from factorscope.experiments.themes.model import ThemeModel
 
 MAX_PIECE = 32  # characters
+MAX_KINDS = 16  # of n-gram, each with a table of 16 MB
 
 
 def check_theme_model(model: "ThemeModel") -> None:
@@ -39,6 +41,8 @@ def check_theme_model(model: "ThemeModel") -> None:
         shaped(model.head.offsets, themes)
     for head in members:
         _check_head(head, sizes, themes)
+    if model.reader:
+        _check_head(model.reader, None, themes)
 
 
 def _check_vocabulary(vocabulary: Vocabulary) -> int:
@@ -80,6 +84,15 @@ def _check_head(head: heads.Head, sizes: tuple[int, int, int] | None, themes: in
             terms = _check_pieces(head.pieces)
             shaped(head.weights, terms)
             _check_decision(head.scorer, terms, themes)
+        case heads.RefinedHead(), _:
+            require(head.doubt.odds.scale >= 0)
+            for part in filter(None, [head.lexical, head.topics]):
+                _check_head(part, sizes, themes)
+        case heads.NgramHead(), _:
+            shaped(head.offsets, themes)
+            require(0 < len(head.ngrams) <= MAX_KINDS)
+            for ngrams, weights in zip(head.ngrams, head.weights, strict=True):
+                shaped(weights, _check_ngrams(ngrams), themes)
         case heads.CVectorHead(), (_, _, view_words):
             size = check_subspace(head.ubm, head.subspace, view_words)
             _check_decision(head.backend, size, themes)
@@ -105,6 +118,18 @@ def _check_pieces(pieces: WordPieces | PhrasePieces) -> int:
     require(0 < pieces.length <= MAX_PIECE, hashes[:-1] <= hashes[1:])
     require(hashes[-1:].tolist() == [2**64 - 1])
     return terms
+
+
+def _check_ngrams(ngrams: Ngrams) -> int:
+    """Returns the number of terms."""
+    kind, buckets = ngrams.kind, ngrams.buckets
+    require(kind.lengths != (), kind.opening == 0 or kind.opening >= 1)
+    require([0 < length <= MAX_PIECE for length in kind.lengths], len(kind.lengths) <= MAX_PIECE)
+    (known,) = shaped(buckets, None, kinds="i")
+    require(buckets >= 0, buckets < 2**BUCKET_BITS, buckets[:-1] < buckets[1:])
+    shaped(ngrams.weights, known + 1)
+    require(ngrams.weights > 0)
+    return known + 1
 
 
 def _check_decision(decision: Backend | LinearScorer, size: int, themes: int) -> None:

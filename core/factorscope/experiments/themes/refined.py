@@ -1,128 +1,240 @@
-"""Our own multi-view system: all the topic spaces at once, fused with four lexical views.
+"""Our own system, for any number of labels: ridge regression on a weighted sum of kernels.
 
-The lexical views are TF-IDF SVMs. Their weights come from cross-validation inside train. The
-topics' weight comes from dev, since the spaces have seen every training document.
+The kernels are those of five kinds of n-gram, two scalings of the latent semantic axes, and the
+topic spaces. Leave-one-out scores choose their weights and calibrate, so no dev set is needed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy import sparse
 
 from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
-from factorscope.experiments.themes.heads import AllSpacesHead, FusedHead, Head, TfidfHead, rooted
-from factorscope.experiments.themes.validation import Candidate
-from factorscope.runtime.archive import storable
+from factorscope.experiments.themes.heads import AllSpacesHead, NgramHead, RefinedHead, rooted
+from factorscope.experiments.themes.text_space import MAX_TEXTS, NGRAMS, TextSpace
+from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.runtime.cache import stage_key
 from factorscope.runtime.progress import report
-from factorscope.runtime.workers import thread_map
-from factorscope.scoring.fusion import fit_fusion
-from factorscope.scoring.linear import LinearScorer, log_priors
-from factorscope.scoring.svm import fit_svm
-from factorscope.topics.tfidf import PhrasePieces, WordPieces, Words, term_weights, weighted
+from factorscope.runtime.workers import parallel, thread_map
+from factorscope.scoring.kernel_weights import RidgeSettings, fit_settings
+from factorscope.scoring.linear import LinearScorer, class_means_and_within
+from factorscope.scoring.novelty import Doubt
+from factorscope.scoring.ridge import DualRidge, fit_primal, gram, stacked
+from factorscope.topics.ngrams import BLOCK, ngram_features
 
-FOLDS = 3
-SVM_COST = 3.0
-RIDGE = 0.3
-
-# name: (what is counted, whether terms of one theme weigh more)
-LEXICAL_VIEWS: dict[str, tuple[Callable[[Words], WordPieces | PhrasePieces], bool]] = {
-    "characters": (partial(WordPieces.of, lengths=(3, 4, 5)), False),
-    "words": (WordPieces.of, True),
-    "phrases": (partial(PhrasePieces.of, length=7), True),
-    "opening": (partial(WordPieces.of, lengths=(3, 4, 5), opening=12), False),
+# Each kernel's weight before any label is seen.
+EXPECTED_WEIGHTS = {
+    "words": 0.15,
+    "short pieces": 0.2,
+    "long pieces": 0.15,
+    "word pairs": 0.1,
+    "opening": 0.05,
+    "latent": 0.15,
+    "main latent": 0.15,
+    "topics": 0.1,
 }
+LATENT_POWERS = {"latent": -0.5, "main latent": 0.0}  # of the eigenvalues, to scale the axes by
+LEXICAL = (*NGRAMS, *LATENT_POWERS)
+MAX_TUNING = 1200  # labelled documents that choose the settings
+MAX_DUAL = 4000  # labelled documents; the dual form takes N² memory and N³ time
+FOLDS = 4  # of the primal form, which has no leave-one-out
+TOPIC_SPACES = 64
+TOPIC_GAIN = 0.05  # the share of the loss that topics must save, since they slow predictions
 
 
-@storable("fusion-member")
 @dataclass(frozen=True)
-class Member:
-    head: Head
-    scores: Array  # (documents, themes); a lexical view's training rows are cross-validated
+class RecipeFit:
+    weights: dict[str, Array]  # by kernel: (features, themes), giving logits
+    offsets: Array  # (themes,)
+    held_out: Array  # (training rows, themes) logits from fits without each row
+    doubt: Doubt
 
 
-def lexical_member(sweep: AlphaSweep, labels: Array, view: str) -> Member:
-    def fit() -> Member:
-        count, supervised = LEXICAL_VIEWS[view]
-        pieces = count([sweep.tokens[row] for row in sweep.train])
-        frequencies = pieces.frequencies(sweep.tokens)
+class Recipe:
+    """Fits to any of the `labelled` rows, whose features are made once. By default, the sweep's."""
 
-        def head(among: Array) -> TfidfHead:
-            training = frequencies[sweep.train[among]]
-            weights = term_weights(training, labels[among] if supervised else None)
-            svm = fit_svm(weighted(training, weights), labels[among], SVM_COST, labels.max() + 1)
-            return TfidfHead(pieces, weights, svm)
+    def __init__(
+        self, sweep: AlphaSweep, spaces: int | None = None, labelled: Array | None = None
+    ) -> None:
+        self.sweep, self.spaces = sweep, spaces or TOPIC_SPACES
+        self.labelled = sweep.train if labelled is None else labelled
+        self._kernels: dict[str, Array] = {}
 
+    @cached_property
+    def space(self) -> TextSpace:
+        return TextSpace(self.sweep)
+
+    @cached_property
+    def _topics(self) -> tuple[Array, Array]:
+        """Every document's mixtures, and the mean of their roots."""
+        mixtures, rows = self.sweep.coarse(self.spaces)[1].mixtures, self.sweep.fitted
+        total = sum(np.sqrt(mixtures[rows[block]]).sum(axis=0) for block in spans(len(rows), BLOCK))
+        return mixtures, np.asarray(total / len(rows), np.float32)
+
+    def _features(self, names: Sequence[str], rows: Array) -> list[Any]:
+        """A (rows, features) matrix for each kernel."""
+        found: dict[str, Any] = {}
+        if NGRAMS.keys() & names:
+            kinds = ngram_features(self.space.ngrams, self.space.documents(rows))
+            found |= dict(zip(NGRAMS, kinds, strict=True))
+        if LATENT_POWERS.keys() & names:
+            coordinates, latent = self.space.coordinates(rows), self.space.latent
+            found |= {name: coordinates * latent.scales(p) for name, p in LATENT_POWERS.items()}
+        if "topics" in names:
+            mixtures, centre = self._topics
+            found["topics"] = rooted(mixtures[rows], centre)
+        return [found[name] for name in names]
+
+    def _kernel_stack(self, names: Sequence[str], rows: Array) -> Array:
+        """(names, rows, rows). Those of all labelled rows are kept, unless they are too many."""
+        if len(self.labelled) > MAX_DUAL:
+            return np.stack(list(thread_map(gram, self._features(names, rows))))
+        missing = [name for name in names if name not in self._kernels]
+        grams = thread_map(gram, self._features(missing, self.labelled))
+        self._kernels |= zip(missing, grams, strict=True)
+        places = np.searchsorted(self.labelled, rows)
+        return np.stack([self._kernels[name][np.ix_(places, places)] for name in names])
+
+    def fit(self, train: Array, labels: Array, *choices: Sequence[str]) -> RecipeFit:
+        """`choices` are sets of kernels; a later one must beat the first by TOPIC_GAIN."""
+        sample = _sample(labels, MAX_TUNING, self.sweep.settings.seed)
+        stacks = [self._kernel_stack(names, train[sample]) for names in choices]
+
+        def tune(number: int) -> tuple[float, int, RidgeSettings]:
+            expected = np.array([EXPECTED_WEIGHTS[name] for name in choices[number]])
+            settings, loss = fit_settings(stacks[number], labels[sample], expected)
+            return loss / (1 - TOPIC_GAIN) if number else loss, number, settings
+
+        _, best, settings = min(thread_map(tune, range(len(choices))))
+        names, shares = choices[best], settings.weights.astype(np.float32)
+        is_dual = len(train) <= MAX_DUAL
+        inner = labels if is_dual else labels[sample]
+        stack = stacks[best] if len(inner) == len(sample) else self._kernel_stack(names, train)
+        ridge = DualRidge.fit(np.tensordot(shares, stack, 1).astype(float), inner, settings.penalty)
+        if is_dual:
+            duals, features = ridge.duals.astype(np.float32), self._features(names, train)
+            weights = [one.T @ (share * duals) for one, share in zip(features, shares, strict=True)]
+            offsets, held_out = ridge.offsets, ridge.leave_one_out()
+        else:
+            weights, offsets, held_out = self._primal(names, train, labels, settings)
+
+        scales, biases = settings.decision(np.bincount(labels))
+        held_out = held_out * scales + biases
+        if len(biases) > 2:  # each theme in turn stands for one that the model was never taught
+            untaught = ridge.leave_out(inner) * scales + biases
+            untaught[np.arange(len(inner)), inner] = -np.inf
+        else:  # the other alone would teach nothing, so each call's own theme is subtracted
+            untaught = held_out - class_means_and_within(held_out, labels)[0][labels] + biases
+        doubt = Doubt.fit(held_out, untaught)
+        scaled = [part * scales.astype(np.float32) for part in weights]
+        return RecipeFit(
+            dict(zip(names, scaled, strict=True)), offsets * scales + biases, held_out, doubt
+        )
+
+    def _primal(
+        self, names: Sequence[str], train: Array, labels: Array, settings: RidgeSettings
+    ) -> tuple[list[Array], Array, Array]:
+        roots = np.sqrt(settings.weights, dtype=np.float32)
+        edges = np.cumsum([part.shape[1] for part in self._features(names, train[:1])])[:-1]
+        blocks = []
+        for block in spans(len(train), 16 * BLOCK):
+            report("N-grams", block.start, len(train))
+            parts = zip(self._features(names, train[block]), roots, strict=True)
+            blocks.append(sparse.hstack([sparse.csr_array(p) * root for p, root in parts], "csr"))
+            blocks[-1].eliminate_zeros()
         folds = np.argsort(np.argsort(labels, kind="stable")) % FOLDS  # dealt out theme by theme
-        *partial_heads, whole = thread_map(head, [folds != fold for fold in range(FOLDS + 1)])
-        scores = whole.score_frequencies(frequencies)
-        for fold, partial_head in enumerate(partial_heads):
-            rows = sweep.train[folds == fold]
-            scores[rows] = partial_head.score_frequencies(frequencies[rows])
-        return Member(whole, scores)
+        scorer, held_out = fit_primal(stacked(blocks), labels, settings.penalty, folds)
+        weights = [part * r for part, r in zip(np.split(scorer.weights, edges), roots, strict=True)]
+        return weights, scorer.offsets, held_out
 
-    return sweep.cache.remember(stage_key("lexical", __name__, sweep.corpus_key, view), fit)
+    def best_fit(self, train: Array, labels: Array) -> RecipeFit:
+        """With only the kernels that can earn their time with this many labels."""
+        if len(train) > MAX_DUAL:
+            return self.fit(train, labels, list(NGRAMS))
+        if len(train) <= MAX_TUNING and 2 * len(train) <= len(self.sweep.fitted) <= MAX_TEXTS:
+            return self.fit(train, labels, LEXICAL, (*LEXICAL, "topics"))
+        return self.fit(train, labels, LEXICAL)
 
+    def _latent_weights(self, fit: RecipeFit) -> Array:
+        """(R, themes), on the coordinates as they are."""
+        latent = self.space.latent
+        total = np.zeros((len(latent.centre), len(fit.offsets)), np.float32)
+        for name, power in LATENT_POWERS.items():
+            total += fit.weights.get(name, 0) * latent.scales(power)[:, None]
+        return total
 
-def topic_member(sweep: AlphaSweep, labels: Array) -> Member:
-    """Ridge regression of the themes on all the mixtures, by conjugate gradients in the dual."""
+    def head(self, fit: RecipeFit) -> RefinedHead:
+        """The latent axes are linear in the n-grams, so they cost a prediction nothing."""
+        coefficients, weights = self._latent_weights(fit), [fit.weights[name] for name in NGRAMS]
+        for kind, folded in enumerate(self.space.term_weights(coefficients)):
+            weights[kind] = weights[kind] + folded
+        offsets = fit.offsets - self.space.latent.centre @ coefficients
+        topics = self.topic_head(fit, 0 * offsets) if "topics" in fit.weights else None
+        return RefinedHead(NgramHead(self.space.ngrams, weights, offsets), topics, fit.doubt)
 
-    def fit() -> Member:
-        mixtures, blocks = sweep.views.mixtures, spans(len(labels), 128)
-        centre = sum(np.sqrt(mixtures[sweep.train[block]]).sum(axis=0) for block in blocks)
-        centre = np.asarray(centre / len(labels), np.float32)
-        features = [rooted(mixtures[sweep.train[block]], centre) for block in blocks]
-        targets = (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float32)
-        priors = targets.mean(axis=0)
+    def topic_head(self, fit: RecipeFit, offsets: Array) -> AllSpacesHead:
+        return AllSpacesHead(self._topics[1], LinearScorer(fit.weights["topics"], offsets))
 
-        def primal(duals: Array) -> Array:
-            duals = duals.reshape(targets.shape).astype(np.float32)
-            parts = thread_map(lambda n: duals[blocks[n]].T @ features[n], range(len(blocks)))
-            return sum(parts, np.zeros((len(priors), centre.size), np.float32)).T
+    def topic_scores(self, head: AllSpacesHead, rows: Array) -> Array:
+        blocks = (self._features(["topics"], rows[block])[0] for block in spans(len(rows), BLOCK))
+        return np.concatenate([head.scorer.scores(block) for block in blocks])
 
-        def product(duals: Array) -> Array:
-            weights = primal(duals)
-            fitted = np.concatenate(list(thread_map(lambda part: part @ weights, features)))
-            result: Array = fitted.ravel() + RIDGE * duals
-            return result
-
-        system = LinearOperator((targets.size, targets.size), product, dtype=float)
-        duals, _ = cg(system, (targets - priors).ravel(), rtol=1e-2, maxiter=60)
-        head = AllSpacesHead(centre, LinearScorer(np.ascontiguousarray(primal(duals)), priors))
-        return Member(head, head.scores(sweep))
-
-    return sweep.cache.remember(stage_key("all-spaces", __name__, sweep.key), fit)
-
-
-def fuse(
-    sweep: AlphaSweep, lexical: list[Member], topics: list[Member], *, rebalance: bool = True
-) -> Candidate:
-    """Also weighs a term against the priors: a linear classifier favours large themes too much."""
-    labels, train, dev = sweep.corpus.labels, sweep.train, sweep.corpus.rows("dev")
-    dev = dev if len(dev) else train  # under cross-validation
-    rarity = -log_priors(labels[train]) * rebalance
-    members = [*lexical, *topics]
-    scores = np.stack(np.broadcast_arrays(rarity, *(member.scores for member in members)), axis=2)
-    groups = np.eye(1 + len(members))  # (members, groups): each group gets one weight on dev
-    if lexical:
-        joint = slice(1 + len(lexical))
-        groups[joint, 0] = fit_fusion(scores[train][..., joint], labels[train])
-        groups = np.delete(groups, np.s_[1 : joint.stop], axis=1)
-    weights = groups @ fit_fusion(scores[dev] @ groups, labels[dev])
-    head = FusedHead([member.head for member in members], weights[1:], weights[0] * rarity)
-    return Candidate(head, scores @ weights, {})
+    def candidate(self, fit: RecipeFit, rows: Array) -> Candidate:
+        """The fit as a head, with the logits that these rows would get as new documents."""
+        head = self.head(fit)
+        scores = head.lexical.score_tokens(self.space.documents(rows))
+        scores -= self.space.self_likeness(rows) @ self._latent_weights(fit)
+        if head.topics:
+            scores += self.topic_scores(head.topics, rows)
+        return Candidate(head, scores, {"spaces": head.spaces or 0})
 
 
-def refined(sweep: AlphaSweep, labels: Array) -> Iterator[Candidate]:
-    lexical = []
-    for done, view in enumerate(LEXICAL_VIEWS):
-        report("Lexical views", done, len(LEXICAL_VIEWS))
-        lexical.append(lexical_member(sweep, labels, view))
-    yield fuse(sweep, lexical, [topic_member(sweep, labels)])
+def _sample(labels: Array, size: int, seed: int) -> Array:
+    """About `size` sorted places among the labels, with every theme."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    one_each = order[np.unique(labels[order], return_index=True)[1]]
+    return np.union1d(order[:size], one_each)
 
 
-def refined_topics(sweep: AlphaSweep, labels: Array) -> Iterator[Candidate]:
-    yield fuse(sweep, [], [topic_member(sweep, labels)])
+def dual_sample(sweep: AlphaSweep) -> tuple[Array, Array]:
+    """As many labelled rows as the dual form holds, and their labels."""
+    places = _sample(sweep.labels, MAX_DUAL - len(sweep.corpus.themes), sweep.settings.seed)
+    return sweep.train[places], sweep.labels[places]
+
+
+def refined(sweep: AlphaSweep) -> Learner:
+    recipe = Recipe(sweep)
+
+    def learn(train: Array, labels: Array, scored: Array) -> Iterator[Candidate]:
+        yield recipe.candidate(recipe.best_fit(train, labels), scored)
+
+    return learn
+
+
+def refined_topics(sweep: AlphaSweep) -> Learner:
+    """The same with no kernel but the topics', on all the spaces that the form can hold."""
+    recipe = Recipe(sweep, sweep.settings.spaces if len(sweep.train) <= MAX_DUAL else TOPIC_SPACES)
+
+    def learn(train: Array, labels: Array, scored: Array) -> Iterator[Candidate]:
+        fit = recipe.fit(train, labels, ["topics"])
+        head = recipe.topic_head(fit, fit.offsets)
+        yield Candidate(head, recipe.topic_scores(head, scored), {"spaces": head.spaces})
+
+    return learn
+
+
+def fit_reader(sweep: AlphaSweep) -> RefinedHead:
+    """What gives a model of another system its doubt and evidence. A sample of labels will do."""
+
+    def fit() -> RefinedHead:
+        rows, labels = dual_sample(sweep)
+        recipe = Recipe(sweep, labelled=rows)
+        return recipe.head(recipe.fit(rows, labels, LEXICAL))
+
+    key = stage_key("reader", __name__, sweep.corpus_key, sweep.settings.seed)
+    with parallel():
+        return sweep.cache.remember(key, fit)

@@ -12,9 +12,10 @@ SYSTEMS = {
     "mean_of_views": "EFR and Mahalanobis on the average of the views",
     "tfidf_svm": "A linear SVM on word TF-IDF",
     "char_tfidf_svm": "A linear SVM on TF-IDF of character 3- to 5-grams",
-    "refined_topics": "Ours, without TF-IDF: ridge regression on all spaces' mixtures at once",
-    "refined": "Ours: refined_topics fused with four TF-IDF SVMs",
+    "refined_topics": "Ours, on the topics alone: ridge regression on all spaces' mixtures",
+    "refined": "Ours: ridge regression on n-grams, their latent axes and the topics",
 }
+WITHOUT_SWEEP = ("tfidf_svm", "char_tfidf_svm", "refined")  # which fit few spaces or none
 RELEVANCES = tuple(step / 10 for step in range(11))  # the λ at which topics' words are ranked
 TABLE_GAUSSIANS = (32, 64, 128)
 TABLE_SIZES = (60, 80, 100, 120)

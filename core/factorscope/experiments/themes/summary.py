@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from factorscope.corpora.text.transcripts import SPLITS
@@ -12,6 +13,7 @@ from factorscope.experiments.themes.settings import (
     SYSTEMS,
     TABLE_GAUSSIANS,
     TABLE_SIZES,
+    WITHOUT_SWEEP,
     check_request,
 )
 from factorscope.experiments.themes.validation import best_result, fold_numbers
@@ -24,9 +26,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, repr=False)
 class ThemeSummary(Displayed):
     experiment: ThemeExperiment  # at the cell of the table that is best on dev
-    curve: AlphaCurve
-    table: dict[tuple[int, int], SystemResult]  # like `systems`, empty with no labels
-    systems: dict[str, SystemResult]
+    table: dict[tuple[int, int], SystemResult]  # empty if c-vectors were not asked for
+    systems: dict[str, SystemResult]  # empty with no labels
+    has_curve: bool = True  # whether what was asked for fitted every space
+
+    @cached_property
+    def curve(self) -> AlphaCurve:
+        return self.experiment.sweep.curve()
 
     @property
     def best(self) -> str:
@@ -38,6 +44,7 @@ class ThemeSummary(Displayed):
         corpus = self.experiment.corpus
         documents = {split: len(corpus.rows(split)) for split in (*SPLITS, "unlabelled")}
         rare = {theme: len(rows) for theme, rows in corpus.rare.items()}
+        spaces = len(self.curve.alphas) if self.has_curve else 0
         return {
             "corpus": corpus.name,
             "synthetic": corpus.synthetic,
@@ -54,7 +61,7 @@ class ThemeSummary(Displayed):
                 name: _accuracies(result) | result.used | _detection(result)
                 for name, result in self.systems.items()
             },
-            "per_alpha": [self._space(number) for number in range(len(self.curve.alphas))],
+            "per_alpha": [self._space(number) for number in range(spaces)],
             "table": [result.used | _accuracies(result) for result in self.table.values()],
         }
 
@@ -113,16 +120,24 @@ def summarise(
     gaussians: Sequence[int] = TABLE_GAUSSIANS,
     sizes: Sequence[int] = TABLE_SIZES,
     systems: Sequence[str] = tuple(SYSTEMS),
+    *,
+    with_table: bool = True,
 ) -> ThemeSummary:
+    """Unless `with_table`, Table 1 and Fig. 3 are made only if the `systems` fit them anyway."""
     check_request(gaussians, sizes, systems)
     cells = {(count, size): experiment.at(count, size) for count in gaussians for size in sizes}
-    curve = experiment.sweep.curve()
+    chosen = experiment
+    table: dict[tuple[int, int], SystemResult] = {}
     if not experiment.corpus.themes:  # nothing chooses, so the experiment's own cell stands
         own = cells.get((experiment.settings.gaussians, experiment.settings.size))
-        return ThemeSummary(own or next(iter(cells.values())), curve, {}, {})
-    table = experiment.table(gaussians, sizes)
-    chosen = cells[max(table, key=lambda cell: table[cell].merit())]
+        chosen, systems, with_table = own or next(iter(cells.values())), [], True
+    elif with_table or "cvector" in systems:
+        table = experiment.table(gaussians, sizes)
+        chosen = cells[max(table, key=lambda cell: table[cell].merit())]
+    has_curve = with_table or not set(systems) <= set(WITHOUT_SWEEP)
+    if has_curve:
+        experiment.sweep.curve()  # now, inside the caller's `parallel` block
     results = {name: chosen.result(name) for name in systems}
     if "cvector" in results:
         results["cvector"] = best_result(experiment.corpus, list(table.values()))
-    return ThemeSummary(chosen, curve, table, results)
+    return ThemeSummary(chosen, table, results, has_curve)

@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
-from scipy.special import softmax
 from scipy.stats import binomtest
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from factorscope.scoring.accuracy import paired_difference, wilson_interval
-from factorscope.scoring.fusion import fit_fusion
 from factorscope.scoring.svm import fit_svm
 
 
@@ -19,16 +17,6 @@ def test_svm_is_scikit_learns(classes, cost):
     expected = LinearSVC(C=cost, tol=1e-8, max_iter=10**5).fit(features, labels)
     found = fit_svm(features, labels, cost).scores(features)
     np.testing.assert_allclose(found, expected.decision_function(features), atol=0.02)
-
-
-def test_fusion_recovers_the_weights_that_made_the_labels():
-    random = np.random.default_rng(0)
-    scores = random.normal(size=(8000, 4, 4)) * [1, 10, 1, 0]
-    chances = softmax(scores @ [1, 0.05, 0, 0], axis=1)
-    labels = (chances.cumsum(axis=1) < random.random((8000, 1))).sum(axis=1)
-    np.testing.assert_allclose(
-        fit_fusion(scores, labels) * [1, 10, 1, 1], [1, 0.5, 0, 0], atol=0.05
-    )
 
 
 @pytest.mark.parametrize("correct", [0, 17, 50])

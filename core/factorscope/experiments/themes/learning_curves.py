@@ -1,0 +1,132 @@
+"""Each system's accuracy when it is given only a few labels a theme, and the rest unlabelled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from factorscope.arrays import Array
+from factorscope.corpora.text.transcripts import SPLITS, Transcripts
+from factorscope.display import Displayed, frame
+from factorscope.errors import InputError, require_range
+from factorscope.experiments.themes.experiment import ThemeExperiment
+from factorscope.experiments.themes.settings import SYSTEMS, require_system
+from factorscope.experiments.themes.validation import Learner, fold_numbers
+from factorscope.runtime.cache import stage_key
+from factorscope.runtime.progress import report
+from factorscope.runtime.workers import parallel
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+LABELS_PER_THEME = (2, 3, 5, 10, 20)
+MAX_DRAWS = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class LearningCurves(Displayed):
+    corpus: str
+    labels_per_theme: Array  # (counts,) a theme with fewer gives all that it has
+    accuracies: dict[str, Array]  # by system: (counts, draws), on test or on a held-out fold
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each system and count, with the mean and deviation over the draws."""
+        return frame(
+            {
+                "system": system,
+                "labels_per_theme": count,
+                "accuracy": draws.mean(),
+                "deviation": draws.std(),
+            }
+            for system, accuracies in self.accuracies.items()
+            for count, draws in zip(self.labels_per_theme, accuracies, strict=True)
+        )
+
+    def _headline(self) -> str:
+        counts = ", ".join(map(str, self.labels_per_theme))
+        return f"{len(self.accuracies)} systems on {self.corpus}, at {counts} labels a theme"
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame()
+
+
+def learning_curves(
+    experiment: ThemeExperiment,
+    systems: Sequence[str] = tuple(SYSTEMS),
+    labels_per_theme: Sequence[int] = LABELS_PER_THEME,
+    draws: int = 5,
+) -> LearningCurves:
+    """Measure each system's test accuracy with only a few labels a theme.
+
+    Every system gets the same random draws of training labels, and all the training texts. The
+    baselines' α and cost are still chosen with the whole of dev, which favours them.
+
+    Parameters
+    ----------
+    experiment : ThemeExperiment
+    systems : sequence of str
+    labels_per_theme : sequence of int
+        A count that adds no label to the one before is left out.
+    draws : int
+        Of the labels, at each count.
+
+    Returns
+    -------
+    LearningCurves
+        `accuracies[system]` is (counts, draws); `to_frame()` gives the means.
+    """
+    corpus, settings = experiment.corpus, experiment.settings
+    corpus.require_labels()
+    require_range("The number of draws", draws, 1, MAX_DRAWS)
+    if not len(labels_per_theme):
+        raise InputError("Give at least one number of labels a theme.")
+    for count in labels_per_theme:
+        require_range("The number of labels a theme", count, 1, 10**9)
+    for system in systems:
+        require_system(system)
+    counts = np.unique(labels_per_theme)
+    counts = counts[: 1 + np.searchsorted(counts, np.bincount(experiment.sweep.labels).max())]
+    # A corpus with folds has views that no label has shaped, so one UBM and T serve every draw.
+    folds = np.zeros(len(corpus.texts), int) if corpus.folds is None else corpus.folds
+    blind = ThemeExperiment(replace(corpus, folds=folds), settings, experiment.cache)
+
+    def curve(system: str) -> Array:
+        learn = blind.learner(system, lambda: experiment.sweep.curve().chosen)
+        accuracies = np.empty((len(counts), draws))
+        for done, (place, draw) in enumerate(np.ndindex(accuracies.shape)):
+            report(f"Learning curve of {system}", done, accuracies.size)
+            sides = _draw(corpus, int(counts[place]), draw, settings.seed)
+            accuracies[place, draw] = _accuracy(learn, corpus.labels, *sides)
+        return accuracies
+
+    found = {}
+    with parallel():
+        for system in systems:
+            key = stage_key("learning", __name__, experiment.key(system), counts, draws)
+            found[system] = experiment.cache.remember(key, partial(curve, system))
+    return LearningCurves(corpus.name, counts, found)
+
+
+def _draw(corpus: Transcripts, count: int, draw: int, seed: int) -> tuple[Array, Array, Array]:
+    """The rows to learn from, to choose on and to test on. With no dev, folds take turns."""
+    train, dev, test = map(corpus.rows, SPLITS)
+    if corpus.folds is not None:
+        folds = fold_numbers(corpus)
+        held = corpus.folds[train] == folds[draw % len(folds)]
+        dev, train = train[held], train[~held] if len(folds) > 1 else train
+    shuffled = np.random.default_rng([seed, draw]).permutation(train)
+    themes = corpus.labels[shuffled]
+    drawn = np.concatenate([shuffled[themes == theme][:count] for theme in np.unique(themes)])
+    return np.sort(drawn), dev, test if len(test) else dev
+
+
+def _accuracy(learn: Learner, labels: Array, train: Array, dev: Array, test: Array) -> float:
+    present, taught = np.unique(labels[train], return_inverse=True)
+    if len(present) < 2:
+        return float(np.mean(labels[test] == present[0]))
+    scored = np.r_[dev, test]
+    verdicts = [present[one.scores.argmax(axis=1)] for one in learn(train, taught, scored)]
+    correct = np.array(verdicts) == labels[scored]
+    return float(correct[correct[:, : len(dev)].sum(axis=1).argmax(), len(dev) :].mean())

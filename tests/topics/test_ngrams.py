@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from factorscope.topics.ngrams import NgramKind, fit_ngrams, ngram_features
+
+TEXTS = [
+    "lost bag on the bus",
+    "the bus is late late",
+    "",
+    "arrêt du bus 巴士",
+    "a",
+    "new bags lost",
+]
+DOCUMENTS = [text.split() for text in TEXTS]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (NgramKind(False, (1, 2), 1.0), {"token_pattern": r"\S+", "ngram_range": (1, 2)}),
+        (NgramKind(True, (3, 4), 1.0), {"analyzer": "char", "ngram_range": (3, 4)}),
+    ],
+)
+def test_cosines_are_those_of_scikit_learns_tfidf(kind, options):
+    [found] = ngram_features(fit_ngrams([kind], DOCUMENTS), DOCUMENTS)
+    padded = [f" {text} " if text else "" for text in TEXTS]
+    expected = TfidfVectorizer(sublinear_tf=True, **options).fit_transform(padded)
+    assert_allclose((found @ found.T).toarray(), (expected @ expected.T).toarray(), atol=1e-6)
+
+
+def test_unknown_words_shorten_a_text():
+    ngrams = fit_ngrams([NgramKind(False, (1,), 0.0)], DOCUMENTS)
+    [found] = ngram_features(ngrams, [["bus"], ["bus", "pizza", "with", "olives"], ["pizza"]])
+    assert_allclose(np.linalg.norm(found.toarray(), axis=1), [1, 0.5, 0])
+
+
+def test_an_opening_fades_and_ends():
+    words = [f"w{number}" for number in range(30)]
+    [found] = ngram_features(fit_ngrams([NgramKind(False, (1,), 0.0, 2.0)], [words]), [words])
+    expected = np.log1p(np.exp(-np.arange(10) / 2))
+    assert_allclose(found.data, expected / np.linalg.norm(expected), rtol=1e-5)
