@@ -160,6 +160,38 @@ def test_score_files_are_paired_and_asked_about(visit, tmp_path):
     assert visit.wait().layout_faults() == visit.accessibility_faults() == []
 
 
+def test_uploaded_vectors_are_a_system_until_they_are_deleted(
+    visit, tmp_path, scratch_cache, monkeypatch, capsys
+):
+    men = load_utterances("voices", group="male")
+    vectors = {name: men.take(row)[:, 1:20].mean(axis=0) for row, name in enumerate(men.ids)}
+    np.savez(tmp_path / "means.npz", **vectors)
+    np.savez(tmp_path / "few.npz", **dict(list(vectors.items())[1:]))
+    result = run_speakers(men, SpeakerSettings("vectors", "male"), NoCache(), vectors=vectors)
+    visit.open("speakers", tab="data", speaker_rank=2, channel_rank=1, ivector_size=5, **SMALL)
+    card = visit.card("vectors-upload")
+    visit.control("Your own vectors").set_input_files(tmp_path / "few.npz")
+    expect(card).to_contain_text(f"1 of the {len(men):,} takes: '{men.ids[0]}'")
+    visit.control("Your own vectors").set_input_files(tmp_path / "means.npz")
+    expect(card).to_contain_text("have a vector of 19 numbers")
+    assert visit.wait().layout_faults() == visit.accessibility_faults() == []
+
+    row = visit.click("Systems", "tab").csv("systems")[-1]
+    assert (row["system"], float(row["eer"])) == ("vectors", result.det.eer)
+    assert visit.data("det", "eer")["miss"][-1] == result.det.eer
+    assert {row["id"] for row in visit.csv("efr")} <= {*men.ids[~men.background]}
+    visit.click("vectors").click("Errors", "tab").page.reload()
+    assert visit.wait().data("operating-point", "eer")["miss"][0] == result.det.eer
+    monkeypatch.chdir(tmp_path)
+    exec(visit.click("Copy as Python").card("python").locator("pre").text_content(), {})
+    assert str(result.det.eer) in capsys.readouterr().out
+
+    visit.card("python").press("Escape")
+    visit.wait().click("Data", "tab").click("Delete this upload").click("Yes, delete it")
+    assert not {"vectors", "system"} & visit.settings().keys()
+    assert not list(scratch_cache.rglob("means.npz"))
+
+
 def test_a_notebook_may_name_a_path_but_text_may_not(recordings):
     assert SpeakersPage(corpus=recordings).speech.where == recordings
     with pytest.raises(InputError, match="Corpus must be"):

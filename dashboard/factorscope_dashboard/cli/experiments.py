@@ -34,9 +34,10 @@ _SWEEP = [f.name for f in fields(theme_settings.ThemeSettings) if f.name not in 
 _MODEL = [f.name for f in fields(speaker_settings.SpeakerSettings) if f.name not in _LISTS]
 _COLUMNS = (*COLUMN_ROLES, *TIME_ROLES)
 _MANIFEST, _FRONT_END = ("encoding", "time_unit", "header"), ("channel", "gaussianise")
+_EXTRAS = ("audio_channel", "paper_table", "vectors", "seeds")
 _USED = {
     themes: {*_SWEEP, *READING_OPTIONS},
-    speakers: {*_MODEL, *_COLUMNS, *_MANIFEST, *_FRONT_END, "audio_channel", "paper_table"},
+    speakers: {*_MODEL, *_COLUMNS, *_MANIFEST, *_FRONT_END, *_EXTRAS},
 }
 _OPTIONS = {
     command.__name__: {
@@ -95,7 +96,7 @@ class Request:
             return work(outputs)
 
     def check(self, outputs: Iterable[Output]) -> None:
-        inputs = [self.source, self.given.get("labels_file")]
+        inputs = [self.source, self.given.get("labels_file"), self.given.get("vectors")]
         spoken = self.subject == "speakers" and Path(self.source).exists()
         named = named_recordings(self.source, self._recording_options()) if spoken else ()
         check_outputs(*outputs, inputs=inputs, named=named, force="force" in self.given)
@@ -147,6 +148,7 @@ class Request:
 
     def _speakers(self, outputs: Callable[[str], Iterable[Output]]) -> "Report":
         from factorscope.corpora.utterance_sources import load_utterances
+        from factorscope.corpora.vector_sources import load_vectors
         from factorscope_dashboard.report.speakers import speakers_report
 
         make = speaker_settings.SpeakerSettings
@@ -162,6 +164,8 @@ class Request:
         settings = make(gaussians=gaussians, **model)
         systems = [make(name).system for name in self._systems(speaker_settings.SYSTEMS)]
         front, options = self._some(*_FRONT_END), self._recording_options()
+        path = self.given.get("vectors")
+        vectors = load_vectors(path, **self._some("encoding")) if path else None
         utterances = load_utterances(self.source, group=settings.group, options=options, **front)
         print(*utterances.notes, sep="\n", file=sys.stderr)
         self.check(outputs(utterances.name))
@@ -172,4 +176,6 @@ class Request:
             groups=[settings.group] if "group" in self.given else [],
             gaussianise=self.given.get("gaussianise"),
             table="paper_table" in self.given,
+            vectors=vectors,
+            **self._some("seeds"),
         )

@@ -14,13 +14,17 @@ from factorscope.corpora.speech_corpora import (
     TIME_UNITS,
     RecordingOptions,
 )
+from factorscope.errors import InputError
 from factorscope.experiments.speakers import published
 from factorscope.experiments.speakers.settings import (
     GROUPS,
     IVECTOR_SCORINGS,
+    NEEDS_VECTORS,
     SYSTEMS,
+    VECTORS,
     SpeakerSettings,
 )
+from factorscope.scoring.spread import seed_range
 from factorscope_dashboard.cli import enrolment
 from factorscope_dashboard.cli.options import (
     Encoding,
@@ -64,6 +68,10 @@ def speakers(
     phrase_dependent: Annotated[
         bool, typer.Option("--phrase-dependent", help="Train one background model per phrase.")
     ] = False,
+    vectors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Add your own vectors by id: CSV, npz, ark or scp."),
+    ] = None,
     paper_table: Annotated[
         bool,
         typer.Option(
@@ -84,7 +92,7 @@ def speakers(
     ] = _USUAL.tmfa_iterations,
     ivector_size: Annotated[int, typer.Option(help="Dimensions.")] = _USUAL.ivector_size,
     ivector_scoring: Annotated[
-        str, typer.Option(help=f"One of {', '.join(IVECTOR_SCORINGS)}.")
+        str, typer.Option(help=f"One of {', '.join(IVECTOR_SCORINGS)}. Also scores --vectors.")
     ] = _USUAL.ivector_scoring,
     enrolment_takes: Annotated[
         int, typer.Option(help="Takes that enrol each model.")
@@ -120,6 +128,9 @@ def speakers(
     ] = None,
     force: Force = False,
     seed: Seed = 0,
+    seeds: Annotated[
+        int, typer.Option(help="Run this many seeds, and give means and deviations.")
+    ] = 1,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
     as_json: Json = False,
@@ -138,14 +149,24 @@ def speakers(
     names = SYSTEMS if systems == "all" else [name.strip() for name in systems.lower().split(",")]
     sizes = whole_numbers("--gaussians", gaussians)
     rows = [(name, size, phrase_dependent) for name in names for size in sizes]
+    if paper_table:
+        rows = [row[:3] for row in published.TABLE_1]
+    if VECTORS in names and not vectors:
+        raise InputError(NEEDS_VECTORS)
+    rows = [row for row in rows if row[0] != VECTORS]
+    if vectors:
+        rows.append((VECTORS, _USUAL.gaussians, phrase_dependent))
     wanted = [
         replace(asked, system=row[0], gaussians=row[1], phrase_dependent=row[2])
-        for row in dict.fromkeys([row[:3] for row in published.TABLE_1] if paper_table else rows)
+        for row in dict.fromkeys(rows)
     ]
+    seed_range(seed, seeds)
 
     from factorscope.corpora.utterance_sources import load_utterances
+    from factorscope.corpora.vector_sources import load_vectors
     from factorscope.experiments.speakers.export import export_outputs, export_results, results_json
     from factorscope.experiments.speakers.model import train_speaker_model
+    from factorscope.experiments.speakers.own_vectors import as_vectors
     from factorscope.experiments.speakers.protocol import default_groups, model_background
     from factorscope.experiments.speakers.trials import run_speakers
     from factorscope.runtime.model_file import model_output
@@ -160,7 +181,9 @@ def speakers(
     possible = [replace(s, group=g) for s in wanted for g in ([asked.group] if group else GROUPS)]
     outputs = [model_output(save, "speaker")] if save else []
     outputs += export_outputs(export, possible) if export else []
-    check_outputs(*outputs, inputs=[source], named=named_recordings(source, options), force=force)
+    recordings = named_recordings(source, options)
+    check_outputs(*outputs, inputs=[source, vectors], named=recordings, force=force)
+    own = load_vectors(vectors, encoding=encoding) if vectors else None
     with working(jobs, scheduler):
         utterances = load_utterances(
             source,
@@ -170,12 +193,19 @@ def speakers(
             options=options,
         )
     groups, notes = ([asked.group], []) if group else default_groups(utterances, enrolment_takes)
-    _say([*utterances.notes, *notes])
-    if save and not utterances.background[model_background(utterances, asked)].all():
+    _say([*utterances.notes, *notes, *(own.notes if own else [])])
+    for members in groups if own else ():  # so that a missing id stops it before any training
+        as_vectors(utterances, own, members)
+    if save and not utterances.background[model_background(utterances, wanted[0])].all():
         _say(["The background is too small to calibrate on, so every speaker trains the model."])
     with working(jobs, scheduler):
         results = [
-            run_speakers(utterances, replace(settings, group=members))
+            run_speakers(
+                utterances,
+                replace(settings, group=members),
+                vectors=own if settings.system == VECTORS else None,
+                seeds=seeds,
+            )
             for members in groups
             for settings in wanted
         ]
@@ -204,6 +234,7 @@ def _say(notes: list[str]) -> None:
 
 def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
     group, det = results[0].settings.group, results[0].det
+    repeats = len(results[0].repeats)
     quoted = {row[:3]: row for row in published.TABLE_1 if quote and row.group == group}
 
     def row(result: "SpeakerResult") -> list[str]:
@@ -211,8 +242,9 @@ def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
         cells = [settings.system + " pd" * settings.phrase_dependent]
         cells.append("/".join(map(str, result.sizes.values())))
         for metric, scale in [("eer", 100), ("det08", 1), ("det10", 1)]:
-            values = [getattr(result.det, metric), *(result.intervals or {}).get(metric, ())]
-            first, *interval = (f"{scale * value:.2f}" for value in values)
+            first = result.spread(metric).text(scale, 3 if repeats and scale == 1 else 2)
+            bounds = () if repeats else (result.intervals or {}).get(metric, ())
+            interval = [f"{scale * bound:.2f}" for bound in bounds]
             shown = interval and (metric == "eer" or not quoted)  # to fit 80 columns
             cells.append(f"{first} ({'–'.join(interval)})" if shown else first)
         if paper := quoted.get((settings.system, settings.gaussians, settings.phrase_dependent)):
@@ -221,10 +253,12 @@ def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
 
     print_table(
         f"{group.capitalize()} speakers: {det.targets:,} target and {det.nontargets:,} non-target "
-        "trials, 95% intervals",
+        "trials, " + (f"mean ± deviation of {1 + repeats} seeds" if repeats else "95% intervals"),
         ["System", "Sizes", "EER %", "det08", "det10", *["Paper"] * bool(quoted)],
         [row(result) for result in results],
     )
     print("Sizes used: Gaussians, then any of speaker rank, channel rank, i-vector size.")
+    if results[-1].settings.system == VECTORS:
+        print("For vectors: their size, then the axes that EFR keeps.")
     if quoted:
         print(f"Paper: EER %. {published.SOURCE}.")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from factorscope.scoring.det import DetCurve, det_curve, probit
+from factorscope.scoring.spread import spread_of
 from factorscope_dashboard.plots.colours import GREY, distinct_colours
 from factorscope_dashboard.plots.markup import percent
 from factorscope_dashboard.plots.notes import Cells, Plot, annotated, source_of, table
@@ -55,8 +56,12 @@ def _as_curves(curves: Any) -> dict[str, DetCurve]:
         curve = getattr(one, "det", one)
         return curve() if callable(curve) else curve  # type: ignore[no-any-return]
 
+    return {name: as_curve(one) for name, one in _named(curves).items()}
+
+
+def _named(curves: Any) -> dict[str, Any]:
     named = curves if isinstance(curves, Mapping) else {getattr(curves, "system", "EER"): curves}
-    return {str(name): as_curve(one) for name, one in named.items()}
+    return {str(name): one for name, one in named.items()}
 
 
 def _source(curves: Any) -> str:
@@ -95,9 +100,15 @@ def det_plot(
     dets = _as_curves(curves)
     colours = distinct_colours(dets) | dict.fromkeys(dashed, GREY)
     names = {name: (labels or {}).get(name, name) for name in dets}
+    repeats = {name: getattr(one, "repeats", ()) for name, one in _named(curves).items()}
     lines, legend = [], []
     for name, det in dets.items():
         label, colour = f"{names[name]} {percent(det.eer)}%", colours[name]
+        if others := repeats[name]:
+            eer = spread_of(each.eer for each in (det, *others))
+            label = f"{names[name]} {eer.text(100)}%"
+            faint = hv.Path([each.thinned(200).probits() for each in others], group=GUIDE)
+            lines.append(styled(faint, color=colour, line_width=1, alpha=0.35))
         line = hv.Curve(dict(zip("xy", det.thinned().probits(), strict=True)), label=label)
         dash = "dashed" if name in dashed else "solid"
         lines.append(styled(line, color=colour, line_width=2, line_dash=dash))
@@ -130,10 +141,16 @@ def det_plot(
     )
     if len(set(zip(targets, nontargets, strict=True))) > 1:
         reading += " on the curve with the fewest trials"
+    reading += ", so trust it less."
+    if any(repeats.values()):
+        reading += (
+            " The marks and strong lines are the first seed's, and the faint lines the others'. "
+            "The legend has the mean ± standard deviation over the seeds."
+        )
     return annotated(
         det_figure(elements, max(targets), max(nontargets), reach, height=360),
         "DET curves",
-        reading + ", so trust it less.",
+        reading,
         legend=[*legend, *MARK_KEYS],
         csv=lambda: _values(dets),
         source=_source(curves),

@@ -72,13 +72,31 @@ def efr_plot(
         names, labels = np.unique(np.asarray(of), return_inverse=True)
         themes, ids = list(map(str, names)), list(map(str, range(len(labels))))
         title, source = "EFR, stage by stage", ""
+    return stages_plot(places, ids, themes, labels, title, source, yours, narrowest=narrowest)
+
+
+def stages_plot(
+    places: Array,
+    ids: Sequence[str],
+    themes: Sequence[str],
+    labels: Array,
+    title: str,
+    source: str = "",
+    yours: Array | None = None,
+    *,
+    narrowest: bool = False,
+    nouns: tuple[str, str] = ("Theme", "Document"),
+) -> Plot:
+    """Of `first_two`. `labels` number the `themes`; `nouns` say what those and the `ids` are."""
+    tips = list(zip(nouns, ("@theme", "@id"), strict=True))
     columns = {"id": np.array(ids, dtype=object), **theme_columns(themes, labels)}
     points = columns | _coordinates(places)
     stars = None if yours is None else _coordinates(yours)
 
     def values() -> pd.DataFrame:
         own = [pd.DataFrame({"id": "yours", **stars})] if stars else []
-        return pd.concat([pd.DataFrame(points).drop(columns=["colour", "marker"]), *own])
+        frame = pd.concat([pd.DataFrame(points).drop(columns=["colour", "marker"]), *own])
+        return frame.rename(columns={"theme": nouns[0].lower()})
 
     along = (
         "widest and narrowest directions, which (c) makes equally wide"
@@ -86,7 +104,7 @@ def efr_plot(
         else "two widest directions; (c) mostly stretches the narrow ones, which are not shown"
     )
     return annotated(
-        side_by_side([_stage_figure(stage, points, stars, narrowest) for stage in STAGES]),
+        side_by_side([_stage_figure(stage, points, stars, narrowest, tips) for stage in STAGES]),
         title,
         "Each panel shows only two of a vector's coordinates. From (b) on they lie along the "
         f"training set's {along}. In (d) every whole vector has length one; two coordinates hold "
@@ -109,7 +127,11 @@ def _fit_stages(vectors: Array, labels: int, narrowest: bool) -> Array:
 
 
 def _stage_figure(
-    stage: str, points: dict[str, Array], stars: dict[str, Array] | None, narrowest: bool
+    stage: str,
+    points: dict[str, Array],
+    stars: dict[str, Array] | None,
+    narrowest: bool,
+    tips: list[tuple[str, str]],
 ) -> Plot:
     axes = [f"{stage}_x", f"{stage}_y"]
     cloud = hv.Points(points, axes, ["theme", "id", "colour", "marker"], group="Vectors")
@@ -124,7 +146,7 @@ def _stage_figure(
             nonselection_alpha=0.12,
             selection_line_width=4,
             tools=["box_select", "tap"],
-            hover_tooltips=[("Theme", "@theme"), ("Document", "@id")],
+            hover_tooltips=tips,
             show_legend=False,
         )
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from factorscope.experiments.speakers.settings import SYSTEMS
+from factorscope.experiments.speakers.settings import EVERY_SYSTEM, SYSTEMS
 from factorscope_dashboard.plots.colours import distinct_colours
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Cells, Notes
@@ -22,11 +22,11 @@ _MEASURES = [
 def system_name(system: str, label: object = None, among: Iterable[str] = ()) -> Markup:
     """With its colour `among` the others, and its description on hover."""
     dash = tag("i", style=f"color:{distinct_colours(among or [system])[system]}")
-    return tag("span", dash, label or system, class_="system", title=SYSTEMS.get(system))
+    return tag("span", dash, label or system, class_="system", title=EVERY_SYSTEM.get(system))
 
 
 def systems_key(systems: Iterable[str] = SYSTEMS) -> Notes:
-    rows = [(system_name(system), SYSTEMS[system]) for system in systems]
+    rows = [(system_name(system), EVERY_SYSTEM[system]) for system in systems]
     about = "After Miguel et al. 2014, who report gmm, mfa, tmfa and tmfa-star."
     return Notes("The systems", about, cells=Cells([], rows, "words key"))
 

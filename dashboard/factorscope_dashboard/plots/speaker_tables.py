@@ -8,7 +8,13 @@ import pandas as pd
 from markupsafe import Markup
 
 from factorscope.experiments.speakers import published
-from factorscope.experiments.speakers.settings import LIMITS, READS, SYSTEMS, SpeakerSettings
+from factorscope.experiments.speakers.settings import (
+    LIMITS,
+    READS,
+    SYSTEMS,
+    VECTORS,
+    SpeakerSettings,
+)
 from factorscope.scoring.det import DetCurve
 from factorscope.scoring.det_intervals import Intervals
 from factorscope_dashboard.plots.markup import setter, tag
@@ -27,6 +33,10 @@ Row = tuple[str, int, bool]  # system, Gaussians, phrase-dependent
 # The paper's rows, then our other systems at its smallest size.
 PAPER_ROWS: list[Row] = list(dict.fromkeys(row[:3] for row in published.TABLE_1))
 TABLE_ROWS = PAPER_ROWS + [(s, 64, False) for s in SYSTEMS if all(s != r[0] for r in PAPER_ROWS)]
+
+
+def table_rows(*, vectors: bool) -> list[Row]:
+    return [*TABLE_ROWS, (VECTORS, 64, False)] if vectors else TABLE_ROWS
 
 
 def cell_settings(row: Row, group: str) -> dict[str, Any]:
@@ -59,7 +69,7 @@ def described(
     words = {
         "group": GROUP_NAMES[settings.group].lower(),
         "system": settings.system,
-        "gaussians": f"{values['gaussians']} Gaussians",
+        "gaussians": f"{values['gaussians']} Gaussians" * (list(systems) != [VECTORS]),
         "phrase_dependent": "phrase-dependent" * settings.phrase_dependent,
     }
     ranks = "rank {0}" if "channel_rank" in unread else "ranks ({0}, {1})"
@@ -87,7 +97,7 @@ def _number(metric: str, result: "SpeakerResult | str | None", moves: dict[str, 
     """With `moves`, a button that opens the trials at this metric's threshold."""
     if result is None or isinstance(result, str):
         return tag("span", "failed" if result else "…", class_="soft", title=result)
-    text = _text(metric, getattr(result.det, metric))
+    text = " ± ".join(_text(metric, part) for part in result.spread(metric) if part is not None)
     if not moves:
         return tag("span", text)
     opening = {**moves, "tab": "errors", "point": metric, "threshold": ""}
@@ -103,7 +113,7 @@ def systems_table(
         moves: dict[str, object] = {"system": system} if current else {}
         chosen = "true" if system == current else None
         label = setter(system, moves, class_="link plain", aria_current=chosen) if moves else None
-        intervals = getattr(result, "intervals", None)
+        intervals = None if getattr(result, "repeats", ()) else getattr(result, "intervals", None)
         cells = [_number(metric, result, moves) for metric in METRICS]
         if intervals:
             ranges = (tag("small", _between(metric, intervals)) for metric in METRICS)
@@ -115,7 +125,7 @@ def systems_table(
     return table(
         _values(done).assign(system=list(finished(results))),
         "Error rates and costs",
-        "Lower is better. Small figures are 95% intervals over speakers.",
+        "Lower is better. " + (_seeds(done) or "Small figures are 95% intervals over speakers."),
         source=source_of(done),
         hint=_HINT if current else "",
         cells=Cells(["System", *METRICS.values()], rows, "metrics"),
@@ -130,7 +140,15 @@ def finished(results: Mapping[Any, "SpeakerResult | str | None"]) -> dict[Any, "
     }
 
 
+def _seeds(results: Sequence["SpeakerResult"]) -> str:
+    count = 1 + max((len(result.repeats) for result in results), default=0)
+    return f"Each figure is the mean ± standard deviation over {count} seeds." * (count > 1)
+
+
 def _cut_sizes(result: "SpeakerResult") -> list[str]:
+    size, rank = (result.sizes.get(name, 0) for name in ("vector_size", "efr_rank"))
+    if rank < size:
+        return [f"EFR keeps the {rank:,} widest of your vectors' {size:,} directions."]
     return [
         f"{LIMITS[name][0]} is cut from {asked} to {used} where the background is too small."
         for name, used in result.sizes.items()
@@ -147,14 +165,18 @@ def _values(results: Sequence["SpeakerResult"]) -> pd.DataFrame:
     about = ["corpus", "system", "gaussians", "phrase_dependent", "group"]
     rows = [
         [
-            *(result.corpus, result.settings.system, result.sizes.get("gaussians")),
+            *(result.corpus, result.settings.system, result.sizes.get("gaussians", "")),
             *(result.settings.phrase_dependent, result.settings.group),
             *(getattr(result.det, name) for name in (*METRICS, "targets", "nontargets")),
             *(end for name in METRICS for end in (result.intervals or {}).get(name, _NO_INTERVAL)),
         ]
         for result in results
     ]
-    return pd.DataFrame(rows, columns=[*about, *METRICS, "targets", "nontargets", *bounds])
+    values = pd.DataFrame(rows, columns=[*about, *METRICS, "targets", "nontargets", *bounds])
+    if _seeds(results):
+        for name in METRICS:
+            values[[f"{name}_mean", f"{name}_deviation"]] = [one.spread(name) for one in results]
+    return values
 
 
 def paper_table(
@@ -172,7 +194,8 @@ def paper_table(
         system, gaussians, by_phrase = row
         block = by_phrase, row in PAPER_ROWS
         name = system_name(system) + (" " + tag("small", "by phrase") if by_phrase else "")
-        cells = [tag("span", name, class_="block" if block != last_block else None), gaussians]
+        size = "" if system == VECTORS else gaussians
+        cells = [tag("span", name, class_="block" if block != last_block else None), size]
         for group in groups:
             moves = cell_settings(row, group) if buttons else {}
             cells += [_number(metric, results[row, group], moves) for metric in METRICS]
@@ -194,6 +217,7 @@ def paper_table(
     notes = [reason for reason in results.values() if isinstance(reason, str)]
     notes += [note for result in done for note in _cut_sizes(result)]
     reading = "Lower is better. The last block holds the systems that the paper does not have."
+    reading = f"{reading} {_seeds(done)}".strip()
     values = _values(done)
     if quoted:
         reading += (

@@ -5,24 +5,27 @@ from dataclasses import replace
 from functools import partial
 
 from factorscope.corpora.speech.utterances import Utterances
+from factorscope.corpora.vectors.vectors import Vectors
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.protocol import default_groups
 from factorscope.experiments.speakers.sampling_view import sampling_view
-from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.settings import NEEDS_VECTORS, VECTORS, SpeakerSettings
 from factorscope.experiments.speakers.trials import SpeakerResult, run_speakers
+from factorscope.scoring.spread import seed_range
 from factorscope_dashboard.plots.det_curves import det_plot
 from factorscope_dashboard.plots.recordings import import_report
 from factorscope_dashboard.plots.sampling import alignment_plot, surface_plot
 from factorscope_dashboard.plots.speaker_key import measures_key, systems_key
 from factorscope_dashboard.plots.speaker_tables import (
     GROUP_NAMES,
-    TABLE_ROWS,
     cell_settings,
     described,
     finished,
     paper_table,
     systems_table,
+    table_rows,
 )
+from factorscope_dashboard.plots.speaker_vectors import take_efr_plot, take_places
 from factorscope_dashboard.plots.thresholds import histogram_plot, ladder_of, operating_plot
 from factorscope_dashboard.report.document import Report
 from factorscope_dashboard.report.paths import without_folders
@@ -38,16 +41,25 @@ def speakers_report(
     groups: Sequence[str] = (),
     gaussianise: bool | None = None,
     table: bool = False,
+    vectors: Vectors | None = None,
+    seeds: int = 1,
 ) -> Report:
     """With no `groups`, genders go apart where they can. `table` adds the paper's Table 1."""
     notes: list[str] = []
     if not groups:
         groups, notes = default_groups(utterances, settings.enrolment_takes)
+    if vectors:
+        systems, notes = list(dict.fromkeys([*systems, VECTORS])), [*notes, *vectors.notes]
+    elif VECTORS in systems:
+        raise InputError(NEEDS_VECTORS)
+    # Before any training, as a missing id stops the report.
+    places = {group: take_places(utterances, vectors, group) for group in groups} if vectors else {}
+    outcome = partial(_outcome, utterances, vectors, len(seed_range(settings.seed, seeds)))
     caption = partial(described, utterances.name, gaussianise)
     sections, findings = [], []
     for group in groups:
         asked = replace(settings, group=group)
-        outcomes = {name: _outcome(utterances, replace(asked, system=name)) for name in systems}
+        outcomes = {name: outcome(replace(asked, system=name)) for name in systems}
         if not (results := finished(outcomes)):
             raise InputError(str(outcomes[systems[0]]))
         source, who = caption(asked, ["system"], results.values()), GROUP_NAMES[group]
@@ -55,20 +67,24 @@ def speakers_report(
             Card(f"{group}-det", partial(det_plot, results), source=source),
             Card(f"{group}-systems", partial(systems_table, outcomes), source=source),
         ]
+        if vectors:
+            plot = partial(take_efr_plot, places[group])
+            own = f"{utterances.name} · {who.lower()} · {vectors.name}"
+            cards.append(Card(f"{group}-efr", plot, source=own, span=FULL))
         shown = results.get(settings.system) or next(iter(results.values()))
         sections += [
             Section(f"{who}: the systems", cards),
             _errors(shown, caption(shown.settings, (), [shown])),
         ]
-        rates = ", ".join(f"{name} {result.det.eer:.2%}" for name, result in results.items())
+        rates = ", ".join(f"{name} {one.spread().text(100)}%" for name, one in results.items())
         findings.append(f"Equal error rates for {who.lower()}: {rates}.")
     if tied := results.get("tmfa"):
         sections.append(_sampling(utterances, tied, caption(tied.settings, (), [tied])))
     if table:
         varied = ["system", "gaussians", "phrase_dependent", "group"]
         cells = {
-            (row, group): _outcome(utterances, replace(settings, **cell_settings(row, group)))
-            for row in TABLE_ROWS
+            (row, group): outcome(replace(settings, **cell_settings(row, group)))
+            for row in table_rows(vectors=bool(vectors))
             for group in groups
         }
         source = caption(settings, varied, finished(cells).values())
@@ -91,16 +107,20 @@ def speakers_report(
     )
 
 
-def _outcome(utterances: Utterances, settings: SpeakerSettings) -> SpeakerResult | str:
+def _outcome(
+    utterances: Utterances, vectors: Vectors | None, seeds: int, settings: SpeakerSettings
+) -> SpeakerResult | str:
     """One system that these data cannot train does not stop the others."""
     try:
-        return run_speakers(utterances, settings)
+        own = vectors if settings.system == VECTORS else None
+        return run_speakers(utterances, settings, vectors=own, seeds=seeds)
     except InputError as error:
         return str(error)
 
 
 def _errors(result: SpeakerResult, source: str) -> Section:
     ladder = ladder_of(result.scores, result.is_target)
+    source += f" · seed {result.settings.seed} alone" * bool(result.repeats)
     system, group, threshold = result.settings.system, result.settings.group, ladder.points["eer"]
     slider = StaticSlider("threshold", "Threshold", ladder.stops.tolist(), threshold, digits=10)
     piles = partial(histogram_plot, ladder, threshold)

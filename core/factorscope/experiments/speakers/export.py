@@ -12,7 +12,7 @@ from factorscope.corpora.scores.score_files import kaldi_text, kaldi_words
 from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
 from factorscope.experiments.speakers.protocol import evaluation_protocol, group_rows
-from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.settings import VECTORS, SpeakerSettings
 from factorscope.experiments.speakers.training import Background, takes_of
 from factorscope.experiments.speakers.trials import SpeakerResult
 from factorscope.experiments.speakers.verifiers import ivectors
@@ -40,7 +40,17 @@ def summary(result: SpeakerResult) -> dict[str, Any]:
         "targets": det.targets,
         "nontargets": det.nontargets,
         "intervals": result.intervals,
+        **({"seeds": _over_seeds(result)} if result.repeats else {}),
     }
+
+
+def _over_seeds(result: SpeakerResult) -> dict[str, Any]:
+    curves = [result.det, *result.repeats]
+    measures = {
+        name: {**result.spread(name)._asdict(), "values": [getattr(det, name) for det in curves]}
+        for name in ("eer", "det08", "det10", "min_cllr")
+    }
+    return {"first": result.settings.seed, "count": len(curves), **measures}
 
 
 def results_json(utterances: Utterances, results: list[SpeakerResult]) -> str:
@@ -87,7 +97,8 @@ def kaldi_bundle(utterances: Utterances, result: SpeakerResult) -> dict[str, byt
 
 def _kaldi_names(settings: SpeakerSettings) -> list[str]:
     group, system = settings.group, settings.system + "-pd" * settings.phrase_dependent
-    scores = f"{group}-{system}-{settings.gaussians}.scores"
+    size = "" if settings.system == VECTORS else f"-{settings.gaussians}"
+    scores = f"{group}-{system}{size}.scores"
     return [scores, f"{group}.trials", f"{group}.enrolment", "utt2spk"]
 
 

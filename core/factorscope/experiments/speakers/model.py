@@ -31,7 +31,7 @@ from factorscope.experiments.speakers.protocol import (
     with_unheard_phrases,
 )
 from factorscope.experiments.speakers.refined import MAX_PHRASES
-from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.settings import VECTORS, SpeakerSettings
 from factorscope.experiments.speakers.training import (
     Background,
     phrase_rows,
@@ -181,8 +181,10 @@ def train_speaker_model(
 ) -> SpeakerModel:
     """The candidate that is best on held-out background speakers, calibrated on their trials.
 
-    If the corpus has audio, degraded copies of it join the training and the calibration.
+    If the corpus has audio, degraded copies of it join the training and the calibration. The
+    system `vectors` is passed over.
     """
+    candidates = [each for each in candidates if each.system != VECTORS] or candidates
     stages = cache or StageCache()
     background = model_background(utterances, candidates[0])
     clean = replace(utterances, background=background).select(background)

@@ -12,7 +12,7 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.speech.utterances import Utterances
 from factorscope.errors import InputError
-from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.settings import VECTORS, SpeakerSettings
 
 MIN_SPEAKERS = 2  # in the background, and among those who say one phrase for evaluation
 MAX_TRIALS = 50_000_000
@@ -89,6 +89,8 @@ def model_background(utterances: Utterances, settings: SpeakerSettings) -> Array
 
     It reads no frames, and raises an `InputError` that says why if the corpus can give no model.
     """
+    if settings.system == VECTORS:
+        raise InputError("The system 'vectors' cannot be saved as a model: it reads no recordings.")
     members = group_rows(utterances, settings.group)
     choices = settings.group, settings.enrolment_takes
     try:

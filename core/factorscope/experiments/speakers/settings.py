@@ -16,6 +16,11 @@ SYSTEMS = {
     "ivector": "The first paper's T matrix and EFR, on speech",
     "refined": "Ours: a fusion of two smoothed, soft TMFAs and the i-vector",
 }
+VECTORS = "vectors"  # the one system that needs more than a corpus
+EVERY_SYSTEM = {**SYSTEMS, VECTORS: "Your own vectors, through EFR and the i-vector's scoring"}
+NEEDS_VECTORS = (
+    "The system 'vectors' needs a vector for each take: give --vectors FILE, or vectors= in Python."
+)
 GROUPS = ("male", "female", "all")
 IVECTOR_SCORINGS = ("plda", "cosine", "mahalanobis")
 
@@ -40,6 +45,7 @@ READS = {
     "tmfa-fixed": _TIED,
     "refined": ("speaker_rank", "ivector_size"),
     "ivector": ("ivector_size", "ivector_scoring"),
+    VECTORS: ("ivector_scoring",),
 }
 
 
@@ -61,7 +67,7 @@ class SpeakerSettings:
 
     def __post_init__(self) -> None:
         for name, value, choices in [
-            ("system", self.system, SYSTEMS),
+            ("system", self.system, EVERY_SYSTEM),
             ("group", self.group, GROUPS),
             ("i-vector scoring", self.ivector_scoring, IVECTOR_SCORINGS),
         ]:
@@ -76,9 +82,12 @@ class SpeakerSettings:
     def essential(self) -> "SpeakerSettings":
         """With defaults for what this system does not read: equal settings give equal results."""
         unread = set().union(*READS.values()).difference(READS[self.system])
+        if self.system == VECTORS:
+            unread.add("gaussians")
         return replace(self, **{f.name: f.default for f in fields(self) if f.name in unread})  # type: ignore[arg-type]
 
     @property
     def label(self) -> str:
         """Such as "tmfa 64, phrase-dependent"."""
-        return f"{self.system} {self.gaussians}" + ", phrase-dependent" * self.phrase_dependent
+        size = "" if self.system == VECTORS else f" {self.gaussians}"
+        return self.system + size + ", phrase-dependent" * self.phrase_dependent

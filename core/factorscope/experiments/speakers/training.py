@@ -11,6 +11,7 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.speech.utterances import Utterances
+from factorscope.experiments.speakers.own_vectors import fit_vector_efr
 from factorscope.experiments.speakers.protocol import MIN_SPEAKERS
 from factorscope.experiments.speakers.refined import (
     IVECTOR_WEIGHT,
@@ -25,6 +26,7 @@ from factorscope.experiments.speakers.verifiers import (
     IvectorVerifier,
     MapVerifier,
     TiedVerifier,
+    VectorVerifier,
     Verifier,
     ivectors,
 )
@@ -38,8 +40,8 @@ from factorscope.factors.tmfa.training import fit_tmfa
 from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import listening, report
 from factorscope.runtime.workers import thread_map
-from factorscope.scoring.efr import apply_radial, fit_radial
-from factorscope.scoring.plda import fit_plda
+from factorscope.scoring.efr import RadialPass, apply_radial, fit_radial
+from factorscope.scoring.plda import PLDA, fit_plda
 
 Value = TypeVar("Value")
 
@@ -104,9 +106,13 @@ class Background:
     def _ivector_verifier(self) -> IvectorVerifier:
         vectors = ivectors(self.ubm, self.subspace, self.takes)
         efr = fit_radial(vectors)
-        models = numbered(self.speakers * (self.phrases.max() + 1) + self.phrases)
-        plda = fit_plda(apply_radial(efr, vectors), models)
+        plda = self._plda(efr, vectors)
         return IvectorVerifier(self.ubm, self.subspace, efr, plda, self.settings.ivector_scoring)
+
+    def _plda(self, efr: list[RadialPass], vectors: Array) -> PLDA:
+        """A class is a speaker saying a phrase."""
+        models = numbered(self.speakers * (self.phrases.max() + 1) + self.phrases)
+        return fit_plda(apply_radial(efr, vectors), models)
 
     def stream(self, recipe: Recipe) -> Stream:
         choices = self.settings.speaker_rank, self.settings.seed, recipe
@@ -129,6 +135,10 @@ class Background:
                 return FusedVerifier(members, [*STREAMS.values(), IVECTOR_WEIGHT])
             case "ivector":
                 return self._ivector_verifier()
+            case "vectors":
+                efr = fit_vector_efr(self.takes.frames)
+                plda = self._plda(efr, self.takes.frames)
+                return VectorVerifier(efr, plda, self.settings.ivector_scoring)
         return TiedVerifier(self.tied(), by_frame=self.settings.system == "tmfa-star")
 
 

@@ -1,6 +1,6 @@
 """One system on one group, from takes to scored trials and error rates."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +8,17 @@ import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.corpora.speech.utterances import Utterances
+from factorscope.corpora.vector_sources import VectorSource
 from factorscope.display import Displayed, frame
+from factorscope.errors import InputError
+from factorscope.experiments.speakers.own_vectors import as_vectors
 from factorscope.experiments.speakers.protocol import (
     PhraseTrials,
     Protocol,
     dev_protocols,
     evaluation_protocol,
 )
-from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope.experiments.speakers.settings import VECTORS, SpeakerSettings
 from factorscope.experiments.speakers.training import numbered, takes_of, train_verifiers
 from factorscope.experiments.speakers.verifiers import Verifier
 from factorscope.factors.sequences import Sequences
@@ -25,6 +28,7 @@ from factorscope.runtime.progress import report
 from factorscope.runtime.workers import distribute, parallel
 from factorscope.scoring import det_intervals as bootstrap
 from factorscope.scoring.det import DetCurve, det_curve
+from factorscope.scoring.spread import Spread, seed_range, spread_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -54,6 +58,12 @@ class SpeakerResult(Displayed):
     det: DetCurve  # thinned for plotting; its metrics are exact
     intervals: bootstrap.Intervals | None  # 95%, resampling speakers; None if they are too few
     notes: list[str]
+    # The curves of the seeds after `settings.seed`, to which everything above belongs.
+    repeats: list[DetCurve] = field(default_factory=list)
+
+    def spread(self, measure: str = "eer") -> Spread:
+        """The mean and deviation over the seeds of "eer", "det08", "det10" or "min_cllr"."""
+        return spread_of(getattr(det, measure) for det in (self.det, *self.repeats))
 
     @property
     def trials(self) -> bootstrap.Trials:
@@ -70,13 +80,16 @@ class SpeakerResult(Displayed):
         sizes = ", ".join(f"{name} {size}" for name, size in self.sizes.items())
         return (
             f"{self.settings.system} ({sizes}) on {self.corpus}, {self.settings.group} speakers; "
-            f"EER {self.det.eer:.2%} over {len(self.scores):,} trials"
+            f"EER {self.spread().text(100)}% over {len(self.scores):,} trials"
+            + f" and {1 + len(self.repeats)} seeds"
+            * bool(self.repeats)
         )
 
     def _overview(self) -> "DataFrame":
         ends = ("95% low", "95% high")
         return frame(
             {"measure": name, "value": getattr(self.det, name)}
+            | (self.spread(name)._asdict() if self.repeats else {})
             | dict(zip(ends, (self.intervals or {}).get(name, ()), strict=False))
             for name in ("eer", "det08", "det10", "cllr", "min_cllr")
         )
@@ -89,9 +102,44 @@ def result_key(utterances: Utterances, settings: SpeakerSettings) -> str:
 
 
 def run_speakers(
-    utterances: Utterances, settings: SpeakerSettings, cache: StageCache | None = None
+    utterances: Utterances,
+    settings: SpeakerSettings,
+    cache: StageCache | None = None,
+    *,
+    vectors: "VectorSource | None" = None,
+    seeds: int = 1,
 ) -> SpeakerResult:
-    """Train on the background speakers, and score the others' trials. None is the shared cache."""
+    """Train on the background speakers, and score the others' trials.
+
+    Parameters
+    ----------
+    utterances : Utterances
+    settings : SpeakerSettings
+    cache : StageCache, optional
+        The shared one if omitted.
+    vectors : path, dict, DataFrame or Vectors, optional
+        For `SpeakerSettings("vectors")`: a vector for each take, as `load_vectors` reads them.
+    seeds : int
+        How many seeds to run, from `settings.seed` up.
+
+    Returns
+    -------
+    SpeakerResult
+        Of the first seed. Its `spread("eer")` is the mean and deviation over all of them.
+    """
+    if settings.system == VECTORS:
+        utterances = as_vectors(utterances, vectors, settings.group)
+    elif vectors is not None:
+        raise InputError(f"{settings.system} reads no vectors: use SpeakerSettings('vectors').")
+    each = (replace(settings, seed=seed) for seed in seed_range(settings.seed, seeds))
+    results = (_run_seed(utterances, one, cache) for one in each)
+    first = next(results)
+    return replace(first, repeats=[other.det for other in results]) if seeds > 1 else first
+
+
+def _run_seed(
+    utterances: Utterances, settings: SpeakerSettings, cache: StageCache | None
+) -> SpeakerResult:
     stages = cache or StageCache()
 
     def compute() -> SpeakerResult:

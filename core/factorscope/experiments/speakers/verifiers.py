@@ -98,10 +98,41 @@ class TiedVerifier:
         return scores
 
 
+@dataclass(frozen=True)
+class VectorVerifier:
+    """`vectors`, whose takes are one frame each.
+
+    A speaker is the mean of their takes' normalised vectors, and their number.
+    """
+
+    efr: list[RadialPass]
+    plda: PLDA
+    scoring: str
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"vector_size": len(self.efr[0].mean), "efr_rank": len(self.plda.mean)}
+
+    def enrol(self, takes: Sequences, owners: Array) -> list[tuple[Array, int]]:
+        counts = np.bincount(owners)
+        means = sum_by(owners, apply_radial(self.efr, takes.frames), len(counts)) / counts[:, None]
+        return list(zip(means, counts.tolist(), strict=True))
+
+    def score(self, speakers: list[tuple[Array, int]], tests: Sequences) -> Array:
+        means, counts = map(np.array, zip(*speakers, strict=True))
+        vectors = apply_radial(self.efr, tests.frames)
+        if self.scoring == "plda":
+            return self.plda.log_ratios(means, counts, vectors)
+        if self.scoring == "mahalanobis":
+            return -0.5 * self.plda.squared_distances(means, vectors)
+        cosines: Array = unit_length(means) @ vectors.T
+        return cosines
+
+
 @storable("ivector-verifier")
 @dataclass(frozen=True)
 class IvectorVerifier:
-    """`ivector`. A speaker is the mean of their takes' normalised vectors, and their number."""
+    """`ivector`: a `VectorVerifier` of the takes' i-vectors."""
 
     ubm: DiagonalGMM
     subspace: Subspace
@@ -113,23 +144,18 @@ class IvectorVerifier:
     def sizes(self) -> dict[str, int]:
         return {"gaussians": len(self.ubm.weights), "ivector_size": self.subspace.size}
 
-    def _normalised(self, utterances: Sequences) -> Array:
-        return apply_radial(self.efr, ivectors(self.ubm, self.subspace, utterances))
+    @property
+    def _back_end(self) -> VectorVerifier:
+        return VectorVerifier(self.efr, self.plda, self.scoring)
+
+    def _vectors(self, takes: Sequences) -> Sequences:
+        return Sequences(ivectors(self.ubm, self.subspace, takes), np.arange(len(takes) + 1))
 
     def enrol(self, takes: Sequences, owners: Array) -> list[tuple[Array, int]]:
-        counts = np.bincount(owners)
-        means = sum_by(owners, self._normalised(takes), len(counts)) / counts[:, None]
-        return list(zip(means, counts.tolist(), strict=True))
+        return self._back_end.enrol(self._vectors(takes), owners)
 
     def score(self, speakers: list[tuple[Array, int]], tests: Sequences) -> Array:
-        means, counts = map(np.array, zip(*speakers, strict=True))
-        vectors = self._normalised(tests)
-        if self.scoring == "plda":
-            return self.plda.log_ratios(means, counts, vectors)
-        if self.scoring == "mahalanobis":
-            return -0.5 * self.plda.squared_distances(means, vectors)
-        cosines: Array = unit_length(means) @ vectors.T
-        return cosines
+        return self._back_end.score(speakers, self._vectors(tests))
 
 
 @storable("fused-verifier")

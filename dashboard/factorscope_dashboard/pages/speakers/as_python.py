@@ -23,17 +23,22 @@ for system in [{systems}]:
     print(system, det.eer, det.det08, det.det10)
     print("  95%:", result.intervals)
 """
+_VECTORS = """
+one = replace(settings, system="vectors"{group})
+det = run_speakers(utterances, one{vectors}).det
+print("vectors", det.eer, det.det08, det.det10)
+"""
 _PAIRED = """
 from factorscope.scoring.det_intervals import (
     paired_intervals)
 {pinned}
-before = run_speakers(pinned_utterances, pinned_settings)
-now = run_speakers(utterances, settings)
+before = run_speakers(pinned_utterances, pinned_settings{before})
+now = run_speakers(utterances, settings{now})
 print(paired_intervals(
     now.trials, before.trials, seed=settings.seed))
 """
 _ERRORS = """
-result = run_speakers(utterances, settings)
+result = run_speakers(utterances, settings{vectors})
 det, target = result.det, result.is_target
 print(det.eer, det.det08, det.det10)
 
@@ -67,12 +72,18 @@ for system, gaussians, by_phrase in [{rows}]:
 
 def systems_code(study: Study, pinned: Study | None) -> str:
     systems = _SYSTEMS.format(systems=_wrapped(list(map(repr, SYSTEMS)), 4))
-    paired = _PAIRED.format(pinned=_setting_up(pinned, "pinned_").rstrip()) if pinned else ""
+    systems += _vectors_row(study, "")
+    paired = ""
+    if pinned:
+        before, now = _vectors(pinned.essential), _vectors(study.essential)
+        setting_up = _setting_up(pinned, "pinned_").rstrip()
+        paired = _PAIRED.format(pinned=setting_up, before=before, now=now)
     return _REPLACE + _IMPORTS + _setting_up(study) + systems + paired
 
 
 def errors_code(study: Study, threshold: float) -> str:
-    return _IMPORTS + _setting_up(study) + _ERRORS.format(threshold=threshold)
+    errors = _ERRORS.format(threshold=threshold, vectors=_vectors(study.essential))
+    return _IMPORTS + _setting_up(study) + errors
 
 
 def sampling_code(study: Study, take: str, enrolment: list[int] | None) -> str:
@@ -81,13 +92,29 @@ def sampling_code(study: Study, take: str, enrolment: list[int] | None) -> str:
 
 def table_code(study: Study, groups: list[str]) -> str:
     table = _TABLE.format(rows=_wrapped(list(map(repr, TABLE_ROWS)), 2), groups=groups)
+    table += "".join(
+        _vectors_row(study, f",\n    group={group!r}, phrase_dependent=False") for group in groups
+    )
     return _REPLACE + _IMPORTS + _setting_up(study.at(group="all")) + table
+
+
+def _vectors_row(study: Study, group: str) -> str:
+    return _VECTORS.format(group=group, vectors=_vectors(study)) if study.vectors else ""
+
+
+def _vectors(study: Study) -> str:
+    """The last argument of `run_speakers`, if the study has vectors."""
+    return f",\n    vectors={_file_name(study.vectors)!r}" if study.vectors else ""
+
+
+def _file_name(upload: Upload) -> str:
+    return upload.path.name if upload.path.is_file() else "the folder of your files"
 
 
 def _setting_up(study: Study, prefix: str = "") -> str:
     speech, where, usual = study.speech, study.speech.where, asdict(SpeakerSettings())
     if isinstance(where, Upload):
-        where = where.path.name if where.path.is_file() else "the folder of your files"
+        where = _file_name(where)
     loading = [repr(str(where)), f"channel={speech.channel!r}", f"group={study.loaded_group!r}"]
     if speech.gaussianise is not None:
         loading.append(f"gaussianise={speech.gaussianise!r}")

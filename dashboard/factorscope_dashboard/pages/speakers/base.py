@@ -13,9 +13,11 @@ from factorscope.experiments.speakers.settings import (
     IVECTOR_SCORINGS,
     LIMITS,
     SYSTEMS,
+    VECTORS,
     SpeakerSettings,
 )
 from factorscope_dashboard.pages.corpus_page import AUTO, CorpusPage
+from factorscope_dashboard.pages.own_vectors import vectors_menu
 from factorscope_dashboard.pages.speakers.study import Speech, Study
 from factorscope_dashboard.plots.speaker_tables import GROUP_NAMES, described
 from factorscope_dashboard.serving.requests import Answer
@@ -38,6 +40,7 @@ def _number(name: str, label: str, doc: str) -> Any:
 
 class SpeechPage(CorpusPage):
     subject = "speakers"
+    other_uploads: ClassVar[Sequence[str]] = ("vectors",)
     named_corpora: ClassVar = {
         name: f"{name} (synthetic)" if corpus.synthetic else name
         for name, corpus in SPEECH_CORPORA.items()
@@ -60,6 +63,7 @@ class SpeechPage(CorpusPage):
         doc="How much a simulated microphone and line differ from take to take. It is what the "
         "TMFA's channel factors are for.",
     )
+    vectors = vectors_menu()
     system = menu(
         {system: system for system in SYSTEMS},
         "System",
@@ -103,7 +107,7 @@ class SpeechPage(CorpusPage):
     ivector_scoring = menu(
         {scoring: scoring for scoring in IVECTOR_SCORINGS},
         "i-vector scoring",
-        "How the ivector system compares a test with an enrolment.",
+        "How the ivector system, or your own vectors, compare a test with an enrolment.",
         default=_DEFAULTS.ivector_scoring,
     )
     gaussianise = menu(
@@ -123,6 +127,11 @@ class SpeechPage(CorpusPage):
         self.adjust("group", scope=scope, options=groups, default=next(iter(groups)))
         channel = float(known.default_channel) if known else 0.0
         self.adjust("channel", scope=self.corpus, default=channel)
+        self.adjust("system", options={system: system for system in self.systems})
+
+    @property
+    def systems(self) -> list[str]:
+        return [*SYSTEMS, VECTORS] if self.vectors else list(SYSTEMS)
 
     def file_options(self) -> dict[str, Any]:
         """How the visitor's own recordings are to be read, as fields of `Speech`."""
@@ -138,7 +147,9 @@ class SpeechPage(CorpusPage):
     def study(self) -> Study:
         """With genders apart if marked, it is of the first once the corpus has been read."""
         chosen = {name: getattr(self, name) for name in SETTINGS if name != "group"}
-        study = Study(self.speech, SpeakerSettings(**chosen, group="all"))
+        study = Study(
+            self.speech, SpeakerSettings(**chosen, group="all"), self.boxes["vectors"].upload
+        )
         if self.group != AUTO:
             return study.at(group=self.group)
         catalogue = self.recall(_catalogue_key(study))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from factorscope.experiments.speakers.settings import SpeakerSettings
+from factorscope_dashboard.pages.own_vectors import vectors_card, vectors_report
 from factorscope_dashboard.pages.speakers.downloads import downloads
 from factorscope_dashboard.pages.speakers.reading import MANIFEST_SETTINGS
 from factorscope_dashboard.pages.speakers.study import Catalogue
@@ -13,8 +14,10 @@ from factorscope_dashboard.pages.upload_box import TERMS
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Notes, Plot
 from factorscope_dashboard.plots.recordings import forms_list, import_report, preview_table
+from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
+from factorscope_dashboard.uploads import Upload
 
 if TYPE_CHECKING:
     from factorscope.corpora.speech.recording_files import RecordingsPreview
@@ -37,6 +40,13 @@ def _why_no_model(catalogue: Catalogue, settings: SpeakerSettings) -> str:
     return why_no_model(catalogue.takes, settings)
 
 
+def _vectors_report(catalogue: Catalogue, group: str, upload: Upload) -> str:
+    from factorscope.experiments.speakers.protocol import group_rows
+
+    takes = catalogue.takes
+    return vectors_report(upload, takes.ids[group_rows(takes, group)].tolist(), "takes")
+
+
 def _report(catalogue: Catalogue) -> Plot:
     return import_report(catalogue.takes, catalogue.notes)
 
@@ -48,11 +58,17 @@ def _preview(preview: "RecordingsPreview", question: str) -> Notes:
 class DataTab(SpeakersTab):
     label = "Data"
     no_model = Result("Why these recordings can give no saved model, or an empty text.")
+    vectors = Result("What was read of the visitor's own vectors.")
 
     def request(self) -> None:
         page, study = self.page, self.page.study.essential
         work = partial(_why_no_model, page.catalogue.value, study.settings)
         self.no_model = page.ask(("no model", study), work, after=page.catalogue)
+        self.vectors = Answer(None, "done")
+        if upload := page.study.vectors:
+            key = "vectors report", study.speech, study.settings.group, upload
+            work = partial(_vectors_report, page.catalogue.value, study.settings.group, upload)
+            self.vectors = page.ask(key, work, after=page.catalogue)
 
     def cards(self) -> Iterator[Card]:
         page = self.page
@@ -85,3 +101,5 @@ class DataTab(SpeakersTab):
             yield card("preview", "The first rows", page.preview, plot, span=FULL, controls=menus)
         if not (page.question or page.preview.error):
             yield card("import-report", "What was read", page.catalogue, _report, span=FULL)
+        about = "x-vectors or any others, one for each take. The i-vectors' download shows the ids."
+        yield vectors_card(page, self.vectors, about)

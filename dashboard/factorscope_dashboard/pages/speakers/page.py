@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import param
 
-from factorscope.experiments.speakers.settings import READS, SYSTEMS
+from factorscope.experiments.speakers.settings import READS, SYSTEMS, VECTORS
 from factorscope_dashboard.pages.corpus_page import AUTO, encoding_menu
+from factorscope_dashboard.pages.own_vectors import completes
 from factorscope_dashboard.pages.speakers.data import DataTab
 from factorscope_dashboard.pages.speakers.errors import ErrorsTab
 from factorscope_dashboard.pages.speakers.reading import ReadingPage
@@ -43,7 +44,7 @@ class SpeakersPage(ReadingPage):
         "scores": ScoresTab,
     }
     tabs: dict[str, Any]
-    other_uploads: ClassVar = ("scores",)
+    other_uploads: ClassVar = ("vectors", "scores")
 
     pin = Text(label="The pin")
     curves = param.ListSelector(
@@ -108,7 +109,7 @@ class SpeakersPage(ReadingPage):
 
     def settle(self) -> None:
         super().settle()
-        self.adjust("pin", scope=self.corpus)
+        self.adjust("pin", scope=(self.corpus, self.vectors))
         self.adjust("trial", scope=self.list)
         self.tabs["scores"].settle()
         self._settle_threshold()
@@ -142,6 +143,8 @@ class SpeakersPage(ReadingPage):
         super().follow_link(query)
 
     def joins(self, setting: str, upload: Upload, names: Sequence[str]) -> bool:
+        if setting == "vectors":
+            return completes(upload, names)
         return setting == "scores" and self.tabs["scores"].lacks(upload, names)
 
     def request(self) -> None:
@@ -162,8 +165,9 @@ class SpeakersPage(ReadingPage):
 
     def disabled(self) -> set[str]:
         """Those that the open tab does not read."""
+        unread = {"speaker_rank", "channel_rank"}.difference(READS[self.system])
         return {
-            "errors": {"speaker_rank", "channel_rank"}.difference(READS[self.system]),
+            "errors": unread | ({"gaussians"} if self.system == VECTORS else set()),
             "sampling": {"system"},
             "table": {"system", "gaussians", "phrase_dependent"},
             "scores": {*_SIDEBAR, *self.more_settings(), "pinning", "python"},

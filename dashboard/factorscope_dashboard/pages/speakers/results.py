@@ -6,8 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from factorscope.errors import InputError
-from factorscope.experiments.speakers.settings import SYSTEMS
+from factorscope.experiments.speakers.settings import SYSTEMS, VECTORS
 from factorscope.scoring.det_intervals import Intervals, paired_intervals
+from factorscope_dashboard.pages.own_vectors import read_vectors
 from factorscope_dashboard.pages.speakers.as_python import systems_code, table_code
 from factorscope_dashboard.pages.speakers.base import SETTINGS, YES_OR_NO
 from factorscope_dashboard.pages.speakers.study import Study
@@ -15,17 +16,19 @@ from factorscope_dashboard.pages.speakers.tab import SpeakersTab
 from factorscope_dashboard.plots.det_curves import det_plot
 from factorscope_dashboard.plots.speaker_key import measures_key, systems_key
 from factorscope_dashboard.plots.speaker_tables import (
-    TABLE_ROWS,
     cell_settings,
     comparison_table,
     finished,
     paper_table,
     systems_table,
+    table_rows,
 )
+from factorscope_dashboard.plots.speaker_vectors import TakePlaces, take_efr_plot, take_places
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, Card, card
 from factorscope_dashboard.ui.settings import Result
 from factorscope_dashboard.ui.widgets import Button, Heading
+from factorscope_dashboard.uploads import Upload
 
 if TYPE_CHECKING:
     from factorscope.experiments.speakers.trials import SpeakerResult
@@ -61,14 +64,22 @@ def _paired(pinned: "SpeakerResult", current: "SpeakerResult") -> Intervals:
         return {}
 
 
+def _places(study: Study, upload: Upload) -> TakePlaces:
+    utterances, vectors = study.speech.load(study.loaded_group), read_vectors(upload)
+    with upload.cache.lock("places"):  # a place in the queue for the cores
+        return take_places(utterances, vectors, study.settings.group)
+
+
 class SystemsTab(SpeakersTab):
     label = "Systems"
     results = Result("A result, a reason or None for each system, and for the pinned setting.")
+    places = Result("The visitor's own vectors at each stage of EFR.")
     paired = Result("Intervals on the change from the pinned setting.")
 
     @property
     def _drawn(self) -> list[str]:
-        return [system for system in SYSTEMS if system in (self.page.system, *self.page.curves)]
+        chosen = self.page.system, VECTORS, *self.page.curves
+        return [system for system in self.page.systems if system in chosen]
 
     @property
     def _pinned(self) -> Study | None:
@@ -77,7 +88,7 @@ class SystemsTab(SpeakersTab):
         study, settings = self.page.study, pinned_settings(self.page, self.page.pin)
         channel, gaussianise = settings.pop("channel"), YES_OR_NO[settings.pop("gaussianise")]
         speech = replace(study.speech, channel=channel, gaussianise=gaussianise)
-        return Study(speech, replace(study.settings, **settings))
+        return Study(speech, replace(study.settings, **settings), study.vectors)
 
     @property
     def _pair(self) -> list[Any]:
@@ -91,6 +102,9 @@ class SystemsTab(SpeakersTab):
             studies["pinned"] = pinned
         studies |= {system: study.at(system=system) for system in (*self._drawn, *SYSTEMS)}
         self.results = page.ask_results(studies)
+        if upload := study.vectors:
+            whose = "vector places", study.speech, study.settings.group, upload
+            self.places = page.ask(whose, partial(_places, study, upload), after=page.catalogue)
         if not pinned:
             return
         if reasons := [outcome for outcome in self._pair if isinstance(outcome, str)]:
@@ -120,18 +134,24 @@ class SystemsTab(SpeakersTab):
             )
         plot = partial(det_plot, dashed=["pinned"])
         yield card("det", "DET curves", drawn, plot, source=source, coming=_COMING)
-        rows = {system: outcomes[system] for system in SYSTEMS} if outcomes else None
+        rows = {system: outcomes[system] for system in page.systems} if outcomes else None
         yield card(
             "systems",
             "Error rates and costs",
             replace(self.results, value=rows),
             partial(systems_table, current=page.system),
-            source=page.source(study, map(done.get, SYSTEMS), ["system"]),
+            source=page.source(study, map(done.get, page.systems), ["system"]),
             coming="Each system's row fills in once its trials are scored.",
             controls=[Heading("Curves"), "curves"],
         )
+        if study.vectors and not self.places.error:  # the table says why
+            own = page.source(study.at(system=VECTORS), unsaid=SETTINGS[2:])
+            own += f" · {study.vectors.label}"
+            yield card(
+                "efr", "EFR, stage by stage", self.places, take_efr_plot, source=own, span=FULL
+            )
         yield Card("measures-key", measures_key)
-        yield Card("systems-key", systems_key)
+        yield Card("systems-key", partial(systems_key, page.systems))
 
     def _comparison(self, pinned: Study) -> Card:
         studies, results = (pinned, self.page.study), self._pair if self.paired.done else [None] * 2
@@ -167,7 +187,8 @@ class TableTab(SpeakersTab):
         return ["male", "female"]
 
     def request(self) -> None:
-        cells = [(row, group) for row in TABLE_ROWS for group in self._groups]
+        rows = table_rows(vectors=bool(self.page.vectors))
+        cells = [(row, group) for row in rows for group in self._groups]
         quick_first, study = sorted(cells, key=lambda cell: cell[0][1:]), self.page.study
         results = self.page.ask_results({c: study.at(**cell_settings(*c)) for c in quick_first})
         in_order = dict.fromkeys(cells) | (results.value or {})

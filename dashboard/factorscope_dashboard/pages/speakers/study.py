@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from factorscope.corpora.speech_corpora import SPEECH_CORPORA, RecordingOptions
-from factorscope.experiments.speakers.settings import SpeakerSettings
-from factorscope.runtime.cache import StageCache
+from factorscope.experiments.speakers.settings import VECTORS, SpeakerSettings
+from factorscope.runtime.cache import NoCache, StageCache
 from factorscope.runtime.progress import report
+from factorscope_dashboard.pages.own_vectors import read_vectors
 from factorscope_dashboard.serving.jobs import JOBS, QueueingCache
 from factorscope_dashboard.serving.limits import check_speakers
 from factorscope_dashboard.serving.memory import bytes_in
@@ -128,14 +129,16 @@ class Catalogue(NamedTuple):
 class Study:
     speech: Speech
     settings: SpeakerSettings = field(default_factory=SpeakerSettings)
+    vectors: Upload | None = None
 
     def at(self, **settings: Any) -> "Study":
-        return Study(self.speech, replace(self.settings, **settings))
+        return replace(self, settings=replace(self.settings, **settings))
 
     @property
     def essential(self) -> "Study":
         """Without the settings that its system does not read, so that moving those recalls it."""
-        return Study(self.speech, self.settings.essential())
+        vectors = self.vectors if self.settings.system == VECTORS else None
+        return Study(self.speech, self.settings.essential(), vectors)
 
     @property
     def loaded_group(self) -> str:
@@ -159,4 +162,9 @@ class Study:
     def result(self) -> "SpeakerResult":
         from factorscope.experiments.speakers.trials import run_speakers
 
-        return run_speakers(self.utterances(), self.settings, self.speech.cache)
+        utterances = self.utterances()
+        if not (upload := self.essential.vectors):
+            return run_speakers(utterances, self.settings, self.speech.cache)
+        vectors = read_vectors(upload)
+        with upload.cache.lock("trials"):  # a place in the queue for the cores
+            return run_speakers(utterances, self.settings, NoCache(), vectors=vectors)
