@@ -305,3 +305,35 @@ def test_lines_are_kaldis_only_if_something_says_so(tmp_path):
 def test_turkish_spellings_of_a_theme_merge(load):
     names = ["İptal", "iptal", "iptal", "KAYIP", "kayıp", "kayıp"] * 3
     assert load([(f"söz{n}", name) for n, name in enumerate(names)]).themes == ["iptal", "kayıp"]
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [
+        ([("Total", "", "", "1 234,5")], 0),
+        ([(), ("TOTAL:", "20", "20", ""), ()], 0),
+        ([("", "Grand total", "", "=SUM(D2:D21)")], 0),
+        ([("", "total", "", "")], 1),
+        ([("", "total", "7", "")], 1),
+        ([("Total", "the oil company called", "", "")], 1),
+        ([("Total", "", "", "3"), (), ("c", "one more call", "", "")], 2),
+    ],
+)
+def test_a_total_at_the_end_is_no_call(last, kept, tmp_path):
+    rows = [(f"c{n}", *call, "60") for n, call in enumerate(CALLS)]
+    path = write(tmp_path / "calls.csv", [("id", "text", "label", "seconds"), *rows, *last])
+    corpus = load_transcripts(path)
+    assert len(corpus.texts) == 20 + kept
+    assert any("is a total" in note for note in corpus.notes) == (not kept)
+    assert [name for name, _ in stream_transcripts(path)] == corpus.ids
+
+
+def test_each_sheet_may_end_in_a_total(tmp_path):
+    with pd.ExcelWriter(tmp_path / "calls.xlsx") as book:
+        for name, calls in (("March", CALLS[:10]), ("April", CALLS[10:])):
+            frame = pd.DataFrame([*calls, ("", "")], columns=["text", "label"])
+            frame.insert(0, "day", [*range(10), "Total"])
+            frame.to_excel(book, sheet_name=name, index=False)
+    assert [text for _, text in stream_transcripts(tmp_path / "calls.xlsx")] == [
+        t for t, _ in CALLS
+    ]

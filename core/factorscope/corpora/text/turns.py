@@ -1,5 +1,6 @@
 """From a table's rows to documents: each role's column, and turns joined by their id."""
 
+import re
 import unicodedata
 from array import array
 from collections import Counter, OrderedDict
@@ -13,12 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscope.corpora.files.names import listed, name_key, spelling_key
+from factorscope.corpora.files.table_formats import Row
 from factorscope.corpora.files.tables import Table
 from factorscope.corpora.text.reading import CONVERSATION_NAMES, SPLIT_SPELLINGS, USUAL_NAMES
 from factorscope.errors import InputError
 from factorscope.runtime.progress import checkpoint
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u00ad"))
+_TOTAL = re.compile(
+    r"(grand |sub)?(total[es]?|totaux|totaal|sum|summe|somme|gesamt|ergebnis|итого|合计|合計)"
+    r"( général| general)?[\s:\d.,]*",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"[-+\d\s.,:'%$€£]+|=.*")
 
 Key = tuple[str, str] | int  # an id and where it holds, or the number of a row that has none
 
@@ -112,6 +120,43 @@ def named_rows(table: Table, found: dict[str, int]) -> Iterator[tuple[int, list[
         yield line, cells, key, name
 
 
+def _is_total(cells: list[str], text: int, numbered: list[int]) -> bool:
+    """Whether a row holds only a word such as Total, and then figures."""
+    word, *figures = [cell for cell in cells if cell] or [""]
+    if not _TOTAL.fullmatch(word) or not all(map(_FIGURE.fullmatch, figures)):
+        return False
+    if cells[text] != word:
+        return True
+    # Somebody may have said "total", and have a number for a theme or a turn.
+    return bool(figures) and not any(cells[column] for column in numbered)
+
+
+def _without_totals(table: Table, found: dict[str, int], notes: list[str]) -> Iterator[Row]:
+    """The rows, less a spreadsheet's total at the end of each sheet."""
+    width, text = len(table.header) - bool(table.parts), found["text"]
+    names = set(map(name_key, (*USUAL_NAMES["label"], *USUAL_NAMES["turn"])))
+    numbered = [at for at in range(width) if name_key(table.header[at]) in names]
+    numbered += [found[role] for role in ("label", "turn") if role in found]
+    held: list[Row] = []  # a total and the empty rows after it, until the next row tells
+
+    def left_out() -> str:
+        return f"Left out line {held[0][0]} of {table.name}, which is a total."
+
+    for line, cells in table.rows:
+        if held and cells:
+            if cells[width:] == held[0][1][width:]:
+                yield from held
+            else:
+                notes.append(left_out())
+            held.clear()
+        if held or (cells and len(cells[text]) < 24 and _is_total(cells[:width], text, numbered)):
+            held.append((line, cells))
+        else:
+            yield line, cells
+    if held:
+        notes.append(left_out())
+
+
 def read_turns(
     table: Table, head: list[list[str]], found: dict[str, int], notes: list[str]
 ) -> Iterator[Turn]:
@@ -129,7 +174,8 @@ def read_turns(
     pick = itemgetter(*(found.get(r, -1) for r in ("turn", "label", "group", "split")))
     filled: set[int] = set()
     count = spilt = 0
-    for line, cells, key, name in named_rows(table, found):
+    calls = replace(table, rows=_without_totals(table, found, notes))
+    for line, cells, key, name in named_rows(calls, found):
         if not cells:
             continue
         count += 1
