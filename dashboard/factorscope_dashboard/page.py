@@ -9,10 +9,11 @@ from urllib.parse import urlencode
 
 import panel as pn
 import param
+from bokeh.document import Document
 from panel.io.state import set_curdoc
 
 from factorscope.errors import InputError
-from factorscope_dashboard.plots.notebook import load_in_notebook
+from factorscope_dashboard.plots.notebook import KERNEL_LOCK, load_in_notebook, styles_inline
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.serving.jobs import JOBS, Work, sentence_for
 from factorscope_dashboard.serving.requests import Answer, Requests
@@ -54,6 +55,7 @@ class Page(pn.viewable.Viewer):
     title: ClassVar[str] = ""
     tab_classes: ClassVar[Mapping[str, type[Tab]]] = {}
     figure_of: ClassVar[Mapping[str, str]] = {}  # setting -> the card that a phone shows for it
+    takes_clicks: ClassVar[bool] = True  # on the buttons in its cards
     tab: Any = param.Selector(objects=[""], label="The tab")
 
     def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:
@@ -272,7 +274,8 @@ class Page(pn.viewable.Viewer):
             return
         views = [view for view in self._views if view.connected or view is new_view]
         cards: list[Card] = []
-        with self._changing(refresh=False), pn.io.hold():
+        cells = [view.cell_document for view in views if view.cell_document]
+        with self._changing(refresh=False), styles_inline(cells), pn.io.hold():
             with self._faults_as_notices():
                 self._request_until_settled()
                 cards = list(self.cards())
@@ -306,13 +309,17 @@ class Page(pn.viewable.Viewer):
     @contextmanager
     def _changing(self, *, refresh: bool = True) -> Iterator[None]:
         """However many settings change within it, the page is refreshed once, at the end."""
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
-        if refresh and not self._depth:
-            self.refresh()
+        # In a notebook, what is bound to a setting lies in another cell's document. With this one
+        # current, Panel would share stylesheets between the two, which Bokeh refuses.
+        in_cell = any(view.cell_document for view in self._views)
+        with KERNEL_LOCK, set_curdoc(Document() if in_cell else None):
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+            if refresh and not self._depth:
+                self.refresh()
 
     @contextmanager
     def _faults_as_notices(self) -> Iterator[None]:
@@ -322,8 +329,9 @@ class Page(pn.viewable.Viewer):
             self.notices.append(sentence_for(error))
 
     def _assigned(self, *events: Any) -> None:
-        if not self._depth:
-            self.refresh()
+        with KERNEL_LOCK:
+            if not self._depth:
+                self.refresh()
 
     def _let_go(self, move: int) -> None:
         if move == self._moves:
@@ -379,6 +387,8 @@ class _Clock:
 
 class Figures(Page):
     """Plots in a notebook cell, with their legends, captions and downloads."""
+
+    takes_clicks = False
 
     def __init__(self, *plots: Plot, source: str = "") -> None:
         self._plots, self._source = plots, source

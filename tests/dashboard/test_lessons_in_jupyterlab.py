@@ -21,7 +21,7 @@ ADDED = {
     "beside": "ours.opts(title='Ours') + ours",
     "pane": "import panel as pn\npn.panel(ours)",
     "tied": "from factorscope_dashboard import TiedLesson\npage = TiedLesson()\npage",
-    "bound": "pn.panel(pn.bind(lambda frames: f'bound to {frames}', page.param.frames))",
+    "bound": "pn.widgets.StaticText(value=pn.bind(lambda n: f'bound to {n}', page.param.frames))",
     "set": "page.set(frames=3)",
     "assign": "page.frames += 1",
 }
@@ -104,7 +104,6 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
         drawn = cell(page, f"# cell {name}").locator(".bk-Figure")
         expect(drawn).to_have_count(figures)
         assert drawn.last.bounding_box()["width"] > 250
-    page.screenshot(path="/tmp/shots/lab1.png")
     assert page.locator(".jp-RenderedText[data-mime-type$=stderr]").all_inner_texts() == []
 
     sequences = cell(page, "# cell tied").locator(".card-posterior .readouts b").first
@@ -115,7 +114,7 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     expect(sequences).to_have_text("3")
     expect(cell(page, "# cell bound")).to_contain_text("bound to 1")
     visit.control("Seed").press("Control+a")
-    page.keyboard.type("12\t")  # outside a text box, these keys would make the cell a heading
+    page.keyboard.type("12\n")  # outside a text box, these keys would edit the cell
     expect(visit.card("posterior")).to_contain_text("seed 12")
 
     lesson = cell(page, "DirichletLesson(spaces")
@@ -126,9 +125,9 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     visit.card("accuracy").locator(".bk-Figure").click()
     expect(lesson.locator("[data-live=sum1]")).not_to_have_text("20")
     assert len(visit.csv("mixtures")) == 8
-    page.screenshot(path="/tmp/shots/lab2.png")
     cell(page, "Figures(alpha_plot")
     assert len(visit.csv("figure-1")) == 32
+    expect(visit.card("figure-1")).not_to_contain_text("Click")
     assert visit.layout_faults() == []
 
     run_cell(page, "DirichletLesson(spaces")  # its output holds the scripts
@@ -137,7 +136,6 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     save(page)
     page.reload()
     check_saved_copy(page)
-    page.screenshot(path="/tmp/shots/lab3.png")
     run_cell(page, "# cell tied")
     expect(sequences).to_have_text("9")
     visit.control("Frames heard").last.press("ArrowRight")
@@ -154,4 +152,3 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     with browser.new_context(offline=True) as context:  # nbconvert's template names a CDN
         (page := context.new_page()).goto(exported.as_uri())
         check_saved_copy(page)
-        page.screenshot(path="/tmp/shots/lab4.png")

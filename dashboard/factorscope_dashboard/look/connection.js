@@ -48,5 +48,7 @@ function connectToKernel({model, root, request}, say) {
     clearTimeout(waiting)
     note(model.answered == "stale")
   })
+  // JupyterLab would take a control's keys, such as Enter, for its own shortcuts.
+  root.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation())
   request("connect")
 }

@@ -115,8 +115,7 @@ def _card(drawn: _Drawn, hosts: dict[Any, Markup]) -> Markup:
         for label, suffix in formats_of(drawn.plot).items()
         if suffix in _DOWNLOADS
     )
-    # With no server behind them, a page's buttons are mere cells.
-    content = tag("fieldset", notes.body(), disabled="", role="none")
+    content = card_html.without_buttons(notes.body())
     return tag(
         "section",
         tag("header", tag("h3", notes.title) if notes.title else None, *downloads),

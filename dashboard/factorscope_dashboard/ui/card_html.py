@@ -29,3 +29,8 @@ def error_html(message: str) -> Markup:
 
 def caption_html(reading: str, source: str) -> Markup:
     return tag("p", reading.strip(), class_="reading") + tag("p", source, class_="source")
+
+
+def without_buttons(html: Markup) -> Markup:
+    """Where nothing answers them, a page's buttons are mere cells."""
+    return tag("fieldset", html, disabled="", role="none")

@@ -19,6 +19,7 @@ from factorscope_dashboard.ui.card_html import (
     card_classes,
     error_html,
     legend_html,
+    without_buttons,
 )
 from factorscope_dashboard.ui.cards import Card
 from factorscope_dashboard.ui.compare import same
@@ -116,7 +117,7 @@ class CardView(pn.viewable.Viewer):
             self._listen(drawing)
             self._figures.objects = [pn.pane.Bokeh(figure) for figure in drawing.figures]
         self._plot, self._notes = plot, notes
-        self._body.object = str(notes.body())
+        self._body.object = str(notes.body() if self._act else without_buttons(notes.body()))
         self._follower.load(notes.frames, self._drawing.sources)
 
     def _listen(self, drawing: Drawing) -> None:

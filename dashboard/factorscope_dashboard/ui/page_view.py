@@ -45,6 +45,7 @@ class PageView(pn.viewable.Viewer):
         self._grids: dict[str, Any] = {}  # by tab; a closed tab keeps its figures, and their zoom
         self._more_open = False
         self.connected = False  # changes that are sent before the browser has drawn are lost
+        self.cell_document: Any = None  # Bokeh's, once a notebook has drawn it
         self._layout = {"margin": 0, "stylesheets": [look("layout.css")]}
         self._heading = html_pane(tag("h1", page.title))
         self.frame = Frame(  # type: ignore[no-untyped-call]
@@ -88,7 +89,7 @@ class PageView(pn.viewable.Viewer):
     def _show_card(self, card: Card) -> Any:
         key = f"{self._page.tab} {card.name}"
         if key not in self._cards:
-            self._cards[key] = CardView(card, self._page.act)
+            self._cards[key] = CardView(card, self._page.act if self._page.takes_clicks else None)
         self._cards[key].update(card, self._controls.rows(card.controls))
         return self._cards[key].layout
 
@@ -103,7 +104,8 @@ class PageView(pn.viewable.Viewer):
                 self._page.forget(self)
                 self.frame.answered = "stale"
                 return
-            self.connected = True
+            self.connected, document = True, pn.state.curdoc
+            self.cell_document = None if document and document.session_context else document
             self._page.connect(request.get("settings", {}))
         elif action := self._action(request):
             self._page.act(action)
