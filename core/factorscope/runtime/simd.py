@@ -116,6 +116,23 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def as_bits(typing: Any, mask: Any) -> Any:
+    """A whole number with bit n set where lane n is true."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    signature = types.int64(types.int64)
+    return signature, lambda context, builder, _, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
 def convert(typing: Any, vector: Any, to: Any) -> Any:
     """Numbers from 0 to 2³¹ as another type. Floats are rounded down."""
     result = Vector(to.dtype)

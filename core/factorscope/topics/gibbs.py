@@ -15,18 +15,7 @@ from numpy import arange, float32, int32, uint16, uint32, uint64
 
 from factorscope.arrays import Array
 from factorscope.runtime.kernels import kernel
-from factorscope.runtime.simd import (
-    LANES,
-    Lanes,
-    convert,
-    get_lane,
-    load,
-    prefetch,
-    splat,
-    store,
-    where,
-    with_lane,
-)
+from factorscope.runtime.simd import LANES, Lanes, convert, load, prefetch, splat, store, where
 
 STRANDS = 5  # running sums kept at once, to hide the latency of each; topic k is in strand k % 5
 STRIDE = STRANDS * LANES
@@ -49,16 +38,15 @@ class Chains(NamedTuple):
     assigned: Array  # flat [token, lane], uint16: each token's cell in a row, topic · 16 + lane
 
 
-_kernel = kernel(error_model="numpy")
-_inlined = kernel(helper=True, forceinline=True, error_model="numpy")
+inlined = kernel(helper=True, forceinline=True, error_model="numpy")
 
 
 def row_width(topics: int) -> int:
     return -(-topics // STRANDS) * STRIDE
 
 
-@_inlined
-def _uniform(chains: Chains, step: int) -> Lanes:
+@inlined
+def random_numbers(chains: Chains, step: int) -> Lanes:
     """A number in [0, 1) per lane: a hash of the lane's seed and the step, so it has no history."""
     mixed = uint64(step) * uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> uint64(32))) * uint64(0xBF58476D1CE4E5B9)
@@ -68,7 +56,7 @@ def _uniform(chains: Chains, step: int) -> Lanes:
     return convert(bits >> splat(uint32(8)), float32) * splat(float32(2.0**-24))
 
 
-@_inlined
+@inlined
 def _add_topic(chains: Chains, row: int, at: int, running: Lanes) -> Lanes:
     word = convert(load(chains.word_counts, row + at), float32) + splat(chains.beta)
     running = running + word * load(chains.weights, at)
@@ -76,7 +64,7 @@ def _add_topic(chains: Chains, row: int, at: int, running: Lanes) -> Lanes:
     return running
 
 
-@_inlined
+@inlined
 def _draw(chains: Chains, row: int, next_row: int, uniform: Lanes) -> Lanes:
     """A topic per lane for the word at `row`: first its strand, then its place in the strand."""
     zero, sums = splat(float32(0)), chains.sums
@@ -106,91 +94,99 @@ def _draw(chains: Chains, row: int, next_row: int, uniform: Lanes) -> Lanes:
     return topic
 
 
-@_inlined
-def _assign(chains: Chains, token: int, topics: Lanes) -> None:
+@inlined
+def assign(chains: Chains, token: int, topics: Lanes) -> None:
     last = splat(uint32(chains.topics - 1))  # rounding can step into the padding
     cells = where(topics <= last, topics, last) * splat(uint32(LANES)) + load(_LANE_NUMBERS, 0)
     store(chains.assigned, token * LANES, convert(cells, uint16))
 
 
-@_inlined
-def _cell(chains: Chains, token: int, lane: int) -> Any:
+@inlined
+def cell_of(chains: Chains, token: int, lane: int) -> Any:
     """Indices are unsigned throughout, which spares numba's test for negative ones."""
     return uint64(chains.assigned[uint64(token * LANES + lane)])
 
 
-@_inlined
-def _weights(chains: Chains, in_document: Lanes, in_corpus: Lanes) -> Lanes:
-    above = convert(in_document, float32) + load(chains.alphas, 0)
-    return above / (convert(in_corpus, float32) + splat(chains.beta_sum))
+@inlined
+def count_cell(chains: Chains, cell: int, lane: int, change: int, learning: bool) -> Any:
+    """Change n_dk, and n_k if `learning`. Returns the cell's new weight."""
+    in_document, in_corpus = int32(chains.document_counts[cell] + change), chains.topic_counts[cell]
+    chains.document_counts[cell] = in_document
+    if learning:
+        in_corpus = int32(in_corpus + change)
+        chains.topic_counts[cell] = in_corpus
+    return (float32(in_document) + chains.alphas[lane]) / (float32(in_corpus) + chains.beta_sum)
 
 
-@_inlined
-def _count(chains: Chains, token: int, row: int, change: int, learning: bool) -> None:
+@inlined
+def _count(chains: Chains, words: Array, token: int, change: int, learning: bool) -> None:
     """Add a token to the counts, or take it out. Topics stay as they are unless `learning`."""
-    in_document = in_corpus = splat(int32(0))
+    row = uint64(words[uint64(token)] * len(chains.weights))
     for lane in range(LANES):
-        cell = _cell(chains, token, lane)
-        document, corpus = chains.document_counts[cell] + change, chains.topic_counts[cell]
-        chains.document_counts[cell] = document
+        cell = cell_of(chains, token, lane)
+        chains.weights[cell] = count_cell(chains, cell, lane, change, learning)
         if learning:
-            corpus += change
-            chains.topic_counts[cell] = corpus
-            chains.word_counts[uint64(row) + cell] += change
-        in_document = with_lane(in_document, document, lane)
-        in_corpus = with_lane(in_corpus, corpus, lane)
-    weights = _weights(chains, in_document, in_corpus)
-    for lane in range(LANES):
-        chains.weights[_cell(chains, token, lane)] = get_lane(weights, lane)
+            chains.word_counts[row + cell] += change
 
 
-@_inlined
-def _open_document(chains: Chains, first: int, stop: int) -> None:
+@inlined
+def open_document(chains: Chains, first: int, stop: int) -> None:
     for at in range(0, len(chains.weights), LANES):
         store(chains.document_counts, at, splat(int32(0)))
     for token in range(first, stop):
         for lane in range(LANES):
-            chains.document_counts[_cell(chains, token, lane)] += 1
+            chains.document_counts[cell_of(chains, token, lane)] += 1
     for at in range(0, chains.topics * LANES, LANES):
-        in_document, in_corpus = load(chains.document_counts, at), load(chains.topic_counts, at)
-        store(chains.weights, at, _weights(chains, in_document, in_corpus))
+        above = convert(load(chains.document_counts, at), float32) + load(chains.alphas, 0)
+        below = convert(load(chains.topic_counts, at), float32) + splat(chains.beta_sum)
+        store(chains.weights, at, above / below)
 
 
-@_inlined
+@inlined
 def _resample(
     chains: Chains, words: Array, first: int, stop: int, step: int, learning: bool
 ) -> None:
     width = len(chains.weights)
+    if first < stop:
+        _count(chains, words, first, -1, learning)
     for token in range(first, stop):
         row = words[uint64(token)] * width
         next_row = words[uint64(min(token + 2, len(words) - 1))] * width
-        _count(chains, token, row, -1, learning)
-        _assign(chains, token, _draw(chains, row, next_row, _uniform(chains, step + token)))
-        _count(chains, token, row, 1, learning)
+        assign(chains, token, _draw(chains, row, next_row, random_numbers(chains, step + token)))
+        if token + 1 < stop:  # before this token is put back, since it need not wait for the draw
+            _count(chains, words, token + 1, -1, learning)
+        _count(chains, words, token, 1, learning)
 
 
-@_inlined
-def _assign_at_random(chains: Chains, tokens: int, step: int) -> None:
+@inlined
+def add_document_counts(chains: Chains, document: int, out: Array) -> None:
+    for at in range(0, len(chains.weights), LANES):
+        to = document * len(chains.weights) + at
+        store(out, to, load(out, to) + convert(load(chains.document_counts, at), float32))
+
+
+@inlined
+def assign_at_random(chains: Chains, tokens: int, step: int) -> None:
     for token in range(tokens):
-        scaled = _uniform(chains, step + token) * splat(float32(chains.topics))
-        _assign(chains, token, convert(scaled, uint32))
+        scaled = random_numbers(chains, step + token) * splat(float32(chains.topics))
+        assign(chains, token, convert(scaled, uint32))
 
 
-@_kernel
+@kernel(error_model="numpy")
 def train(chains: Chains, words: Array, starts: Array, sweep: int) -> None:
     """Resample the documents words[starts[d]:starts[d + 1]]. Sweep 0 assigns topics at random."""
     if sweep == 0:
-        _assign_at_random(chains, len(words), 0)
+        assign_at_random(chains, len(words), 0)
         for token in range(len(words)):
-            _count(chains, token, words[token] * len(chains.weights), 1, True)
+            _count(chains, words, token, 1, True)
         return
     for document in range(len(starts) - 1):
         first, stop = starts[document], starts[document + 1]
-        _open_document(chains, first, stop)
+        open_document(chains, first, stop)
         _resample(chains, words, first, stop, sweep * len(words), True)
 
 
-@_kernel
+@kernel(error_model="numpy")
 def infer(
     chains: Chains, words: Array, starts: Array, seeds: Array, sweeps: int, burn_in: int, out: Array
 ) -> None:
@@ -200,12 +196,9 @@ def infer(
     """
     for document in range(len(starts) - 1):
         own = words[starts[document] : starts[document + 1]]
-        _assign_at_random(chains, len(own), seeds[document])
-        _open_document(chains, 0, len(own))
+        assign_at_random(chains, len(own), seeds[document])
+        open_document(chains, 0, len(own))
         for sweep in range(1, sweeps + 1):
             _resample(chains, own, 0, len(own), seeds[document] + sweep * len(own), False)
             if sweep > burn_in:
-                for at in range(0, len(chains.weights), LANES):
-                    to = document * len(chains.weights) + at
-                    counts = convert(load(chains.document_counts, at), float32)
-                    store(out, to, load(out, to) + counts)
+                add_document_counts(chains, document, out)

@@ -3,9 +3,9 @@
 D documents, V words, S spaces, K topics.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,12 @@ from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import checkpoint
 from factorscope.runtime.seeds import content_seed
 from factorscope.runtime.simd import LANES, aligned_zeros
-from factorscope.topics import gibbs
+from factorscope.topics import gibbs, sparse_gibbs
 
 BETA = 0.01
 INFERENCE_SWEEPS = 20
 BURN_IN = 5
+MAX_DENSE_TOPICS = 150  # with more, it is quicker to visit only the topics that hold a word
 WORK_PER_CHECKPOINT = 50_000_000  # tokens × topics: about a tenth of a second
 
 
@@ -70,6 +71,7 @@ class TopicSpaces:
     seed: int
     word_counts: Any  # CSR with a row of `gibbs.Chains` per word: n_wk, or its expectation
     topic_counts: Array  # such a row: n_k
+    sparse_draws: bool = False  # which kernel infers; models of 0.1.0 know the dense one alone
 
     def by_space(self, rows: Array) -> Array:
         """(N, row) as a view of shape (N, S, K)."""
@@ -99,7 +101,7 @@ class TopicSpaces:
         move = sparse.csr_array((ones, (columns + space, columns)), shape=(width, width))
         counts, totals = self.word_counts @ move, self.topic_counts @ move
         alphas = self.alphas[space : space + 1]
-        return TopicSpaces(self.engine, alphas, self.topics, self.beta, self.seed, counts, totals)
+        return replace(self, alphas=alphas, word_counts=counts, topic_counts=totals)
 
 
 def chain_seed(seed: int, alpha: float) -> int:
@@ -138,9 +140,13 @@ def fit_gibbs(
     tokens: Tokens, alphas: Array, topics: int, beta: float, sweeps: int, seed: int
 ) -> TopicSpaces:
     vocabulary, width = tokens.counts.shape[1], gibbs.row_width(topics)
+    frequencies, is_sparse = (
+        np.bincount(tokens.words, minlength=vocabulary),
+        topics > MAX_DENSE_TOPICS,
+    )
     # 16-bit counts halve the memory traffic, and are safe while no word is more frequent than that.
-    narrow = np.bincount(tokens.words, minlength=1).max() < 2**16
-    table = aligned_zeros(vocabulary * width, np.uint16 if narrow else np.uint32)
+    number = np.uint16 if frequencies.max() < 2**16 else np.uint32
+    table = aligned_zeros(0 if is_sparse else vocabulary * width, number)
     chains = new_chains(
         alphas,
         topics,
@@ -150,18 +156,31 @@ def fit_gibbs(
         word_counts=table,
         tokens=len(tokens.words),
     )
-    gibbs.train(chains, tokens.words, tokens.starts, 0)
+    if is_sparse:
+        lists = sparse_gibbs.empty_lists(np.minimum(frequencies, topics), topics)
+        _run_sweeps(partial(sparse_gibbs.train, chains, lists), tokens, topics, sweeps)
+        counts = sparse_gibbs.as_matrix(lists, len(alphas), width).astype(number)
+    else:
+        _run_sweeps(partial(gibbs.train, chains), tokens, topics, sweeps)
+        counts = _as_matrix(table, len(alphas), width)
+    return TopicSpaces("gibbs", alphas, topics, beta, seed, counts, chains.topic_counts, is_sparse)
+
+
+def _run_sweeps(train: Callable[..., None], tokens: Tokens, topics: int, sweeps: int) -> None:
+    train(tokens.words, tokens.starts, 0)
     batches = tokens.batches(topics)
     for sweep in range(1, sweeps + 1):
         for batch in batches:
             checkpoint()
-            gibbs.train(chains, tokens.words, tokens.starts[batch.start : batch.stop + 1], sweep)
-    table.reshape(-1, LANES)[:, len(alphas) :] = 0
-    cells = np.flatnonzero(table != 0)
+            train(tokens.words, tokens.starts[batch.start : batch.stop + 1], sweep)
+
+
+def _as_matrix(table: Array, spaces: int, width: int) -> Any:
+    table.reshape(-1, LANES)[:, spaces:] = 0
+    cells, vocabulary = np.flatnonzero(table != 0), len(table) // width
     row_starts = np.searchsorted(cells, np.arange(vocabulary + 1) * width).astype(np.int32)
     columns = (cells % width).astype(np.int32)
-    counts = sparse.csr_array((table[cells], columns, row_starts), shape=(vocabulary, width))
-    return TopicSpaces("gibbs", alphas, topics, beta, seed, counts, chains.topic_counts)
+    return sparse.csr_array((table[cells], columns, row_starts), shape=(vocabulary, width))
 
 
 def infer_gibbs(
@@ -170,8 +189,8 @@ def infer_gibbs(
     """(D, S, K) float32: P(z_k | d), averaged over the sweeps after the burn-in."""
     present, words = tokens.compact
     width, lengths = len(spaces.topic_counts), np.diff(tokens.starts)
-    table = aligned_zeros(len(present) * width, spaces.word_counts.dtype)
-    spaces.word_counts[present].toarray(out=table.reshape(-1, width))
+    counts = spaces.word_counts[present]
+    table = aligned_zeros(0 if spaces.sparse_draws else len(present) * width, counts.dtype)
     chains = new_chains(
         spaces.alphas,
         spaces.topics,
@@ -182,13 +201,19 @@ def infer_gibbs(
         tokens=lengths.max(),
     )
     chains.topic_counts[:] = spaces.topic_counts
-    sums = aligned_zeros(len(lengths) * width, np.float32).reshape(-1, width)
+    if spaces.sparse_draws:
+        infer = partial(sparse_gibbs.infer, chains, sparse_gibbs.lists_of(counts, spaces.topics))
+    else:
+        counts.toarray(out=table.reshape(-1, width))
+        infer = partial(gibbs.infer, chains)
+    mixtures = np.empty((len(lengths), len(spaces.alphas), spaces.topics), np.float32)
+    totals = (lengths[:, None] + spaces.topics * spaces.alphas)[..., None].astype(np.float32)
     for batch in tokens.batches(spaces.topics * sweeps):
         checkpoint()
         starts = tokens.starts[batch.start : batch.stop + 1]
-        gibbs.infer(chains, words, starts, tokens.seeds[batch], sweeps, burn_in, sums[batch])
-    sums /= sweeps - burn_in
-    sums += np.tile(chains.alphas, width // LANES)
-    mixtures = np.ascontiguousarray(spaces.by_space(sums))
-    mixtures /= (lengths[:, None] + spaces.topics * spaces.alphas)[..., None].astype(np.float32)
+        sums = aligned_zeros((len(starts) - 1) * width, np.float32).reshape(-1, width)
+        infer(words, starts, tokens.seeds[batch], sweeps, burn_in, sums)
+        sums /= sweeps - burn_in
+        sums += np.tile(chains.alphas, width // LANES)
+        np.divide(spaces.by_space(sums), totals[batch], out=mixtures[batch])
     return mixtures
