@@ -1,9 +1,10 @@
 PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 VENV ?= .venv
+export FACTORSCOPE_PEERS ?= .peers
 # Windows calls the folder Scripts. This is looked up in each recipe, once the environment exists.
 BIN = $(VENV)/$(if $(realpath $(VENV)/Scripts),Scripts,bin)
 
-.PHONY: install run lab test lint bench
+.PHONY: install run lab test lint peers bench bench-quick
 
 install: $(VENV)/installed
 
@@ -28,6 +29,21 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: install
+# A peer that cannot be installed is named as missing, and the rest still run.
+$(FACTORSCOPE_PEERS)/conda/bin/mallet:
+	-micromamba create --yes --prefix "$(abspath $(FACTORSCOPE_PEERS))/conda" --override-channels \
+		--channel conda-forge mallet 'kaldi=*=cpu*'
+
+$(FACTORSCOPE_PEERS)/bob/bin/bob:
+	-$(PYTHON) -m venv $(FACTORSCOPE_PEERS)/bob
+	-$(FACTORSCOPE_PEERS)/bob/bin/pip install --quiet bob.learn.em 'setuptools<80' 'scikit-learn<1.5'
+
+peers: install $(FACTORSCOPE_PEERS)/conda/bin/mallet $(FACTORSCOPE_PEERS)/bob/bin/bob
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	$(BIN)/factorscope fetch
+
+bench: peers
 	$(BIN)/python -m benchmarks
+
+bench-quick: peers
+	$(BIN)/python -m benchmarks --quick

@@ -1,6 +1,7 @@
 import cc.mallet.topics.ParallelTopicModel;
 import cc.mallet.topics.TopicInferencer;
 import cc.mallet.types.*;
+import java.io.*;
 import java.nio.file.*;
 import java.util.*;
 
@@ -17,30 +18,41 @@ public class MalletTimer {
 
     public static void main(String[] arguments) throws Exception {
         double[] given = Arrays.stream(arguments).mapToDouble(Double::parseDouble).toArray();
-        int vocabulary = (int) given[0], topics = (int) given[1], seed = (int) given[2];
-        int sweeps = (int) given[3], inferenceSweeps = (int) given[4], rounds = (int) given[5];
+        int vocabulary = (int) given[0], topics = (int) given[1], sweeps = (int) given[2];
+        int inferenceSweeps = (int) given[3], rounds = (int) given[4];
+        double beta = given[5]; // then an α and a seed for each space
         Alphabet words = new Alphabet();
         for (int word = 0; word < vocabulary; word++) words.lookupIndex(word);
         InstanceList training = read("training", words), inferred = read("inferred", words);
-        double fitting = Double.MAX_VALUE, inferring = Double.MAX_VALUE;
-        ParallelTopicModel model = null;
-        for (int round = 0; round < rounds; round++) {
-            model = new ParallelTopicModel(topics, given[6] * topics, given[7]); // α as a sum
-            model.setRandomSeed(seed);
-            model.setOptimizeInterval(0);
-            model.setTopicDisplay(0, 0);
-            model.printLogLikelihood = false;
-            model.setNumIterations(sweeps);
-            model.addInstances(training);
-            long start = System.nanoTime();
-            model.estimate();
-            fitting = Math.min(fitting, (System.nanoTime() - start) / 1e9);
-            TopicInferencer inferencer = model.getInferencer();
-            start = System.nanoTime();
-            for (Instance one : inferred) inferencer.getSampledDistribution(one, inferenceSweeps, 1, 5);
-            inferring = Math.min(inferring, (System.nanoTime() - start) / 1e9);
+        for (int space = 0; 6 + 2 * space < given.length; space++) {
+            double fitting = Double.MAX_VALUE, inferring = Double.MAX_VALUE;
+            double[][] mixtures = new double[inferred.size()][];
+            ParallelTopicModel model = null;
+            // The first space gets two more rounds, in which the JVM compiles.
+            for (int round = space == 0 ? -2 : 0; round < rounds; round++) {
+                model = new ParallelTopicModel(topics, given[6 + 2 * space] * topics, beta); // α as a sum
+                model.setRandomSeed((int) given[7 + 2 * space]);
+                model.setOptimizeInterval(0);
+                model.setTopicDisplay(0, 0);
+                model.printLogLikelihood = false;
+                model.setNumIterations(sweeps);
+                model.addInstances(training);
+                long start = System.nanoTime();
+                model.estimate();
+                fitting = Math.min(fitting, (System.nanoTime() - start) / 1e9);
+                TopicInferencer inferencer = model.getInferencer();
+                start = System.nanoTime();
+                for (int row = 0; row < mixtures.length; row++)
+                    mixtures[row] = inferencer.getSampledDistribution(inferred.get(row), inferenceSweeps, 1, 5);
+                inferring = Math.min(inferring, (System.nanoTime() - start) / 1e9);
+            }
+            model.printTypeTopicCounts(new File("counts" + space));
+            OutputStream file = new BufferedOutputStream(new FileOutputStream("numbers" + space));
+            try (DataOutputStream out = new DataOutputStream(file)) {
+                out.writeDouble(fitting);
+                out.writeDouble(inferring);
+                for (double[] mixture : mixtures) for (double share : mixture) out.writeDouble(share);
+            }
         }
-        model.printTypeTopicCounts(new java.io.File("counts"));
-        System.out.println(fitting + " " + inferring);
     }
 }

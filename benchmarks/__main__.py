@@ -1,5 +1,9 @@
-"""Run every benchmark, or the named ones. Tables go to standard output and benchmarks/results/."""
+"""Run every benchmark, or the named ones. Tables go to standard output and benchmarks/results/.
 
+With --quick: the main cases of the comparisons with peers, in about ten minutes.
+"""
+
+import os
 import platform
 import subprocess
 import sys
@@ -10,6 +14,7 @@ from shutil import which
 from benchmarks.measure import CORES, bob_python, peer_program
 
 FOLDER = Path(__file__).parent
+QUICK_NAMES = ["lda", "factors", "theme_pipeline", "det"]
 
 
 def _missing_peers() -> list[str]:
@@ -28,13 +33,17 @@ def main() -> None:
     runnable = [
         p.stem for p in sorted(FOLDER.glob("[a-z]*.py")) if "\ndef run(" in p.read_text("utf-8")
     ]
-    if unknown := set(sys.argv[1:]) - set(runnable):
+    names = [argument for argument in sys.argv[1:] if argument != "--quick"]
+    if "--quick" in sys.argv:
+        os.environ["FACTORSCOPE_BENCH_QUICK"] = "1"
+        names = names or QUICK_NAMES
+    if unknown := set(names) - set(runnable):
         sys.exit(f"No benchmark is named {', '.join(unknown)}: use {', '.join(runnable)}.")
     print(f"{platform.platform()}, {CORES} cores, Python {platform.python_version()}")
     print(f"Missing peers: {', '.join(_missing_peers()) or 'none'}\n", flush=True)
     (FOLDER / "results").mkdir(exist_ok=True)
     failed = []
-    for name in sys.argv[1:] or runnable:
+    for name in names or runnable:
         # A process each, so that one's memory and threads do not colour the next.
         done = subprocess.run(
             [sys.executable, "-m", f"benchmarks.{name}"], stdout=subprocess.PIPE, text=True

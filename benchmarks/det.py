@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn import metrics
 
-from benchmarks.measure import Table, best_time, print_tables, time_command
+from benchmarks.measure import QUICK, Table, best_time, print_tables, time_command
 from factorscope.arrays import Array
 from factorscope.corpora.scores.score_files import kaldi_text
 from factorscope.scoring.det import DET08, DET10, det_curve
@@ -91,6 +91,8 @@ def run() -> Iterator[Table]:
         ["Targets", "Ours, s", "scikit-learn, s", "llreval, s", "Speed-up", "Largest EER gap"],
         [_metrics_row(share) for share in (0.01, 0.5)],
     )
+    if QUICK:
+        return
     yield Table(
         "Speaker-bootstrap intervals, and `factorscope det` on shuffled Kaldi files (synthetic)",
         ["Trials", "Intervals, s", "Whole command, s", "Its peak memory, GB"],

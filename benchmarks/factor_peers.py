@@ -1,4 +1,4 @@
-"""Kaldi, scikit-learn and bob.learn.em on the UBM and the T matrix. A missing peer takes NaN s."""
+"""The peers of the UBM and the T matrix. A missing peer takes NaN seconds."""
 
 import os
 import struct
@@ -7,20 +7,23 @@ import tempfile
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
+from benchmarks import numpy_ivectors
 from benchmarks.measure import CORES, best_time, bob_python, peer_program
 from factorscope.arrays import Array
 from factorscope.factors.gmm import DiagonalGMM
 from factorscope.factors.statistics import Statistics
 
+REPEATS = 3  # for us and the peers alike; the quickest counts
 ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 BOB = """
-import sys, time, numpy as np
+import sys, timeit, numpy as np
 from bob.learn.em import GMMMachine, GMMStats, IVectorMachine
 data = np.load(sys.argv[1])
 ubm = GMMMachine(len(data["means"]))
@@ -31,13 +34,11 @@ for counts, sums in zip(data["counts"], data["sums"]):
     utterances[-1].n, utterances[-1].sum_px = counts, sums
 machine = IVectorMachine(ubm, int(sys.argv[2]), max_iterations=1, update_sigma=False)
 for work in (machine.fit, machine.transform):
-    start = time.perf_counter()
-    work(utterances)
-    print(time.perf_counter() - start)
+    print(min(timeit.repeat(lambda: work(utterances), number=1, repeat=int(sys.argv[3]))))
 """
 
 
-def _kaldi(folder: Path, *commands: str) -> float:
+def _kaldi(folder: Path, *commands: str, repeats: int = REPEATS) -> float:
     """Seconds for the commands, run side by side."""
 
     def run(command: str) -> None:
@@ -46,7 +47,7 @@ def _kaldi(folder: Path, *commands: str) -> float:
         subprocess.run(arguments, cwd=folder, env=ONE_THREAD, check=True, capture_output=True)
 
     with ThreadPoolExecutor(len(commands)) as pool:
-        return best_time(lambda: list(pool.map(run, commands)), 1)
+        return best_time(lambda: list(pool.map(run, commands)), repeats)
 
 
 def _write_matrices(path: Path, matrices: Iterable[Array]) -> None:
@@ -56,8 +57,8 @@ def _write_matrices(path: Path, matrices: Iterable[Array]) -> None:
             file.write(f"u{number:07} \0BFM ".encode() + shape + matrix.astype("<f4").tobytes())
 
 
-def scikit_learn_em(frames: Array, ubm: DiagonalGMM) -> tuple[float, float]:
-    """Seconds of an EM iteration, and of the posteriors alone."""
+def scikit_learn_em(frames: Array, ubm: DiagonalGMM) -> float:
+    """Seconds of an EM iteration."""
     start = {
         "weights_init": ubm.weights,
         "means_init": ubm.means,
@@ -73,9 +74,9 @@ def scikit_learn_em(frames: Array, ubm: DiagonalGMM) -> tuple[float, float]:
     )
     with warnings.catch_warnings(action="ignore"):
         short, long = (
-            best_time(lambda n=n: model.set_params(max_iter=n).fit(frames), 2) for n in (1, 4)
+            best_time(lambda n=n: model.set_params(max_iter=n).fit(frames), REPEATS) for n in (1, 3)
         )
-    return (long - short) / 3, best_time(lambda: model.predict_proba(frames), 2)
+    return (long - short) / 2
 
 
 def kaldi_em(frames: Array, gaussians: int) -> float:
@@ -91,9 +92,9 @@ def kaldi_em(frames: Array, gaussians: int) -> float:
             " --min-gaussian-occupancy=0 --min-gaussian-weight=0 --num-iters={} ark:frames ubm{}"
         )
         short, long = (
-            _kaldi(folder, *(command.format(n, core) for core in range(CORES))) for n in (2, 6)
+            _kaldi(folder, *(command.format(n, core) for core in range(CORES))) for n in (2, 4)
         )
-    return (long - short) / 4
+    return (long - short) / 2
 
 
 def _sums(ubm: DiagonalGMM, statistics: Statistics) -> Array:
@@ -104,7 +105,7 @@ def _sums(ubm: DiagonalGMM, statistics: Statistics) -> Array:
 
 
 def kaldi_subspace(ubm: DiagonalGMM, statistics: Statistics, size: int) -> tuple[float, float]:
-    """Seconds of an EM iteration and of extraction.
+    """Seconds of an EM iteration and of extraction, less Kaldi's starts, reading and writing.
 
     Kaldi reads frames and posteriors. So that it does no more than we do, each occupied component
     becomes one weighted frame, which gives the same statistics.
@@ -131,14 +132,44 @@ def kaldi_subspace(ubm: DiagonalGMM, statistics: Statistics, size: int) -> tuple
                 np.savetxt(file, rows / ubm.variances)
                 print("]", file=file)
             print("</DiagGMM>", file=file)
-        _kaldi(folder, "copy-post ark:text ark:posteriors", "gmm-global-to-fgmm ubm full")
-        _kaldi(folder, f"ivector-extractor-init --ivector-dim={size} --use-weights=false full 0.ie")
-        threads, data = f"--num-threads={CORES}", "ark:frames ark:posteriors"
-        plain = "--update-variances=false --compute-auxf=false"
-        iteration = _kaldi(folder, f"ivector-extractor-acc-stats {threads} {plain} 0.ie {data} acc")
-        iteration += _kaldi(folder, f"ivector-extractor-est {threads} 0.ie acc 1.ie")
-        extract = f"ivector-extract {threads} --compute-objf-change=false 1.ie {data} ark:vectors"
-        return iteration, _kaldi(folder, extract)
+        _write_matrices(folder / "one", [means[0][occupied[0]]])
+        for command in [
+            "copy-post ark:text ark:posteriors",
+            "gmm-global-to-fgmm ubm full",
+            f"ivector-extractor-init --ivector-dim={size} --use-weights=false full 0.ie",
+        ]:
+            _kaldi(folder, command, repeats=1)
+        return _kaldi_subspace_seconds(folder)
+
+
+def _kaldi_subspace_seconds(folder: Path) -> tuple[float, float]:
+    """Each program's time, less that of a run that starts, reads and writes the same."""
+    seconds, threads = partial(_kaldi, folder), f"--num-threads={CORES}"
+    start = seconds("ivector-extract --help")
+    reading = seconds("feat-to-len ark:frames ark:/dev/null") - start
+    reading += seconds("copy-post ark:posteriors ark:/dev/null") - start
+
+    def over_utterances(command: str) -> float:
+        one = seconds(command.format("ark:one ark:posteriors"))
+        return seconds(command.format("ark:frames ark:posteriors")) - one - reading
+
+    plain = "--update-variances=false --compute-auxf=false"
+    expect = over_utterances(f"ivector-extractor-acc-stats {threads} {plain} 0.ie {{}} acc")
+    maximise = seconds(f"ivector-extractor-est {threads} 0.ie acc 1.ie")
+    maximise -= seconds("ivector-extractor-copy 0.ie copy.ie")
+    maximise -= seconds("ivector-extractor-sum-accs acc /dev/null") - start
+    extract = f"ivector-extract {threads} --compute-objf-change=false 1.ie {{}} ark:vectors"
+    return expect + max(maximise, 0), over_utterances(extract)
+
+
+def numpy_subspace(ubm: DiagonalGMM, statistics: Statistics, size: int) -> tuple[float, float]:
+    """The same for the batched NumPy T matrix."""
+    counts, first = statistics.counts.astype(np.float32), statistics.first
+    loadings = numpy_ivectors.fit(counts, first, size, iterations=2)
+    return (
+        best_time(lambda: numpy_ivectors.em_step(loadings, counts, first), REPEATS),
+        best_time(lambda: numpy_ivectors.extract(loadings, counts, first), REPEATS),
+    )
 
 
 def bob_subspace(ubm: DiagonalGMM, statistics: Statistics, size: int) -> tuple[float, float]:
@@ -152,7 +183,7 @@ def bob_subspace(ubm: DiagonalGMM, statistics: Statistics, size: int) -> tuple[f
         )
         file.flush()
         printed = subprocess.check_output(
-            [python, "-Wignore", "-c", BOB, file.name, str(size)], env=ONE_THREAD
+            [python, "-Wignore", "-c", BOB, file.name, str(size), str(REPEATS)], env=ONE_THREAD
         )
     iteration, extraction = map(float, printed.split())
     return iteration / CORES, extraction / CORES

@@ -10,17 +10,18 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.lda_peers import PEERS, Job, on_every_core
-from benchmarks.measure import CORES, Table, best_time, print_tables
+from benchmarks.measure import CORES, QUICK, Table, best_time, print_tables
 from factorscope import ThemeExperiment, load_transcripts
 from factorscope.arrays import Array
 from factorscope.runtime.simd import LANES
-from factorscope.topics.engines import DEFAULT_ITERATIONS, SweepPlan, paper_alphas
+from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan, paper_alphas
 from factorscope.topics.spaces import BETA, INFERENCE_SWEEPS, Tokens
 
 CORPORA = ("multidogo", "earnings21")
-TOPICS = (20, 50, 200)
+TOPICS = (50, 200) if QUICK else (20, 50, 200)
 SWEEPS = DEFAULT_ITERATIONS["gibbs"]
-SPACES = 2 * CORES * LANES
+SPACES = CORES * LANES
+ROUNDS = 2  # for us and the peers alike; the quickest counts
 
 
 @cache
@@ -33,9 +34,10 @@ def corpus_tokens(name: str) -> dict[str, Tokens]:
 def our_seconds(name: str, topics: int) -> Array:
     """Per space, on all cores: training, then inference of every document. Set-up is included."""
     tokens, plan = corpus_tokens(name), SweepPlan(paper_alphas(SPACES, topics), topics, SWEEPS, 0)
-    sweep = plan.fit(tokens["train"])
-    training = best_time(lambda: plan.fit(tokens["train"]), 1)
-    return np.array([training, best_time(lambda: sweep.mixtures(tokens["all"]), 2)]) / SPACES
+    sweeps: list[Sweep] = []
+    training = best_time(lambda: sweeps.append(plan.fit(tokens["train"])), ROUNDS)
+    inference = best_time(lambda: sweeps[0].mixtures(tokens["all"]), ROUNDS)
+    return np.array([training, inference]) / SPACES
 
 
 def _with_avx2(name: str, topics: int) -> Array:
@@ -45,17 +47,14 @@ def _with_avx2(name: str, topics: int) -> Array:
     return np.array(printed.split(), float)
 
 
-@cache
 def peer_seconds(peer: str, name: str, topics: int) -> Array:
     """The same for a peer, averaged over αs spread evenly through the sweep."""
     if not (fit := PEERS[peer]):
         return np.full(2, np.nan)
     tokens, count = corpus_tokens(name), 2 * CORES
     alphas = (np.arange(count) + 0.5) / count * 50 / topics
-    fits = on_every_core(
-        fit, [Job(tokens["train"], topics, a, SWEEPS, 1, tokens["all"]) for a in alphas]
-    )
-    return np.mean([one[1:] for one in fits], axis=0) / CORES
+    fits = on_every_core(fit, Job(tokens["train"], topics, alphas, SWEEPS, tokens["all"], ROUNDS))
+    return np.mean([one.seconds for one in fits], axis=0) / CORES
 
 
 def perplexity(word_probabilities: Array, alpha: float, held_out: Tokens) -> float:
@@ -95,11 +94,12 @@ def _speed_tables() -> Iterator[Table]:
 
 def _perplexity_row(name: str, alpha: float, chains: int = 6) -> list[object]:
     tokens = corpus_tokens(name)
-    sweep = SweepPlan(alpha * (1 + 1e-9 * np.arange(chains)), 50, SWEEPS, 0).fit(tokens["train"])
+    alphas = alpha * (1 + 1e-9 * np.arange(chains))  # each seeds another chain
+    sweep = SweepPlan(alphas, 50, SWEEPS, 0).fit(tokens["train"])
     means = [np.mean([perplexity(one, alpha, tokens["dev"]) for one in sweep.word_probabilities()])]
     for fit in PEERS.values():
-        jobs = [Job(tokens["train"], 50, alpha, SWEEPS, seed + 1) for seed in range(chains)]
-        smoothed = [one.word_counts + BETA for one in on_every_core(fit, jobs)] if fit else []
+        fits = on_every_core(fit, Job(tokens["train"], 50, alphas, SWEEPS)) if fit else []
+        smoothed = [one.word_counts + BETA for one in fits]
         scores = [perplexity(s / s.sum(1, keepdims=True), alpha, tokens["dev"]) for s in smoothed]
         means.append(np.mean(scores or np.nan))
     gaps = (f"{means[0] / mean - 1:+.1%}" for mean in means[1:])
@@ -108,6 +108,8 @@ def _perplexity_row(name: str, alpha: float, chains: int = 6) -> list[object]:
 
 def run() -> Iterator[Table]:
     yield from _speed_tables()
+    if QUICK:
+        return
     yield Table(
         "Held-out perplexity at 50 topics, mean of 6 chains (lower is better)",
         ["Corpus", "α", "Ours", *PEERS, "Ours against each"],

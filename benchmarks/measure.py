@@ -14,6 +14,7 @@ from pathlib import Path
 
 PEERS = Path(os.environ.get("FACTORSCOPE_PEERS", ".peers")).resolve()
 CORES = os.cpu_count() or 1
+QUICK = "FACTORSCOPE_BENCH_QUICK" in os.environ  # fewer cases, each timed as in the full run
 
 
 @dataclass

@@ -19,16 +19,16 @@ from factorscope.factors.sequences import Sequences
 from factorscope.scoring.det import det_curve
 
 BOB = """
-import sys, time, numpy as np
+import sys, timeit, numpy as np
 from bob.learn.em import GMMMachine
 data = dict(np.load(sys.argv[1]))
 machine = GMMMachine(len(data["weights"]))
 machine.means = data["means"][0]
 machine.weights, machine.variances = data["weights"], data["variances"]
-start = time.perf_counter()
-for machine.means in data["means"]:
-    np.add.reduceat(machine.log_likelihood(data["frames"]), data["starts"])
-print(time.perf_counter() - start)
+def score():
+    for machine.means in data["means"]:
+        np.add.reduceat(machine.log_likelihood(data["frames"]), data["starts"])
+print(min(timeit.repeat(score, number=1, repeat=3)))
 """
 
 
