@@ -61,6 +61,9 @@ def _are_whole_rows(cells: list[str], separator: str) -> bool:
     record, least = separator.join(cells), 2
     if '"' in record:  # a writer that doubles its marks leaves none astray
         return False
+    for line in (record.partition("\n")[0], record.rpartition("\n")[2]):
+        if line and line.count(separator) < len(cells) - 1:
+            return False  # as nearly every transcript does, before all its lines are counted
     if separator != "\t":  # prose holds these too: before a space, or now and then, as in 2,50
         record, least = record.replace(f"{separator} ", " "), 3
     counts = [line.count(separator) for line in record.split("\n") if line]
