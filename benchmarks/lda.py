@@ -14,7 +14,8 @@ from benchmarks.measure import CORES, QUICK, Table, best_time, print_tables
 from factorscope import ThemeExperiment, load_transcripts
 from factorscope.arrays import Array
 from factorscope.runtime.simd import LANES
-from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan, paper_alphas
+from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan
+from factorscope.topics.priors import paper_alphas
 from factorscope.topics.spaces import BETA, INFERENCE_SWEEPS, Tokens
 
 CORPORA = ("multidogo", "earnings21")

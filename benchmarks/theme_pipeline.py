@@ -29,7 +29,7 @@ from factorscope.experiments.themes.cvectors import T_ITERATIONS, UBM_ITERATIONS
 from factorscope.experiments.themes.settings import TABLE_GAUSSIANS, TABLE_SIZES
 from factorscope.runtime.cache import NoCache, StageCache
 from factorscope.runtime.workers import serial_blas
-from factorscope.topics.engines import paper_alphas
+from factorscope.topics.priors import paper_alphas
 from factorscope.topics.spaces import BETA
 from factorscope.topics.views import SAMPLE_FRAMES
 

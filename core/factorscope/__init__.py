@@ -11,6 +11,7 @@ _HOMES = {
     "InputError": "errors",
     "MFA": "estimators.mfa",
     "MahalanobisClassifier": "estimators.mahalanobis",
+    "PLDA": "estimators.plda",
     "SpeakerModel": "experiments.speakers.model",
     "SpeakerSettings": "experiments.speakers.settings",
     "TMFA": "estimators.tmfa",
@@ -18,7 +19,9 @@ _HOMES = {
     "ThemeModel": "experiments.themes.model",
     "ThemeSettings": "experiments.themes.settings",
     "TopicSweep": "estimators.topic_sweep",
+    "TopicViews": "estimators.topic_views",
     "TotalVariability": "estimators.total_variability",
+    "WCCN": "estimators.wccn",
     "audit": "experiments.themes.labelling",
     "det_curve": "scoring.det",
     "learning_curves": "experiments.themes.learning_curves",
@@ -30,6 +33,7 @@ _HOMES = {
     "reliability": "experiments.themes.reliability",
     "run_speakers": "experiments.speakers.trials",
     "suggest": "experiments.themes.labelling",
+    "summarise": "experiments.themes.summary",
     "utterance_wav": "corpora.utterance_sources",
 }
 __all__ = list(_HOMES)

@@ -5,9 +5,7 @@ from scipy.stats import multivariate_normal
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from factorscope import EFR, InputError
-from factorscope.estimators.plda import PLDA
-from factorscope.estimators.wccn import WCCN
+from factorscope import EFR, PLDA, WCCN, InputError
 from factorscope.scoring.plda import fit_plda
 
 RANDOM = np.random.default_rng(0)

@@ -4,51 +4,80 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from pandas import isna
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from factorscope.arrays import Array, spans
-from factorscope.corpora.text.tokens import detect_language
 from factorscope.errors import InputError
-from factorscope.experiments.themes.cvectors import fit_cvectors, view_statistics
-from factorscope.experiments.themes.front import (
-    count_words,
-    fit_front,
-    require_room,
-    sweep_plan,
-    tokenize_all,
-    with_themes,
-)
+from factorscope.estimators.topic_views import TopicViews
+from factorscope.estimators.total_variability import TotalVariability
+from factorscope.estimators.validation import checked_texts
 from factorscope.experiments.themes.model import BATCH, ThemeModel
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 from factorscope.scoring.calibration import TemperatureCalibration, fit_temperature
 from factorscope.scoring.linear import log_priors
-from factorscope.topics.spaces import Tokens
 
 
-class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
-    """Transcripts → LDA spaces over α → c-vectors → EFR → Mahalanobis.
+class CVectorClassifier(
+    ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
+    """The whole first paper: texts → LDA spaces over α → c-vectors → EFR → Mahalanobis.
 
-    `language` names the stop list; None detects it. `transform` gives the c-vectors, before EFR.
-    After `fit`, `n_gaussians_` and `size_` are the sizes that the data allowed, and `model_` is a
-    `ThemeModel`, which can be saved.
+    It equals the Pipeline of `TopicViews`, `TotalVariability`, `EFR` and `MahalanobisClassifier`.
+    It also gives the themes' priors to a text with no known word, calibrates, and can be saved.
+
+    Parameters
+    ----------
+    n_spaces, n_topics, n_iter
+        As in `TopicViews`.
+    n_gaussians, size
+        As in `TotalVariability`.
+    language, engine, n_jobs, random_state, alphas, betas, topic_counts, char_ngram
+        As in `TopicViews`.
+
+    Attributes
+    ----------
+    classes_ : array of shape (themes,)
+        The training themes, sorted.
+    n_gaussians_, size_ : int
+        The sizes that the data allowed.
+    model_ : ThemeModel
+        The fitted system, which can be saved.
+
+    Examples
+    --------
+    >>> from factorscope import CVectorClassifier
+    >>> texts = ["lost bag", "lost coat", "lost keys", "bus fare", "tram fare", "child fare"] * 3
+    >>> themes = (["lost"] * 3 + ["fares"] * 3) * 3
+    >>> classifier = CVectorClassifier(n_spaces=16, n_topics=2, n_gaussians=1).fit(texts, themes)
+    >>> classifier.predict(["I lost my keys"]).tolist()
+    ['lost']
     """
 
     def __init__(
         self,
-        n_spaces: int = 500,
-        n_topics: int = 50,
+        n_spaces: int = ThemeSettings.spaces,
+        n_topics: int = ThemeSettings.topics,
         n_iter: int | None = None,
-        n_gaussians: int = 64,
-        size: int = 100,
+        n_gaussians: int = ThemeSettings.gaussians,
+        size: int = ThemeSettings.size,
         language: str | None = None,
         engine: str = "gibbs",
         n_jobs: int | None = None,
         random_state: Any = 0,
+        *,
+        alphas: Any = None,
+        betas: Any = None,
+        topic_counts: Any = None,
+        char_ngram: int | None = None,
     ) -> None:
         self.n_spaces = n_spaces
         self.n_topics = n_topics
@@ -59,45 +88,40 @@ class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.engine = engine
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.alphas = alphas
+        self.betas = betas
+        self.topic_counts = topic_counts
+        self.char_ngram = char_ngram
 
     def fit(self, X: Any, y: Any, dev: tuple[Any, Any] | None = None) -> Self:
-        """`dev` is (texts, themes) to calibrate probabilities on. Without it they are Eq. 4's."""
-        texts, y, seed = _texts(X), column_or_1d(y), as_seed(self.random_state)
+        """Fit to a list of texts and their themes.
+
+        `dev` is (texts, themes) to calibrate probabilities on. Without it they are Eq. 4's.
+        """
+        texts, y, seed = checked_texts(X), column_or_1d(y), as_seed(self.random_state)
         check_consistent_length(texts, y)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("Telling themes apart needs transcripts of at least two themes.")
-        settings = ThemeSettings(
-            self.n_spaces,
-            self.n_topics,
-            self.n_iter,
-            self.engine,
-            self.n_gaussians,
-            self.size,
-            seed=seed,
-        )
-        require_room(len(texts), settings.spaces, settings.topics)
-        plan, rows = sweep_plan(settings), np.arange(len(texts))
-        language = self.language or detect_language(texts)
-        with parallel(self.n_jobs):
-            words = count_words(tokenize_all(texts), rows, language, settings.view_words)
-            words = with_themes(words, rows, labels)
-            tokens = Tokens.of(words.counts)
-            sweep = plan.fit(tokens)
-            self._front, views = fit_front(words, sweep, sweep.mixtures(tokens), rows, seed)
-            statistics = view_statistics(views, rows, settings.gaussians, seed)
-            [cvectors] = fit_cvectors(statistics, labels, 1, seed, settings.size)
-            self._head = cvectors.head
-        self.n_gaussians_, self.size_ = len(self._head.ubm.weights), self._head.subspace.size
+        views = TopicViews()
+        shared = {name: getattr(self, name) for name in views.get_params().keys() & vars(self)}
+        self._views = views.set_params(**shared | {"random_state": seed})
+        self._vectors = TotalVariability(self.n_gaussians, self.size, None, self.n_jobs, seed)
+        ThemeSettings(
+            gaussians=self.n_gaussians, size=self.size
+        )  # refused now, not after the sweep
+        self._vectors.fit(views.fit_transform(texts, labels), labels)
+        self.n_gaussians_, self.size_ = self._vectors.n_gaussians_, self._vectors.size_
+        self._n_features_out = self.size_
         self.model_ = ThemeModel(
             system="cvector",
             corpus=f"{len(texts):,} transcripts",
             themes=list(map(str, self.classes_)),
             log_priors=log_priors(labels),
-            stop_words=words.stop_words,
-            front=self._front,
-            head=self._head,
+            stop_words=views.stop_words_,
+            front=views.front_,
+            head=self._vectors.head_,
             calibration=TemperatureCalibration(1.0),
             turkish_i=True,
         )
@@ -109,22 +133,25 @@ class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Array:
+        """(texts, size): the c-vectors, before EFR."""
         check_is_fitted(self)
-        tokens = tokenize_all(_texts(X))
+        texts = checked_texts(X)
         with parallel(self.n_jobs):
-            views = (self._front.views(tokens[batch]) for batch in spans(len(tokens), BATCH))
-            return np.concatenate(list(map(self._head.vectors, views)))
+            views = (self._views.transform(texts[batch]) for batch in spans(len(texts), BATCH))
+            return np.concatenate(list(map(self._vectors.head_.vectors, views)))
 
     def predict_log_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         with parallel(self.n_jobs):
-            return self.model_.log_probabilities(_texts(X))
+            return self.model_.log_probabilities(checked_texts(X))
 
     def predict_proba(self, X: Any) -> Array:
+        """(texts, themes)."""
         probabilities: Array = np.exp(self.predict_log_proba(X))
         return probabilities
 
     def predict(self, X: Any) -> Array:
+        """(texts,): the likeliest theme."""
         best = self.predict_log_proba(X).argmax(axis=1)
         classes: Array = self.classes_[best]
         return classes
@@ -133,14 +160,3 @@ class CVectorClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-
-def _texts(X: Any) -> list[str]:
-    """A list, array, Series or one-column table of texts. pandas reads an empty one as NaN."""
-    cells = np.asarray(X, dtype=object)
-    if not cells.size or cells.shape not in ((cells.size,), (cells.size, 1)):
-        raise InputError("X must be a list or a single column of transcripts.")
-    texts = np.where(isna(cells), "", cells).ravel().tolist()
-    if not all(isinstance(text, str) for text in texts):
-        raise InputError("X must hold transcripts as text, not numbers or lists of words.")
-    return list(texts)

@@ -25,8 +25,34 @@ class PairedDifference:
     only_first: int  # documents that only the first system gets right
     only_second: int
 
+    def text(self) -> str:
+        """In points, such as "+2.1 (+0.7 to +3.6)"."""
+        return f"{100 * self.difference:+.1f} ({100 * self.low:+.1f} to {100 * self.high:+.1f})"
+
 
 def paired_difference(first_correct: Array, second_correct: Array) -> PairedDifference:
+    """Whether two systems really differ in accuracy on the same documents.
+
+    Parameters
+    ----------
+    first_correct, second_correct : bool arrays of shape (documents,)
+        Whether each system is right on each document, as `result.correct()` gives.
+
+    Returns
+    -------
+    PairedDifference
+        `difference` is the first accuracy less the second, `low` and `high` its 95% interval, and
+        `p_value` that of McNemar's exact test. `only_first` and `only_second` count the documents
+        that just one gets right.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from factorscope import paired_difference
+    >>> gap = paired_difference(np.arange(100) < 90, np.arange(100) < 80)
+    >>> gap.difference, round(gap.p_value, 3)
+    (0.1, 0.002)
+    """
     from scipy.special import bdtr
 
     wins = int(np.sum(first_correct & ~second_correct))

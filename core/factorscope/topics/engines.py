@@ -14,7 +14,6 @@ from factorscope.runtime.progress import report
 from factorscope.runtime.seeds import content_seed
 from factorscope.runtime.simd import LANES
 from factorscope.runtime.workers import distribute
-from factorscope.topics.priors import paper_alphas as paper_alphas
 from factorscope.topics.spaces import BETA, Tokens, TopicSpaces, fit_gibbs, infer_gibbs
 
 DEFAULT_ITERATIONS = {"gibbs": 100, "gensim": 10}
@@ -68,6 +67,12 @@ class SweepPlan:
         )
         seed = content_seed(f"{self.seed} {place}".encode()) % 2**32 if place else self.seed
         return self.alphas[block], topics, beta, self.iterations, seed
+
+    def settings_at(self, space: int) -> dict[str, float]:
+        """Its α, and its β and number of topics if those vary."""
+        [alpha], topics, beta, _, _ = self.block_settings(np.array([space]))
+        more = {"beta": beta, "topics": topics} if len(self._series) > 1 else {}
+        return {"alpha": float(alpha), **more}
 
     def fit_block(self, tokens: Tokens, block: Array) -> TopicSpaces:
         require_range("The number of training words", len(tokens.words), 1, MAX_TOKENS)

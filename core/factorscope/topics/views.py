@@ -7,6 +7,7 @@ size of the mixtures that they come from, so they are only ever made a block at 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,28 @@ def project(mixtures: Array, basis: Array) -> Array:
 class Views:
     mixtures: Array  # (D, S, K): P(z_k | d)
     basis: Array  # (S, K, V): P(w | z_k), standardised; the mixtures sum to one, so views are too
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self), len(self.basis), self.basis.shape[2]
+
+    def __len__(self) -> int:
+        return len(self.mixtures)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(project(self.mixtures, self.basis), dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        """As an array is indexed, but a choice of documents stays `Views`."""
+        rows, *rest = key if isinstance(key, tuple) else (key,)
+        if isinstance(rows, int | np.integer):
+            return self.of(np.array([rows]))[0, *rest]
+        if all(axis is ... for axis in rest):  # scikit-learn's splitters ask for X[rows, ...]
+            return Views(self.mixtures[rows], self.basis)
+        return np.asarray(self)[key]
+
+    def __repr__(self) -> str:
+        return "<Views: {:,} documents × {:,} spaces × {:,} words>".format(*self.shape)
 
     def of(self, rows: Array) -> Array:
         """(rows, S, V)."""

@@ -1,9 +1,9 @@
 """The two vocabularies: all training words, for LDA, and the discriminative ones, for the views."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any
 
@@ -53,6 +53,32 @@ class Vocabulary:
         positions = np.array([at for first in firsts for at in first.values()], float)
         parts = np.exp(-positions / decay), columns, np.cumsum([0, *map(len, firsts)])
         return sparse.csr_array(parts, shape=(len(documents), len(self.terms)))
+
+
+@storable("ngram-vocabulary")
+@dataclass(frozen=True)
+class NgramVocabulary(Vocabulary):
+    """Its terms are character n-grams. It counts documents of words, as any vocabulary does."""
+
+    length: int
+    stop_words: list[str]  # whose n-grams do not count
+
+    def count(self, documents: Iterable[Sequence[str]]) -> Any:
+        return super().count(char_ngrams(documents, self.length, frozenset(self.stop_words)))
+
+
+def char_ngrams(
+    documents: Iterable[Sequence[str]], length: int, skipped: frozenset[str] = frozenset()
+) -> Iterator[list[str]]:
+    """The runs of characters inside each word, whose ends are marked by _. A short word is one."""
+
+    @cache
+    def cut(word: str) -> list[str]:
+        marked = f"_{word}_"
+        return [marked[at : at + length] for at in range(max(1, len(marked) - length + 1))]
+
+    for words in documents:
+        yield [ngram for word in words if word not in skipped for ngram in cut(word)]
 
 
 def discriminative_words(counts: Any, labels: Array, size: int) -> Array:

@@ -15,6 +15,7 @@ from factorscope_dashboard.cli.options import (
     Spaces,
     Topics,
     reads_transcripts,
+    takes_sweep,
     working,
 )
 
@@ -38,6 +39,7 @@ def _experiment(source: str, reading: dict[str, Any], settings: ThemeSettings) -
 
 @app.command()
 @reads_transcripts()
+@takes_sweep
 def suggest(
     source: Source,
     *,
@@ -47,6 +49,7 @@ def suggest(
     topics: Topics = ThemeSettings.topics,
     iterations: Iterations = None,
     engine: Engine = ThemeSettings.engine,
+    sweep: dict[str, Any],
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -58,7 +61,7 @@ def suggest(
     from factorscope.corpora.files.tables import write_csv
     from factorscope.experiments.themes import labelling
 
-    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed)
+    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed, **sweep)
     experiment = _experiment(source, reading, settings)
     with working(jobs, scheduler):
         calls = labelling.suggest(experiment, count)
@@ -69,6 +72,7 @@ def suggest(
 
 @app.command()
 @reads_transcripts()
+@takes_sweep
 def audit(
     source: Source,
     *,
@@ -77,6 +81,7 @@ def audit(
     topics: Topics = ThemeSettings.topics,
     iterations: Iterations = None,
     engine: Engine = ThemeSettings.engine,
+    sweep: dict[str, Any],
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -88,7 +93,7 @@ def audit(
     from factorscope.corpora.files.tables import write_csv
     from factorscope.experiments.themes import labelling
 
-    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed)
+    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed, **sweep)
     experiment = _experiment(source, reading, settings)
     with working(jobs, scheduler):
         calls = labelling.audit(experiment)

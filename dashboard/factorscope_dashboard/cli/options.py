@@ -13,6 +13,11 @@ from factorscope.corpora.text.reading import LAYOUTS
 from factorscope.errors import InputError
 
 Seed = Annotated[int, typer.Option(help="Seed of every random choice.")]
+Seeds = Annotated[int, typer.Option(help="Run this many seeds, and give means and deviations.")]
+Vectors = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Add your own vectors by id: CSV, npz, ark or scp."),
+]
 Jobs = Annotated[int, typer.Option(help="Threads; -1 uses every core.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
@@ -55,6 +60,11 @@ READING_OPTIONS = {
     ],
     "sheet": Annotated[str | None, typer.Option(help="The one sheet of a workbook to read.")],
     "layout": Annotated[str | None, typer.Option(help=f"Of a text file: {', '.join(LAYOUTS)}.")],
+    "turns_of": Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPEAKER", help="Count only this speaker's turns. Repeatable."),
+    ],
+    "turn_speaker": _column_of("speakers, for --turns-of"),
     "language": Annotated[
         str | None, typer.Option(help="The stop list, such as en, fr or none. Detected if omitted.")
     ],
@@ -66,29 +76,60 @@ READING_OPTIONS = {
 Command = Callable[..., None]
 
 
-def reads_transcripts(*omitted: str) -> Callable[[Command], Command]:
-    """Put READING_OPTIONS in the place of a command's keyword-only parameter `reading`.
+def _numbers(option: typer.CallbackParam, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"{option.opts[0]} takes numbers between commas, not {text!r}.") from None
 
-    It receives those that the user gave, as a dict for `load_transcripts(source, **reading)`. An
-    option that the command declares itself stays its own.
+
+def _list_of(help: str) -> object:
+    return Annotated[str | None, typer.Option(metavar="LIST", help=help, callback=_numbers)]
+
+
+# Sweeps other than the paper's, by the field of `ThemeSettings` that each gives.
+SWEEP_OPTIONS = {
+    "alphas": _list_of("Your own αs per topic, such as 0.01,0.1,1, in place of --spaces."),
+    "betas": _list_of("βs to sweep, such as 0.001,0.01,0.1. They share the spaces."),
+    "topic_counts": _list_of("Numbers of topics to sweep, such as 25,50,100, likewise."),
+    "char_ngram": Annotated[
+        int | None, typer.Option(metavar="N", help="The spaces' tokens are character N-grams.")
+    ],
+}
+
+
+def reads_transcripts(*omitted: str) -> Callable[[Command], Command]:
+    """READING_OPTIONS, as the dict `reading` for `load_transcripts(source, **reading)`."""
+    return _in_place_of("reading", {k: v for k, v in READING_OPTIONS.items() if k not in omitted})
+
+
+def takes_sweep(command: Command) -> Command:
+    """SWEEP_OPTIONS, as the dict `sweep` for `ThemeSettings(**sweep)`."""
+    return _in_place_of("sweep", SWEEP_OPTIONS)(command)
+
+
+def _in_place_of(parameter: str, options: dict[str, object]) -> Callable[[Command], Command]:
+    """Put `options` in the place of a command's keyword-only `parameter`.
+
+    It receives those that the user gave, as a dict. An option that the command declares itself
+    stays its own.
     """
 
     def decorate(command: Command) -> Command:
         own = inspect.signature(command).parameters
-        names = [name for name in READING_OPTIONS if name not in own and name not in omitted]
+        names = [name for name in options if name not in own]
 
         @wraps(command)
-        def with_reading(**arguments: Any) -> None:
+        def with_options(**arguments: Any) -> None:
             given = {name: value for name in names if (value := arguments.pop(name)) is not None}
-            command(reading=given, **arguments)
+            command(**{parameter: given}, **arguments)
 
         shared = [
-            own["reading"].replace(name=name, default=None, annotation=READING_OPTIONS[name])
-            for name in names
+            own[parameter].replace(name=n, default=None, annotation=options[n]) for n in names
         ]
-        parameters = [p for name in own for p in (shared if name == "reading" else [own[name]])]
-        vars(with_reading)["__signature__"] = inspect.Signature(parameters)  # what Typer reads
-        return with_reading
+        parameters = [p for name in own for p in (shared if name == parameter else [own[name]])]
+        vars(with_options)["__signature__"] = inspect.Signature(parameters)  # what Typer reads
+        return with_options
 
     return decorate
 

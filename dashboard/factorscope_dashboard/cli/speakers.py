@@ -32,6 +32,8 @@ from factorscope_dashboard.cli.options import (
     Json,
     Scheduler,
     Seed,
+    Seeds,
+    Vectors,
     column,
     print_table,
     whole_numbers,
@@ -68,10 +70,7 @@ def speakers(
     phrase_dependent: Annotated[
         bool, typer.Option("--phrase-dependent", help="Train one background model per phrase.")
     ] = False,
-    vectors: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Add your own vectors by id: CSV, npz, ark or scp."),
-    ] = None,
+    vectors: Vectors = None,
     paper_table: Annotated[
         bool,
         typer.Option(
@@ -128,9 +127,7 @@ def speakers(
     ] = None,
     force: Force = False,
     seed: Seed = 0,
-    seeds: Annotated[
-        int, typer.Option(help="Run this many seeds, and give means and deviations.")
-    ] = 1,
+    seeds: Seeds = 1,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
     as_json: Json = False,

@@ -51,7 +51,7 @@ class WideSweep(AlphaSweep):
         if not len(examples):
             examples = self.fitted[:EXAMPLES]
         words = float(np.median(np.asarray(self.words.counts.sum(axis=1))))
-        mixtures, curves = np.zeros((total, len(examples), self.plan.topics), np.float32), []
+        mixtures, curves = np.zeros((total, len(examples), self.plan.most_topics), np.float32), []
         report("Topic spaces", 0, total)
         with closing(self._blocks(self._order)) as swept:
             for block in swept:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from factorscope.arrays import Array
+from factorscope.arrays import Array, padded
 from factorscope.corpora.text.tokens import stop_words
 from factorscope.corpora.text.transcripts import HELD_OUT, Transcripts
 from factorscope.experiments.themes.backend import backend_learner, fit_efr, view_coordinates
@@ -55,16 +55,19 @@ def _fit_block(plan: SweepPlan, training: Tokens, everything: Tokens, block: Arr
     spaces = plan.fit_block(training, block)
     mixtures = infer_block(everything, spaces)
     sizes = spaces.by_space(spaces.topic_counts[None])[0]
+    shares, width = (sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32), plan.most_topics
     curve = AlphaCurve(
         spaces=block,
         alphas=spaces.alphas,
+        betas=np.full(len(block), spaces.beta),
+        topics=np.full(len(block), spaces.topics),
         dev=np.full(len(block), np.nan),
         test=np.full(len(block), np.nan),
         without_folds=np.zeros((len(block), 0)),
         entropy=-np.einsum("dsk,dsk->ds", mixtures, np.log2(mixtures)).mean(axis=0),
-        topic_shares=(sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32),
-        top_words=spaces.top_words(TOP_WORDS),
-        relevant_words=relevant_words(spaces, RELEVANCES, RELEVANT_WORDS),
+        topic_shares=padded(shares, width, 1),
+        top_words=padded(spaces.top_words(TOP_WORDS), width, 1, -1),
+        relevant_words=padded(relevant_words(spaces, RELEVANCES, RELEVANT_WORDS), width, 1, -1),
     )
     return SweptBlock(spaces, mixtures, curve)
 
@@ -136,7 +139,7 @@ class AlphaSweep:
         self._memory: dict[str, Any] = {}
         texts_key = content_key("texts", texts)
         self._corpus_key = content_key("corpus", texts_key, labels)
-        self._words_key = content_key("words", code, texts_key, self.settings.view_words)
+        self._words_key = content_key("words", code, texts_key, self._word_settings)
         self._view_labels = corpus.labels.tolist() if corpus.protocol is HELD_OUT else None
         self._inputs = inputs
 
@@ -149,12 +152,15 @@ class AlphaSweep:
         other._corpus_key = content_key("corpus", self._corpus_key, other._inputs[-1])
         return other
 
+    @property
+    def _word_settings(self) -> tuple[int, int | None]:
+        return self.settings.view_words, self.settings.char_ngram
+
     def _plan(self) -> SweepPlan:
         return sweep_plan(self.settings)
 
     def _key(self, stage: str, *inputs: Any) -> str:
-        sampler = (self.plan.topics, self.plan.iterations, self.plan.seed, self.plan.engine)
-        return content_key(stage, self._words_key, sampler, *inputs)
+        return content_key(stage, self._words_key, self.plan.engine, self.plan.most_topics, *inputs)
 
     @property
     def corpus_key(self) -> str:
@@ -165,7 +171,7 @@ class AlphaSweep:
     @property
     def views_key(self) -> str:
         self._refresh()
-        return self._key("views", self.plan.alphas, self._view_labels)
+        return self._key("views", astuple(self.plan), self._view_labels)
 
     @property
     def key(self) -> str:
@@ -193,9 +199,7 @@ class AlphaSweep:
     @property
     def words(self) -> CorpusWords:
         def count() -> CorpusWords:
-            return count_words(
-                self.tokens, corpus.fitted, corpus.language, self.settings.view_words
-            )
+            return count_words(self.tokens, corpus.fitted, corpus.language, *self._word_settings)
 
         if "words" not in self._memory:
             self._refresh()
@@ -213,7 +217,7 @@ class AlphaSweep:
             tokens = (Tokens.of(counts[self._origin.fitted]), Tokens.of(counts))
             yield from distribute(partial(_fit_block, self.plan, *tokens), missing)
 
-        keys = (self._key("block", block, self.plan.alphas[block]) for block in blocks)
+        keys = (self._key("block", block, self.plan.block_settings(block)) for block in blocks)
         return self.cache.remember_each(dict(zip(keys, blocks, strict=True)), fit)
 
     def _judged(self, block: SweptBlock) -> AlphaCurve:
@@ -243,16 +247,17 @@ class AlphaSweep:
         if kept:
             for spaces, curve in zip(kept.front.sweep.blocks, kept.curves, strict=True):
                 if on_block:
-                    on_block(SweptBlock(spaces, kept.views.mixtures.take(curve.spaces, 1), curve))
+                    mixtures = kept.views.mixtures[:, curve.spaces, : spaces.topics]
+                    on_block(SweptBlock(spaces, mixtures, curve))
             return kept
         blocks, total = self.plan.blocks(), len(self.plan.alphas)
         require_room(len(self.corpus.texts), total, self.settings.topics)
-        mixtures = np.empty((len(self.corpus.texts), total, self.plan.topics), np.float32)
+        mixtures = np.zeros((len(self.corpus.texts), total, self.plan.most_topics), np.float32)
         curves, fitted = [], []
         with parallel(), closing(self._blocks(blocks)) as swept:
             report("Topic spaces", 0, total)
             for block in swept:
-                mixtures[:, block.curve.spaces] = block.mixtures
+                mixtures[:, block.curve.spaces, : block.spaces.topics] = block.mixtures
                 curves.append(block.curve)
                 fitted.append(block.spaces)
                 report("Topic spaces", sum(len(curve.spaces) for curve in curves), total)
@@ -297,7 +302,8 @@ class AlphaSweep:
         require_room(len(self.corpus.texts), sum(map(len, blocks)), self.settings.topics)
         with parallel():
             swept = list(self._blocks(blocks))
-        mixtures = np.concatenate([block.mixtures for block in swept], axis=1)
+        width = max(block.spaces.topics for block in swept)
+        mixtures = np.concatenate([padded(block.mixtures, width, 2) for block in swept], axis=1)
         places = np.split(np.arange(mixtures.shape[1]), np.cumsum([*map(len, blocks)])[:-1])
         sweep = Sweep([block.spaces for block in swept], places)
         return fit_front(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)

@@ -23,13 +23,13 @@ SVM_COSTS = (0.3, 1.0, 3.0, 10.0)
 def single_space(sweep: AlphaSweep, number: int) -> Learner:
     space, mixtures = sweep.space(number)
     projection = view_coordinates(space.word_probabilities(sweep.words.view_words)[0])
-    vectors, used = mixtures @ projection, {"alpha": float(sweep.plan.alphas[number])}
+    vectors, used = mixtures @ projection, sweep.plan.settings_at(number)
     efr = fit_efr(vectors[sweep.fitted], len(sweep.corpus.themes))
     return backend_learner(efr, vectors, partial(SpaceHead, number, projection), used)
 
 
 def lda_svm(sweep: AlphaSweep, number: int) -> Learner:
-    mixtures, used = sweep.space(number)[1], {"alpha": float(sweep.plan.alphas[number])}
+    mixtures, used = sweep.space(number)[1], sweep.plan.settings_at(number)
     # A large α keeps all mixtures near uniform. Centre them, and give them about unit length.
     centring = np.eye(mixtures.shape[1]) - 1 / mixtures.shape[1]
     projection = centring / (np.linalg.norm(mixtures[sweep.fitted] @ centring, axis=1).mean() or 1)

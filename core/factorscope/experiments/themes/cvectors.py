@@ -94,7 +94,12 @@ def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> Vi
 
 
 def fit_cvectors(
-    statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
+    statistics: ViewStatistics,
+    labels: Array,
+    efr_passes: int,
+    seed: int,
+    size: int,
+    iterations: int = T_ITERATIONS,
 ) -> list[CVectors]:
     """`labels` are those of the UBM's documents. One Gaussian is used if the UBM hides the themes.
 
@@ -110,21 +115,26 @@ def fit_cvectors(
         scores = fitted.head.backend.scores(fitted.vectors[statistics.train][known])
         return float(np.mean(scores.argmax(axis=1) == labels[known]))
 
-    asked = _fit_cvectors(statistics, labels, efr_passes, seed, size)
+    asked = _fit_cvectors(statistics, labels, efr_passes, seed, size, iterations)
     if known.any() and accuracy(asked) + MAX_ACCURACY_LOST >= 1:
         return [asked]
-    pooled = _fit_cvectors(statistics.pooled(), labels, efr_passes, seed, size)
+    pooled = _fit_cvectors(statistics.pooled(), labels, efr_passes, seed, size, iterations)
     if not known.any():
         return [asked, pooled]
     return [pooled if accuracy(pooled) > accuracy(asked) + MAX_ACCURACY_LOST else asked]
 
 
 def _fit_cvectors(
-    statistics: ViewStatistics, labels: Array, efr_passes: int, seed: int, size: int
+    statistics: ViewStatistics,
+    labels: Array,
+    efr_passes: int,
+    seed: int,
+    size: int,
+    iterations: int,
 ) -> CVectors:
     themes, known = int(labels.max()) + 1, labels != NO_LABEL
     size = min(size, supported_size(len(labels), themes))
-    subspace = fit_subspace(statistics.training, size, iterations=T_ITERATIONS, seed=seed)
+    subspace = fit_subspace(statistics.training, size, iterations=iterations, seed=seed)
     vectors = np.empty((len(statistics.train), subspace.size))
     vectors[statistics.train] = subspace.extract(statistics.training)
     if len(statistics.others):

@@ -3,7 +3,7 @@
 words → α sweep → UBM and statistics (per Gaussian count) → T and c-vectors (per size) → decision
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
@@ -11,11 +11,13 @@ from typing import Any, cast
 
 import numpy as np
 
+from factorscope.arrays import Array
 from factorscope.corpora.text.tokens import stop_words
 from factorscope.corpora.text.transcripts import HELD_OUT, NO_LABEL, Transcripts
+from factorscope.corpora.vector_sources import VectorSource, load_vectors
 from factorscope.display import Displayed
 from factorscope.errors import InputError
-from factorscope.experiments.themes import baselines, refined
+from factorscope.experiments.themes import baselines, own_systems, refined
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.cvectors import (
     CVectors,
@@ -31,6 +33,7 @@ from factorscope.experiments.themes.results import AccuracyTable, SystemResult
 from factorscope.experiments.themes.settings import (
     TABLE_GAUSSIANS,
     TABLE_SIZES,
+    VECTORS,
     ThemeSettings,
     require_system,
 )
@@ -55,17 +58,74 @@ _LEARNERS: dict[str, Callable[[AlphaSweep], Learner]] = {
 
 
 class ThemeExperiment(Displayed):
-    """Fits, chooses and reports by its corpus's protocol. Making one computes nothing."""
+    """The first paper on a corpus. Each stage is computed when it is asked for, and cached.
+
+    Parameters
+    ----------
+    corpus : Transcripts
+        From `load_transcripts`. Its labels decide whether dev and test or folds judge the systems.
+    settings : ThemeSettings, optional
+        None is the paper's.
+    cache : StageCache, optional
+        None is the one that the dashboard and the command line share.
+    vectors : path, dict or DataFrame, optional
+        A vector for each document's id, as `load_vectors` reads them. They become the system
+        "vectors", through EFR and Mahalanobis.
+    classifiers : dict, optional
+        scikit-learn classifiers of raw texts, by name. Each becomes a system. It is cloned and
+        fitted each time that its result is asked for, and is never cached.
+
+    Attributes
+    ----------
+    sweep : AlphaSweep
+        The topic spaces. `sweep.curve()` is each one's accuracy: the paper's Fig. 3.
+
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import CountVectorizer
+    >>> from sklearn.naive_bayes import MultinomialNB
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from factorscope import ThemeExperiment, load_transcripts
+    >>> mine = {"bayes": make_pipeline(CountVectorizer(), MultinomialNB())}
+    >>> experiment = ThemeExperiment(load_transcripts("transit", wer=0), classifiers=mine)
+    >>> experiment.result("bayes").accuracy() > 0.5
+    True
+    """
 
     def __init__(
         self,
         corpus: Transcripts,
         settings: ThemeSettings | None = None,
         cache: StageCache | None = None,
+        *,
+        vectors: "VectorSource | None" = None,
+        classifiers: Mapping[str, Any] | None = None,
     ) -> None:
         self.corpus, self.settings = corpus, settings or ThemeSettings()
         self.cache = cache or StageCache()
         self.sweep = AlphaSweep(corpus, self.settings, self.cache)
+        self.classifiers = own_systems.checked_classifiers(classifiers or {})
+        self.vectors = None if vectors is None else load_vectors(vectors)
+        if self.vectors:
+            self.own_vectors()  # a missing id is named before anything is fitted
+
+    @property
+    def own_systems(self) -> list[str]:
+        """The names of your systems, which `result` takes as it does the built-in ones."""
+        return [VECTORS, *self.classifiers] if self.vectors else [*self.classifiers]
+
+    def own_vectors(self) -> Array:
+        """(documents, size): your vectors, in the corpus's order."""
+        require_system(VECTORS, self.own_systems)
+        assert self.vectors
+        return own_systems.document_vectors(self.corpus, self.vectors)
+
+    def reseeded(self, seed: int) -> "ThemeExperiment":
+        """With other spaces, UBM and T, on the same split."""
+        other = copy(self)
+        other.settings = replace(self.settings, seed=seed)
+        other.sweep = AlphaSweep(self.corpus, other.settings, self.cache)
+        return other
 
     def at(self, gaussians: int | None = None, size: int | None = None) -> "ThemeExperiment":
         """Another cell of Table 1, which shares this sweep in memory."""
@@ -84,7 +144,12 @@ class ThemeExperiment(Displayed):
 
     def key(self, system: str = "cvector") -> str:
         """Names a system's result: equal keys mean equal numbers."""
-        require_system(system)
+        require_system(system, self.own_systems)
+        if system in self.classifiers:
+            raise InputError(f"{system} has no key: no key could follow a classifier's code.")
+        if system == VECTORS:
+            own = self.own_vectors(), self.settings.efr_passes
+            return stage_key(system, __name__, self.sweep.corpus_key, own)
         if system == "cvector":
             return content_key(system, self._cvectors_key(), self.sweep.key)
         inputs = self.sweep.corpus_key if "tfidf" in system else self.sweep.key
@@ -140,6 +205,12 @@ class ThemeExperiment(Displayed):
             )
         if system == "cvector":
             learner = cvector_learner(self._fit_sizes([self.settings.size])[0])
+        elif system == VECTORS:
+            passes = self.settings.efr_passes
+            learner = own_systems.vectors_learner(sweep.corpus, self.own_vectors(), passes)
+        elif system in self.classifiers:
+            classifier, seed = self.classifiers[system], self.settings.seed
+            learner = own_systems.classifier_learner(sweep.corpus, system, classifier, seed)
         else:
             learner = _LEARNERS[system](sweep)
         return lambda _: learner
@@ -157,18 +228,27 @@ class ThemeExperiment(Displayed):
 
         self.corpus.require_labels()
         with parallel():
+            if system in self.classifiers:
+                return choose()
             return self.cache.remember(content_key("fitted", self.key(system)), choose)
 
     def result(self, system: str = "cvector") -> SystemResult:
-        """A system of `SYSTEMS`. `cvector` is the one at this experiment's Gaussians and size."""
-        result = self.cache.remember(self.key(system), lambda: self._fit(system).result)
+        """A system's verdict on every document, by the name of a built-in system or of yours.
+
+        It has `accuracy(split)`, `interval(split)`, `correct(split)`, `confusion()`, `det()` and
+        `to_frame()`. "cvector" is at this experiment's Gaussians and size.
+        """
+        if system in self.classifiers:
+            result = self._fit(system).result
+        else:
+            result = self.cache.remember(self.key(system), lambda: self._fit(system).result)
         # A corpus of another name but the same content shares what is cached.
         corpus = self.corpus
         return replace(result, corpus=corpus.name, themes=corpus.themes, rare=corpus.rare)
 
     def has_result(self, system: str = "cvector") -> bool:
         """Whether `result` would only be recalled."""
-        return self.key(system) in self.cache
+        return system not in self.classifiers and self.key(system) in self.cache
 
     def table(
         self, gaussians: Sequence[int] = TABLE_GAUSSIANS, sizes: Sequence[int] = TABLE_SIZES
@@ -188,8 +268,11 @@ class ThemeExperiment(Displayed):
         If we drew a side or set a theme aside, its last step is fitted again with those labels too.
         The spaces, the UBM and T, and what was chosen, stay as they were judged.
         """
+        if system in self.own_systems:
+            raise InputError(f"{system} is your own system, so it cannot be saved as a model.")
         fitted, sweep = self._fit(system), self.sweep
         head = fitted.head
+        assert head
         if self.corpus.drawn or self.corpus.rare:
             sweep = sweep.relabelled(self.corpus.for_model())
             with parallel():
@@ -217,6 +300,6 @@ class ThemeExperiment(Displayed):
     def _headline(self) -> str:
         settings = self.settings
         return (
-            f"{self.corpus.name}; {settings.spaces} spaces of {settings.topics} topics, up to "
+            f"{self.corpus.name}; {settings.description}, up to "
             f"{settings.gaussians} Gaussians and size {settings.size}"
         )

@@ -27,7 +27,7 @@ from factorscope.scoring.linear import log_priors
 @storable("fitted-theme-system")
 @dataclass(frozen=True)
 class Fitted:
-    head: Head
+    head: Head | None  # None for a user's system, which only scores the corpus
     calibration: TemperatureCalibration
     result: SystemResult
     candidate: int  # its place among the learner's
@@ -43,7 +43,7 @@ def fit_system(system: str, sweep: AlphaSweep, learner: Callable[[int | None], L
     """`learner` is given the place of a fold that it must not choose its space by, or None."""
     corpus, folds = sweep.corpus, fold_numbers(sweep.corpus)
     candidates = list(learner(None)(sweep.train, sweep.labels, np.arange(len(corpus.texts))))
-    wordless = sweep.blank if candidates[0].head.reads_words else no_known_word(sweep.words.counts)
+    wordless = _wordless(sweep, candidates[0].head)
     validation = cache(partial(CrossValidation, corpus))
 
     dev = corpus.judged("dev")
@@ -73,6 +73,13 @@ def fit_system(system: str, sweep: AlphaSweep, learner: Callable[[int | None], L
         system, verdicts, corpus.labels, corpus.split, chosen.used, corpus.protocol.name, merits
     )
     return Fitted(chosen.head, choice.calibration, result, choice.candidate)
+
+
+def _wordless(sweep: AlphaSweep, head: Head | None) -> Array:
+    """A user's system decides for itself what to make of a text with no words."""
+    if head is None:
+        return np.zeros(len(sweep.corpus.texts), bool)
+    return sweep.blank if head.reads_words else no_known_word(sweep.words.counts)
 
 
 def _choose(

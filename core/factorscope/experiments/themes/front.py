@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from sys import intern
 from typing import Any
 
@@ -14,9 +15,15 @@ from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import serial_blas
 from factorscope.topics import spaces
-from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan, paper_alphas
+from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan
+from factorscope.topics.priors import paper_alphas
 from factorscope.topics.views import TopicFront, Views, view_moments
-from factorscope.topics.vocabulary import Vocabulary, discriminative_words
+from factorscope.topics.vocabulary import (
+    NgramVocabulary,
+    Vocabulary,
+    char_ngrams,
+    discriminative_words,
+)
 
 MAX_MIXTURE_VALUES = 3 * 10**9  # documents × spaces × topics: 12 GB
 
@@ -36,18 +43,26 @@ def tokenize_all(texts: Sequence[str], turkish_i: bool = True) -> list[list[str]
 
 
 def count_words(
-    words: Sequence[Sequence[str]], train: Array, language: str, view_words: int
+    words: Sequence[Sequence[str]],
+    train: Array,
+    language: str,
+    view_words: int,
+    char_ngram: int | None = None,
 ) -> CorpusWords:
     """Both vocabularies come from the `train` rows. With no themes, V goes by TF × IDF alone."""
     stops = stop_words(language)
     content = [[word for word in document if word not in stops] for document in words]
     training = [content[row] for row in train]
+    if char_ngram:
+        training = list(char_ngrams(training, char_ngram))
     # A word of one document links it to no other. Only a tiny corpus cannot do without those.
     vocabulary = Vocabulary.of(training, min_documents=2)
     if len(vocabulary.terms) < view_words:
         vocabulary = Vocabulary.of(training)
     if not vocabulary.terms:
         raise InputError("The training transcripts hold no words but stop words.")
+    if char_ngram:
+        vocabulary = NgramVocabulary(vocabulary.terms, char_ngram, sorted(stops))
     counts = vocabulary.count(content)
     chosen = discriminative_words(counts[train], np.zeros(len(train), int), view_words)
     return CorpusWords(vocabulary, counts, chosen, sorted(stops))
@@ -69,10 +84,11 @@ def require_room(documents: int, spaces: int, topics: int) -> None:
 
 def sweep_plan(settings: ThemeSettings) -> SweepPlan:
     iterations = settings.iterations or DEFAULT_ITERATIONS[settings.engine]
-    alphas = paper_alphas(settings.spaces, settings.topics)
-    return SweepPlan(
-        alphas, settings.topics, iterations, settings.seed, settings.engine, spaces.BETA
-    )
+    series = [*product(settings.topic_counts or [settings.topics], settings.betas or [spaces.BETA])]
+    each = settings.spaces // len(series)
+    alphas = np.concatenate([settings.alphas or paper_alphas(each, count) for count, _ in series])
+    topics, betas = (np.repeat(values, each) for values in zip(*series, strict=True))
+    return SweepPlan(alphas, topics, iterations, settings.seed, settings.engine, betas)
 
 
 def fit_front(

@@ -18,7 +18,7 @@ from factorscope.topics.ngrams import BUCKET_BITS, Ngrams
 from factorscope.topics.spaces import TopicSpaces
 from factorscope.topics.tfidf import PhrasePieces, WordPieces
 from factorscope.topics.views import TopicFront
-from factorscope.topics.vocabulary import Vocabulary
+from factorscope.topics.vocabulary import NgramVocabulary, Vocabulary
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.model import ThemeModel
@@ -53,7 +53,8 @@ def _check_vocabulary(vocabulary: Vocabulary) -> int:
 def _check_front(front: TopicFront) -> tuple[int, int, int]:
     """Returns the numbers of spaces, topics and view words."""
     words, sweep = _check_vocabulary(front.vocabulary), front.sweep
-    (topics,) = {block.topics for block in sweep.blocks}
+    if isinstance(front.vocabulary, NgramVocabulary):
+        require(0 < front.vocabulary.length <= MAX_PIECE)
     for block, numbers in zip(sweep.blocks, sweep.numbers, strict=True):
         shaped(numbers, _check_block(block, words), kinds="iu")
     require(np.sort(np.concatenate(sweep.numbers)) == np.arange(len(sweep)))
@@ -61,7 +62,7 @@ def _check_front(front: TopicFront) -> tuple[int, int, int]:
     shaped(front.mean, view_words)
     shaped(front.scale, view_words)
     require(view_words > 0, front.view_words >= 0, front.view_words < words, front.scale > 0)
-    return len(sweep), topics, view_words
+    return len(sweep), sweep.most_topics, view_words
 
 
 def _check_block(block: TopicSpaces, words: int) -> int:

@@ -19,18 +19,26 @@ from factorscope.display import Displayed, frame
 from factorscope.runtime.archive import storable
 from factorscope.scoring.accuracy import wilson_interval
 from factorscope.scoring.det import DetCurve, det_curve
+from factorscope.scoring.spread import Spread, spread_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+DET_MEASURES = ("eer", "det08", "det10", "cllr", "min_cllr")
 
 
 @storable("alpha-curve")
 @dataclass(frozen=True, repr=False)
 class AlphaCurve(Displayed):
-    """Fig. 3, with what each space looks like. The first axis is the space, by rising α."""
+    """Fig. 3, with what each space looks like. The first axis is the space.
+
+    Spaces are in order of their number of topics, then β, then α.
+    """
 
     spaces: Array  # (S,) places in the whole sweep; fewer than all while it runs
     alphas: Array  # (S,)
+    betas: Array  # (S,)
+    topics: Array  # (S,) how many; the arrays of K topics are padded past it, with 0 or −1
     dev: Array  # (S,) accuracy of EFR and Mahalanobis in that space alone; NaN with no labels
     test: Array  # (S,)
     without_folds: Array  # (S, folds) the same as `dev`, with each fold left out altogether
@@ -39,6 +47,7 @@ class AlphaCurve(Displayed):
     top_words: Array  # (S, K, 10) numbers in the experiment's vocabulary; −1 where there is none
     relevant_words: Array  # (S, K, λ, 8) the same, by relevance at each λ of settings.RELEVANCES
     protocol_name: str = UNJUDGED.name
+    other_seeds: list["AlphaCurve"] = field(default_factory=list)
 
     @property
     def protocol(self) -> Protocol:
@@ -55,6 +64,40 @@ class AlphaCurve(Displayed):
         return replace(parts[0], **columns)
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether β or the number of topics varies too."""
+        return bool(np.ptp(self.betas) or np.ptp(self.topics))
+
+    def series(self, point: int) -> "AlphaCurve":
+        """The spaces that differ from this one in α alone."""
+        kept = (self.betas == self.betas[point]) & (self.topics == self.topics[point])
+        columns: dict[str, Any] = {
+            name: value[kept] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        for name in ("topic_shares", "top_words", "relevant_words"):
+            columns[name] = columns[name][:, : self.topics[point]]
+        others = [curve.series(point) for curve in self.other_seeds]
+        return replace(self, **columns, other_seeds=others)
+
+    def maps(self, columns: int = 7) -> dict[int, Array]:
+        """By the number of topics, a (βs, αs) grid of points. Many αs are thinned."""
+        grids = {}
+        for topics in np.unique(self.topics).tolist():
+            points = np.flatnonzero(self.topics == topics)
+            grid = points.reshape(len(np.unique(self.betas[points])), -1)
+            if grid.shape[1] > columns:
+                logs = np.log(self.alphas[grid[0]])
+                targets = np.linspace(logs[0], logs[-1], columns)
+                grid = grid[:, np.unique(np.abs(logs - targets[:, None]).argmin(axis=1))]
+            grids[topics] = grid
+        return grids
+
+    def over_seeds(self, split: str) -> tuple[Array, Array | None]:
+        """Each space's mean accuracy on "dev" or "test", and its deviation if there are seeds."""
+        runs = np.array([getattr(curve, split) for curve in (self, *self.other_seeds)])
+        return runs.mean(axis=0), runs.std(axis=0, ddof=1) if self.other_seeds else None
+
+    @property
     def chosen(self) -> int:
         """The point that is best on dev; with no labels, that at a tenth of the largest α."""
         if np.isnan(self.dev).all():
@@ -68,7 +111,8 @@ class AlphaCurve(Displayed):
     def to_frame(self) -> "DataFrame":
         """A row for each space."""
         accuracies = {name: getattr(self, split) for split, name in self.protocol.columns.items()}
-        return frame({"alpha": self.alphas, **accuracies, "entropy": self.entropy})
+        more = {"beta": self.betas, "topics": self.topics} if self.is_mixed else {}
+        return frame({"alpha": self.alphas, **more, **accuracies, "entropy": self.entropy})
 
     def _headline(self) -> str:
         spaces, protocol = f"{len(self.alphas):,} spaces", self.protocol
@@ -108,6 +152,7 @@ class SystemResult(Displayed):
     corpus: str = ""  # its name
     themes: list[str] = field(default_factory=list)
     rare: dict[str, list[int]] = field(default_factory=dict)  # as the corpus has them
+    other_seeds: list["SystemResult"] = field(default_factory=list)
 
     @property
     def protocol(self) -> Protocol:
@@ -132,6 +177,21 @@ class SystemResult(Displayed):
         """The accuracy's 95% interval."""
         low, high = wilson_interval(self.accuracy(split), len(self.rows(split)))
         return float(low), float(high)
+
+    def over_seeds(self, measure: str = "test") -> list[float]:
+        """Each seed's accuracy on "dev" or "test", or one of its pooled DET_MEASURES."""
+        if measure in DET_MEASURES:
+            return [getattr(det, measure) for det in (self.det(), *self.repeats)]
+        return [result.accuracy(measure) for result in (self, *self.other_seeds)]
+
+    def spread(self, measure: str = "test") -> Spread:
+        """The mean and standard deviation of `over_seeds`."""
+        return spread_of(self.over_seeds(measure))
+
+    @property
+    def repeats(self) -> list[DetCurve]:
+        """The other seeds' pooled DET curves."""
+        return [result.det() for result in self.other_seeds]
 
     def merit(self) -> tuple[float, float]:
         dev = self.rows("dev")
@@ -180,14 +240,24 @@ class SystemResult(Displayed):
         )
 
     def scores(self) -> dict[str, float]:
-        """The accuracies on dev and test, or by cross-validation, and their 95% intervals."""
-        return {
+        """The accuracies on dev and test, or by cross-validation, and their 95% intervals.
+
+        With several seeds those are the first one's, and the mean and deviation follow.
+        """
+        seeds = {
+            f"{name}_{part}": value
+            for split, name in self.protocol.columns.items()
+            for part, value in self.spread(split)._asdict().items()
+            if self.other_seeds
+        }
+        first = {
             f"{name}{end}": rate
             for split, name in self.protocol.columns.items()
             for end, rate in zip(
                 ("", "_low", "_high"), (self.accuracy(split), *self.interval(split)), strict=True
             )
         }
+        return first | seeds
 
     def _headline(self) -> str:
         (low, high), protocol = self.interval(), self.protocol

@@ -1,14 +1,19 @@
 """The whole experiment in one call, as `factorscope themes` runs it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.display import Displayed, frame
 from factorscope.experiments.themes.experiment import ThemeExperiment
-from factorscope.experiments.themes.results import AlphaCurve, SystemResult
+from factorscope.experiments.themes.results import (
+    DET_MEASURES,
+    AccuracyTable,
+    AlphaCurve,
+    SystemResult,
+)
 from factorscope.experiments.themes.settings import (
     SYSTEMS,
     TABLE_GAUSSIANS,
@@ -17,7 +22,8 @@ from factorscope.experiments.themes.settings import (
     check_request,
 )
 from factorscope.experiments.themes.validation import best_result, fold_numbers
-from factorscope.scoring.accuracy import wilson_interval
+from factorscope.scoring.accuracy import PairedDifference, paired_difference, wilson_interval
+from factorscope.scoring.spread import seed_range, spread_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,16 +35,37 @@ class ThemeSummary(Displayed):
     table: dict[tuple[int, int], SystemResult]  # empty if c-vectors were not asked for
     systems: dict[str, SystemResult]  # empty with no labels
     has_curve: bool = True  # whether what was asked for fitted every space
+    other_curves: list[AlphaCurve] = field(default_factory=list)  # of further seeds
 
     @cached_property
     def curve(self) -> AlphaCurve:
-        return self.experiment.sweep.curve()
+        return replace(self.experiment.sweep.curve(), other_seeds=self.other_curves)
 
     @property
     def best(self) -> str:
         """The system that is best on dev."""
         self.experiment.corpus.require_labels()
         return max(self.systems, key=lambda name: self.systems[name].merit())
+
+    @property
+    def best_built_in(self) -> str:
+        """The same, of those that can be saved."""
+        built_in = {name: result for name, result in self.systems.items() if name in SYSTEMS}
+        return replace(self, systems=built_in).best
+
+    @property
+    def seeds(self) -> int:
+        return 1 + max((len(result.other_seeds) for result in self.systems.values()), default=0)
+
+    def paired(self) -> dict[tuple[str, str], PairedDifference]:
+        """Each of the user's systems less each built-in one, on test, at the first seed."""
+        correct = {name: result.correct() for name, result in self.systems.items()}
+        return {
+            (own, other): paired_difference(correct[own], correct[other])
+            for own in correct
+            for other in correct
+            if own not in SYSTEMS and other in SYSTEMS
+        }
 
     def as_json(self) -> dict[str, Any]:
         corpus = self.experiment.corpus
@@ -58,17 +85,33 @@ class ThemeSummary(Displayed):
             "folds": len(fold_numbers(corpus)),
             "best": self.best if self.systems else None,
             "systems": {
-                name: _accuracies(result) | result.used | _detection(result)
+                name: _accuracies(result)
+                | result.used
+                | _detection(result)
+                | self._seeds(result, *DET_MEASURES)
                 for name, result in self.systems.items()
             },
             "per_alpha": [self._space(number) for number in range(spaces)],
-            "table": [result.used | _accuracies(result) for result in self.table.values()],
+            "table": [r.used | _accuracies(r) | self._seeds(r) for r in self.table.values()],
+            "paired": [
+                {"system": own, "against": other, **asdict(gap)}
+                for (own, other), gap in self.paired().items()
+            ],
         }
+
+    def _seeds(self, result: SystemResult, *measures: str) -> dict[str, Any]:
+        return self._spreads({name: result.over_seeds(name) for name in ("dev", "test", *measures)})
+
+    def _spreads(self, runs: dict[str, list[float]]) -> dict[str, Any]:
+        if self.seeds == 1:
+            return {}
+        spreads = {name: {**spread_of(v)._asdict(), "values": v} for name, v in runs.items()}
+        return {"seeds": {"first": self.experiment.settings.seed, "count": self.seeds, **spreads}}
 
     def _space(self, number: int) -> dict[str, Any]:
         """With no labels, its accuracies are null, and its topics' words are given."""
         corpus, curve = self.experiment.corpus, self.curve
-        point: dict[str, Any] = {"alpha": float(curve.alphas[number])}
+        point: dict[str, Any] = {**self.experiment.sweep.plan.settings_at(number)}
         for split, accuracies in (("dev", curve.dev), ("test", curve.test)):
             point[split] = point[f"{split}_interval"] = None
             if corpus.themes:
@@ -76,13 +119,18 @@ class ThemeSummary(Displayed):
                 point[split] = float(accuracies[number])
                 point[f"{split}_interval"] = list(map(float, interval))
         point["entropy"] = float(curve.entropy[number])
+        curves = [curve, *curve.other_seeds]
+        point |= self._spreads(
+            {split: [float(getattr(c, split)[number]) for c in curves] for split in ("dev", "test")}
+        )
         return point if corpus.themes else point | {"topics": self.topics(number)}
 
     def topics(self, space: int) -> list[list[str]]:
         """Each topic's likeliest words."""
         terms = self.experiment.sweep.words.vocabulary.terms
         return [
-            [terms[n] for n in topic if n >= 0] for topic in self.curve.top_words[space].tolist()
+            [terms[n] for n in topic if n >= 0]
+            for topic in self.curve.top_words[space, : self.curve.topics[space]].tolist()
         ]
 
     def to_frame(self) -> "DataFrame":
@@ -111,7 +159,7 @@ def _accuracies(result: SystemResult) -> dict[str, Any]:
 
 def _detection(result: SystemResult) -> dict[str, Any]:
     det = result.det()
-    measures = {name: getattr(det, name) for name in ("eer", "det08", "det10", "cllr", "min_cllr")}
+    measures = {name: getattr(det, name) for name in DET_MEASURES}
     return measures | {"confusion": result.confusion().tolist()}
 
 
@@ -122,9 +170,66 @@ def summarise(
     systems: Sequence[str] = tuple(SYSTEMS),
     *,
     with_table: bool = True,
+    seeds: int = 1,
 ) -> ThemeSummary:
-    """Unless `with_table`, Table 1 and Fig. 3 are made only if the `systems` fit them anyway."""
-    check_request(gaussians, sizes, systems)
+    """Run a whole theme experiment, as `factorscope themes` does.
+
+    Parameters
+    ----------
+    experiment : ThemeExperiment
+        Your own systems in it always join the comparison.
+    gaussians, sizes : list of int
+        The cells of Table 1. "cvector" is reported at the one that is best on dev.
+    systems : list of str
+        The built-in systems to run.
+    with_table : bool
+        False makes Table 1 and Fig. 3 only if the `systems` need their spaces anyway.
+    seeds : int
+        Run this many seeds from the experiment's own, on the same split. Each chooses afresh.
+
+    Returns
+    -------
+    ThemeSummary
+        `systems` and `table` hold the first seed's results, and `result.spread("test")` is the
+        mean and deviation over all. It also has `curve`, `best`, `paired()`, `to_frame()` and
+        `as_json()`.
+
+    Examples
+    --------
+    >>> from factorscope import ThemeExperiment, load_transcripts, summarise
+    >>> experiment = ThemeExperiment(load_transcripts("transit", wer=0))
+    >>> summary = summarise(experiment, systems=["tfidf_svm"], with_table=False, seeds=2)
+    >>> summary.systems["tfidf_svm"].spread("test").deviation
+    0.0
+    """
+    check_request(gaussians, sizes, systems, experiment.own_systems)
+    systems = list(dict.fromkeys([*systems, *experiment.own_systems]))
+    _, *further = seed_range(experiment.settings.seed, seeds)
+    if further or experiment.own_systems:
+        experiment.corpus.require_labels()
+    first = _summarise_one(experiment, gaussians, sizes, systems, with_table)
+    table = {cell: replace(result, other_seeds=[]) for cell, result in first.table.items()}
+    results = {name: replace(result, other_seeds=[]) for name, result in first.systems.items()}
+    curves = []
+    for seed in further:  # only their results are kept, not their mixtures
+        other = _summarise_one(experiment.reseeded(seed), gaussians, sizes, systems, with_table)
+        for cell, result in other.table.items():
+            table[cell].other_seeds.append(result)
+        for name, result in other.systems.items():
+            results[name].other_seeds.append(result)
+        if other.has_curve:
+            curves.append(other.curve)
+        del other
+    return replace(first, table=AccuracyTable(table), systems=results, other_curves=curves)
+
+
+def _summarise_one(
+    experiment: ThemeExperiment,
+    gaussians: Sequence[int],
+    sizes: Sequence[int],
+    systems: Sequence[str],
+    with_table: bool,
+) -> ThemeSummary:
     cells = {(count, size): experiment.at(count, size) for count in gaussians for size in sizes}
     chosen = experiment
     table: dict[tuple[int, int], SystemResult] = {}
@@ -134,7 +239,7 @@ def summarise(
     elif with_table or "cvector" in systems:
         table = experiment.table(gaussians, sizes)
         chosen = cells[max(table, key=lambda cell: table[cell].merit())]
-    has_curve = with_table or not set(systems) <= set(WITHOUT_SWEEP)
+    has_curve = with_table or not set(systems) <= {*WITHOUT_SWEEP, *experiment.own_systems}
     if has_curve:
         experiment.sweep.curve()  # now, inside the caller's `parallel` block
     results = {name: chosen.result(name) for name in systems}
