@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from factorscope import SpeakerModel, SpeakerSettings, det_curve, load_utterances, run_speakers
 from factorscope.corpora.speech_corpora import RecordingOptions
 from factorscope.errors import InputError
+from factorscope.experiments.speakers.score_comparison import compare_scores
 from factorscope.runtime.cache import NoCache
 from factorscope_dashboard.pages.speakers.page import SpeakersPage
 from tests.dashboard.little_speech import AWKWARD, write_recordings
@@ -156,6 +157,19 @@ def test_score_files_are_paired_and_asked_about(visit, tmp_path):
     visit.choose("Distances", "yes: lower is alike")
     visit.open("speakers", tab="scores").choose("Showing", "Yours: odd.csv")
     assert float(visit.csv("score-metrics")[0]["value"]) == pytest.approx(det.eer)
+
+    visit.click("key and 1 more", "checkbox")
+    expect(visit.card("score-metrics")).to_contain_text("so it is not paired")
+    better = scores + is_target
+    lines = [f"m{m} t{t} {value}\n" for (m, t), value in zip(pairs, better, strict=True)]
+    (tmp_path / "scores2").write_text("".join(lines))
+    files = [tmp_path / name for name in ("scores", "scores2", "key")]
+    visit.control("Score files").set_input_files(files)
+    expect(visit.card("score-metrics")).to_contain_text("scores2")
+    core = compare_scores(files[:2], files[2]).systems["scores2"]
+    row = visit.wait().csv("score-metrics")[5]
+    assert (float(row["difference_low"]), float(row["difference_high"])) == core.paired["eer"]
+    assert visit.data("score-det", "eer")["miss"].tolist() == [det.eer, core.det.eer]
     visit.page.set_viewport_size({"width": 390, "height": 800})
     assert visit.wait().layout_faults() == visit.accessibility_faults() == []
 

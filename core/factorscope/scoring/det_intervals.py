@@ -47,6 +47,15 @@ def paired_intervals(
         return _percentiles(np.where(ours == theirs, 1, ours / theirs))
 
 
+def compared_intervals(
+    systems: list[Trials], *, replicates: int = 500, seed: int = 0
+) -> list[tuple[Intervals, Intervals]]:
+    """Each system's own intervals, and those on it less the first, from one set of draws."""
+    first, *others = _replicates(systems, replicates, seed)
+    differences = [(_percentiles(each), _percentiles(each - first)) for each in others]
+    return [(_percentiles(first), {}), *differences]
+
+
 def _percentiles(metrics: Array) -> Intervals:
     # A replicate that drew no trial of one kind is NaN. Picking, unlike interpolating, allows inf.
     bounds = np.nanquantile(metrics, [0.025, 0.975], axis=1, method="inverted_cdf")

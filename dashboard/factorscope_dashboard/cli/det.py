@@ -2,12 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from factorscope.errors import InputError, require_range
+from factorscope.errors import InputError
 from factorscope_dashboard.cli.options import Encoding, Jobs, Json, Seed, print_table, working
+from factorscope_dashboard.cli.outputs import Force, check_outputs
+
+if TYPE_CHECKING:
+    from factorscope.experiments.speakers.score_comparison import ScoredSystem
 
 app = typer.Typer()
 
@@ -26,12 +30,20 @@ def det(
         Path,
         typer.Argument(
             help="Lines such as 'a b 1.5'; a table of scores and labels; genuine scores; or a "
-            "folder or zip of one system's files."
+            "folder or zip of one system's files, or of several's."
         ),
     ],
     trials: Annotated[
         Path | None, typer.Argument(help="Lines such as 'a b target', or impostor scores.")
     ] = None,
+    against: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="SCORES", help="Another system's, to compare. It may be repeated."),
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the DET plot as .pdf, .svg or .png.")
+    ] = None,
+    force: Force = False,
     utt2spk: Annotated[
         Path | None,
         typer.Option("--utt2spk", help="Kaldi's utt2spk, so that intervals resample speakers."),
@@ -54,49 +66,63 @@ def det(
     jobs: Jobs = -1,
     as_json: Json = False,
 ) -> None:
-    """Give the EER, minimum costs and Cllr of any system's scores."""
-    from factorscope.corpora.scores.score_files import read_scores
-    from factorscope.scoring.det import det_curve
-    from factorscope.scoring.det_intervals import Intervals, Trials, det_intervals
+    """Give the EER, minimum costs and Cllr of any systems' scores, and their differences."""
+    from factorscope.experiments.speakers.score_comparison import compare_scores
 
-    require_range("The seed", seed, 0, 2**32 - 1)
-    bounds: Intervals = {}
+    sources = [scores, *(against or [])]
+    if plot:
+        from factorscope_dashboard.plots.saving import plot_output
+
+        if plot.suffix.lower() not in (".pdf", ".svg", ".png"):
+            raise InputError(f"--plot takes a .pdf, .svg or .png file, not {plot.name}.")
+        check_outputs(plot_output(plot), inputs=[*sources, trials, utt2spk], force=force)
     with working(jobs):
-        read = read_scores(
-            scores,
+        comparison = compare_scores(
+            sources,
             trials,
             utt2spk,
+            intervals=intervals,
+            seed=seed,
             columns=columns.split(",") if columns else None,
             trial_columns=trial_columns.split(",") if trial_columns else None,
             distances=distances,
             encoding=encoding,
         )
-        notes = list(read.notes)
-        curve = det_curve(read.scores[read.is_target], read.scores[~read.is_target])
-        if intervals and read.model_speakers is None:
-            notes.append("Intervals need a model column.")
-        elif intervals and read.model_speakers is not None:
-            labelled = Trials(read.scores, read.is_target, read.model_speakers, read.test_speakers)
-            try:
-                bounds = det_intervals(labelled, seed=seed)
-            except InputError as too_few:
-                notes.append(str(too_few))
-    if bounds:
-        ids = "enrolment ids; they are too narrow if a speaker has several: give --utt2spk"
-        notes.append(f"Intervals resample {'speakers' if read.test_speakers is not None else ids}.")
+    systems = comparison.systems
+    if plot:
+        from factorscope_dashboard.plots import det_plot, save_plot
 
+        save_plot(det_plot(systems), plot, force=force)
     if as_json:
-        results = {name: getattr(curve, name) for name in (*_ROWS, "targets", "nontargets")}
-        typer.echo(json.dumps({**results, "intervals": bounds, "notes": notes}, indent=2))
+        first, *others = map(_summary, systems.values())
+        rows = [{"name": name, **row} for name, row in zip(systems, [first, *others], strict=True)]
+        several = {"systems": rows} if others else {}
+        typer.echo(json.dumps({**first, **several, "notes": comparison.notes}, indent=2))
         return
-    rows = [
-        [
-            title,
-            format(getattr(curve, name), style),
-            " to ".join(format(bound, style) for bound in bounds.get(name, ())),
-        ]
-        for name, (title, style) in _ROWS.items()
-    ]
-    title = f"{curve.targets:,} target and {curve.nontargets:,} non-target trials"
-    print_table(title, ["Metric", "Value", "95% interval" if bounds else ""], rows)
-    typer.echo("\n".join(["", *notes]), err=True)
+    for name, system in systems.items():
+        _print(f"{name}: " * (len(systems) > 1), system, next(iter(systems)))
+    typer.echo("\n".join(["", *comparison.notes]), err=True)
+
+
+def _summary(system: "ScoredSystem") -> dict[str, Any]:
+    row = {name: getattr(system.det, name) for name in (*_ROWS, "targets", "nontargets")}
+    row["intervals"] = system.intervals
+    if system.difference:
+        row |= {"difference": system.difference, "difference_intervals": system.paired}
+    return row
+
+
+def _print(heading: str, system: "ScoredSystem", first: str) -> None:
+    det, rows = system.det, []
+    for name, (title, style) in _ROWS.items():
+        own = " to ".join(format(bound, style) for bound in system.intervals.get(name, ()))
+        rows.append([title, format(getattr(det, name), style), own])
+    title = f"{heading}{det.targets:,} target and {det.nontargets:,} non-target trials"
+    header = ["Metric", "Value", "95% interval" if system.intervals else ""]
+    if system.difference:
+        title += f"; the change is from {first}"
+        header += ["Change", "95%, paired" if system.paired else ""]
+        for row, (name, (_, style)) in zip(rows, _ROWS.items(), strict=True):
+            paired = (format(bound, f"+{style}") for bound in system.paired.get(name, ()))
+            row += [format(system.difference[name], f"+{style}"), " to ".join(paired)]
+    print_table(title, header, rows)

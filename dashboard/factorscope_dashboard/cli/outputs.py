@@ -73,13 +73,6 @@ def named_recordings(source: str, options: "RecordingOptions") -> Iterator[Path]
             yield from (recording.path for recording in found.recordings.values())
 
 
-def claimed_recordings(claims: Path | None, encoding: str | None) -> Iterator[Path]:
-    from factorscope.experiments.speakers.claims import read_claims
-
-    if claims:
-        yield from (claim.path for claim in read_claims(claims, encoding))
-
-
 def _identity(path: Path) -> tuple[int, int] | None:
     """The same under every name of a file: links of both kinds, and any letter case."""
     with suppress(OSError, ValueError):

@@ -22,6 +22,7 @@ from factorscope_dashboard.plots.notes import Cells, Plot, source_of, table
 from factorscope_dashboard.plots.speaker_key import system_name
 
 if TYPE_CHECKING:
+    from factorscope.experiments.speakers.score_comparison import ScoreComparison, ScoredSystem
     from factorscope.experiments.speakers.trials import SpeakerResult
 
 METRICS = {"eer": "EER %", "det08": "det08", "det10": "det10"}
@@ -270,6 +271,36 @@ def comparison_table(
         "A change is clear only if its interval leaves out zero.",
         cells=Cells(header, rows, "paired"),
     )
+
+
+def differences_table(comparison: "ScoreComparison") -> Plot:
+    """The systems of `compare_scores`, each with its paired difference from the first."""
+    systems = comparison.systems
+    rows = []
+    for name, one in systems.items():
+        cells: list[object] = [system_name(name, among=systems)]
+        for metric in METRICS:
+            small = tag("small", _between(metric, one.intervals))
+            cells.append(tag("span", _text(metric, getattr(one.det, metric))) + " " + small)
+        rows.append([*cells, _text("cllr", one.det.cllr)])
+        if one.difference:
+            changes = [_change(metric, one) for metric in (*METRICS, "cllr")]
+            rows.append([tag("span", "change", class_="soft"), *changes])
+    return table(
+        comparison.to_frame(),
+        "Error rates, costs and differences",
+        f"Lower is better. A change is from {next(iter(systems))}. Small figures are 95% "
+        "intervals; a change's resamples the same speakers for both systems, and the change is "
+        "bold if that leaves out zero.",
+        cells=Cells(["System", *METRICS.values(), "Cllr"], rows, "metrics files"),
+        html=_notes(comparison.notes),
+    )
+
+
+def _change(metric: str, system: "ScoredSystem") -> Markup:
+    low, high = system.paired.get(metric, (0, 0))
+    change = tag("span" if low <= 0 <= high else "b", _text(metric, system.difference[metric], "+"))
+    return change + " " + tag("small", _between(metric, system.paired, "+"))
 
 
 def scores_table(det: DetCurve, intervals: Intervals | None, notes: Sequence[str]) -> Plot:

@@ -36,6 +36,8 @@ class ScoredTrials(Displayed):
     model_speakers: Array | None  # (trials,) numbers of speakers, or of enrolment ids, if known
     test_speakers: Array | None  # (trials,) known only from an utt2spk file
     notes: list[str]
+    # If the trials have ids: for models, then tests, the names and each trial's index into them.
+    ids: Sequence[tuple[list[str], Array]] = ()
 
     def to_frame(self) -> "DataFrame":
         return frame({"score": self.scores, "is_target": self.is_target})
@@ -104,11 +106,13 @@ def read_scores(
     elif distances is None:
         _check_direction(scored.name, values, is_target, notes)
     notes = list(dict.fromkeys(notes))
+    ids = [(side.names, side.numbers[0][rows]) for side in (models, tests)]
+    ids = ids if "test" in labelled.values else []
     if speaker_of is None:
         model_speakers = models.numbers[0][rows] if "model" in labelled.values else None
-        return ScoredTrials(values, is_target, model_speakers, None, notes)
+        return ScoredTrials(values, is_target, model_speakers, None, notes, ids)
     speakers = _speakers(speaker_of, models, tests, rows, is_target)
-    return ScoredTrials(values, is_target, *speakers, notes)
+    return ScoredTrials(values, is_target, *speakers, notes, ids)
 
 
 def _read_pair(first: ScoreFile, second: ScoreFile, notes: list[str]) -> list[Columns]:

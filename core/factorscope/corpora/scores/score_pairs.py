@@ -19,25 +19,33 @@ def holds_targets(path: Path) -> bool | None:
     return True if _TARGETS.search(path.name) else None
 
 
+def holds_trials(path: Path) -> bool:
+    return bool(_TRIALS.search(path.name))
+
+
+def sorted_files(every: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Those that may hold scores or trials, and any utt2spk."""
+    speakers = [file for file in every if "utt2spk" in file.name.lower()]
+    files = [f for f in every if f not in speakers and f.stem.lower() not in ("readme", "license")]
+    return files, speakers
+
+
 def folder_files(folder: Path, notes: list[str]) -> tuple[Path, Path | None, Path | None]:
     """The scores, the trials or other scores, and utt2spk."""
     every = bundle_files(folder)
-    speakers = [file for file in every if "utt2spk" in file.name.lower()]
-    files = [f for f in every if f not in speakers and f.stem.lower() not in ("readme", "license")]
+    files, speakers = sorted_files(every)
     if len(files) > 2:
         files = [
             file
             for file in files
-            if "score" in file.name.lower()
-            or _TRIALS.search(file.name)
-            or holds_targets(file) is not None
+            if "score" in file.name.lower() or holds_trials(file) or holds_targets(file) is not None
         ]
     if not 1 <= len(files) <= 2 or len(speakers) > 1:
         raise InputError(
-            "Give one system at a time: its scores and trials, or its genuine and impostor scores, "
+            "Give scores with one file of trials, or one system's genuine and impostor scores, "
             f"and any utt2spk. The folder holds {listed([f.name for f in every]) or 'nothing'}."
         )
-    files.sort(key=lambda file: ("score" not in file.name.lower(), bool(_TRIALS.search(file.name))))
+    files.sort(key=lambda file: ("score" not in file.name.lower(), holds_trials(file)))
     used = files + speakers
     others = listed([file.name for file in every if file not in used])
     notes.append(f"Read {listed([f.name for f in used])}{f', and not {others}' if others else ''}.")

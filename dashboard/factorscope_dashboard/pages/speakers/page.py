@@ -61,6 +61,12 @@ class SpeakersPage(ReadingPage):
     )
 
     scores = menu({"": ""}, "Showing", "The score files that you have uploaded.")
+    against = param.ListSelector(
+        [],
+        objects={"": ""},
+        label="Compare with",
+        doc="Other uploads to draw on the same plot, each with its change from the one on show.",
+    )
     columns = Text(
         max_length=500,
         placeholder="model,test,score",

@@ -1,34 +1,40 @@
-"""The Score files tab: the DET curve of any system's score file."""
+"""The Score files tab: the DET curves of any systems' score files."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from factorscope.errors import InputError
-from factorscope.scoring.det_intervals import Intervals, Trials, det_intervals
 from factorscope_dashboard.pages.corpus_page import AUTO
 from factorscope_dashboard.pages.speakers.base import YES_OR_NO
 from factorscope_dashboard.pages.speakers.tab import SpeakersTab
 from factorscope_dashboard.pages.upload_box import TERMS
+from factorscope_dashboard.plots.det_curves import det_plot
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Notes, Plot
 from factorscope_dashboard.plots.recordings import forms_list, preview_table
-from factorscope_dashboard.plots.speaker_tables import scores_table
+from factorscope_dashboard.plots.speaker_tables import differences_table, scores_table
 from factorscope_dashboard.plots.thresholds import Ladder, ladder_of
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
+from factorscope_dashboard.ui.widgets import Heading
 from factorscope_dashboard.uploads import Upload, paths_hidden
+
+if TYPE_CHECKING:
+    from factorscope.corpora.scores.score_files import ScoredTrials
+    from factorscope.experiments.speakers.score_comparison import ScoreComparison
 
 SCORE_SETTINGS = ("columns", "trial_columns", "distances", "score_encoding")
 _FORMS = [
     ("Kaldi", "a scores file (a b 1.5) and a trials file (a b target), together or in turn"),
     ("One table", "with a score and a label on each row"),
     ("Two lists", "named genuine and impostor"),
+    ("Several systems", "their score files and one trials file, together; or an upload each"),
     ("Also utt2spk", "if you have it, so that the intervals resample speakers"),
 ]
 # The reader's messages name the command's options.
@@ -37,14 +43,20 @@ _CONTROLS = {
     "--trial-columns": "“Trial columns”",
     "--distances": "“Distances: yes”",
     "--no-distances": "“Distances: no”",
+    "give --utt2spk": "add utt2spk",
     "--encoding": "“Encoding”",
 }
 
 
+class Source(NamedTuple):
+    upload: Upload
+    label: str
+    settings: tuple[tuple[str, str], ...]
+
+
 class Scored(NamedTuple):
-    ladder: Ladder
-    intervals: Intervals
-    notes: list[str]
+    ladder: Ladder  # of the first system
+    comparison: "ScoreComparison"
 
 
 class Unread(NamedTuple):
@@ -59,28 +71,39 @@ def _in_page_terms(message: str) -> str:
     return re.sub("|".join(_CONTROLS), lambda option: _CONTROLS[option[0]], message)
 
 
-def _read(upload: Upload, options: dict[str, Any]) -> Scored | Unread:
-    from factorscope.corpora.scores.score_files import read_scores
+def _options(settings: Mapping[str, str]) -> dict[str, Any]:
+    """Of `read_scores`, from any of SCORE_SETTINGS."""
+    columns = {
+        name: settings.get(name, "").replace(",", " ").split() or None
+        for name in ("columns", "trial_columns")
+    }
+    encoding = settings.get("score_encoding", AUTO)
+    distances = YES_OR_NO.get(settings.get("distances", AUTO))
+    return {**columns, "distances": distances, "encoding": None if encoding == AUTO else encoding}
 
-    with upload.cache.lock("scores"):  # a place in the queue for the cores
-        try:
-            with paths_hidden():
-                read = read_scores(upload.path, **options)
-        except InputError as error:
-            return _unread(upload, _in_page_terms(str(error)), options["encoding"])
-        intervals: Intervals = {}
-        note = "Intervals need a model column, and three models or more."
-        if read.model_speakers is not None:
-            trials = Trials(read.scores, read.is_target, read.model_speakers, read.test_speakers)
-            with suppress(InputError):
-                intervals = det_intervals(trials)
-                note = "Intervals resample " + (
-                    "enrolment ids, so are too narrow if a speaker has several: add utt2spk."
-                    if read.test_speakers is None
-                    else "speakers."
-                )
-        notes = [*map(_in_page_terms, read.notes), note]
-        return Scored(ladder_of(read.scores, read.is_target), intervals, notes)
+
+def _read(sources: Sequence[Source]) -> Scored | Unread:
+    from factorscope.corpora.scores.score_systems import read_systems
+    from factorscope.experiments.speakers.score_comparison import compared, labelled_systems
+
+    read: dict[str, ScoredTrials] = {}
+    with sources[0].upload.cache.lock("scores"):  # a place in the queue for the cores
+        for upload, label, settings in sources:
+            options = _options(dict(settings))
+            try:
+                with paths_hidden():
+                    found = read_systems(upload.path, None, None, **options)
+            except InputError as error:
+                reason = _in_page_terms(str(error))
+                if read:
+                    raise InputError(
+                        f"Show {label} alone, to say how it is read. {reason}"
+                    ) from error
+                return _unread(upload, reason, options["encoding"])
+            read |= labelled_systems(label, found, alone=len(sources) == 1)
+        comparison, first = compared(read), next(iter(read.values()))
+        comparison = replace(comparison, notes=list(map(_in_page_terms, comparison.notes)))
+        return Scored(ladder_of(first.scores, first.is_target), comparison)
 
 
 def _unread(upload: Upload, reason: str, encoding: str | None) -> Unread:
@@ -105,7 +128,14 @@ def _is_utt2spk(name: str) -> bool:
 
 
 def _metrics(scored: Scored) -> Plot:
-    return scores_table(scored.ladder.det, scored.intervals, scored.notes)
+    first, *others = scored.comparison.systems.values()
+    if others:
+        return differences_table(scored.comparison)
+    return scores_table(first.det, first.intervals, scored.comparison.notes)
+
+
+def _curves(scored: Scored) -> Plot:
+    return det_plot(scored.comparison.systems)
 
 
 def _question(unread: Unread) -> Notes:
@@ -129,30 +159,34 @@ class ScoresTab(SpeakersTab):
             self._opened, remembered = page.scores, upload.remembered() if upload else {}
             for name in SCORE_SETTINGS:
                 setattr(page, name, remembered.get(name, page.param[name].default))
+        labels = page.boxes["scores"].labels if upload else {}
+        others = {name: label for name, label in labels.items() if name != page.scores}
+        page.adjust("against", scope=page.scores, options=others)
 
     def forget(self) -> None:
         self._opened = None
 
     @property
-    def _key(self) -> tuple[object, ...]:
-        page = self.page
-        return "scores", page.boxes["scores"].upload, *(getattr(page, n) for n in SCORE_SETTINGS)
+    def _sources(self) -> tuple[Source, ...]:
+        """The upload on show, then those that it is compared with, each as it was last read."""
+        page, box = self.page, self.page.boxes["scores"]
+        if not box.upload:
+            return ()
+        settings = {page.scores: {name: getattr(page, name) for name in SCORE_SETTINGS}}
+        settings |= {other: box.uploads[other].remembered() for other in page.against}
+        return tuple(
+            Source(box.uploads[name], box.labels[name], tuple(own.items()))
+            for name, own in settings.items()
+        )
 
     def recall_ladder(self) -> Ladder | None:
-        read = self.page.recall(self._key)
+        read = self.page.recall(("scores", self._sources))
         return read.ladder if isinstance(read, Scored) else None
 
     def request(self) -> None:
-        page = self.page
-        options = {
-            "columns": page.columns.replace(",", " ").split() or None,
-            "trial_columns": page.trial_columns.replace(",", " ").split() or None,
-            "distances": YES_OR_NO[page.distances],
-            "encoding": None if page.score_encoding == AUTO else page.score_encoding,
-        }
         self.read = Answer(None, "done")
-        if upload := page.boxes["scores"].upload:
-            self.read = page.ask(self._key, partial(_read, upload, options))
+        if sources := self._sources:
+            self.read = self.page.ask(("scores", sources), partial(_read, sources))
 
     def lacks(self, upload: Upload, names: Sequence[str]) -> bool:
         """Whether files of these names are the upload's other half, or its utt2spk."""
@@ -171,6 +205,7 @@ class ScoresTab(SpeakersTab):
         box = self.page.boxes["scores"]
         dropper, *deleting = box.controls("Score files")
         menu = ["scores"] if box.uploads else []
+        comparing = [Heading("Compare with"), "against"] * bool(box.upload and len(box.uploads) > 1)
         yield prose(
             "score-upload",
             *([] if box.upload else [forms_list(_FORMS)]),
@@ -178,7 +213,7 @@ class ScoresTab(SpeakersTab):
             reading=f"You get the DET curve, the equal error rate, both costs and Cllr. {TERMS}",
             kind="figure",
             span=HALF if box.upload else FULL,
-            controls=[dropper, *menu, *deleting],
+            controls=[dropper, *menu, *comparing, *deleting],
         )
         if not box.upload:
             return
@@ -186,6 +221,9 @@ class ScoresTab(SpeakersTab):
         plot = _question if isinstance(read.value, Unread) else _metrics
         yield card("score-metrics", "Error rates and costs", read, plot, source=label)
         if not (read.error or isinstance(read.value, Unread)):
+            if read.value and len(names := list(read.value.comparison.systems)) > 1:
+                yield card("score-det", "DET curves", read, _curves, span=FULL)
+                label = names[0]
             ladder = replace(read, value=read.value and read.value.ladder)
             yield from self.threshold_cards(ladder, label)
         yield prose(
