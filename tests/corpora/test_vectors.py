@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from factorscope import InputError
-from factorscope.corpora.vector_sources import load_vectors
+from factorscope import InputError, load_vectors
 from factorscope.experiments.vector_files import LabelledVectors
 
 IDS = ["007", "Zoé/a", "NA"]

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from factorscope import InputError, det_curve, paired_intervals
-from factorscope.experiments.speakers.score_comparison import compare_scores
+from factorscope import InputError, compare_scores, det_curve, paired_intervals
 from factorscope.scoring.det_intervals import Trials, det_intervals
 from factorscope_dashboard.cli import app
 

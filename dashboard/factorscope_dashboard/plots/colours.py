@@ -26,6 +26,7 @@ SYSTEM_COLOURS = {
     "tmfa-star": SKY,
     "tmfa-fixed": GREEN,
     "ivector": PURPLE,
+    "vectors": "#a8734f",  # brown, which no system of either paper has
 }
 
 # Nobody can tell 44 hues apart, so past eight themes the shape changes too.
