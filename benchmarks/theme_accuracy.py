@@ -11,6 +11,7 @@ from factorscope.arrays import Array
 from factorscope.experiments.themes import refined
 from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope.experiments.themes.summary import summarise
+from factorscope.experiments.themes.text_space import LATENT
 
 CORPORA = {
     "earnings21, Kaldi": ("earnings21", None),
@@ -21,7 +22,7 @@ CORPORA = {
 }
 SEEDS = range(5)
 TFIDF = ("tfidf_svm", "char_tfidf_svm")
-LEFT_OUT = {"nothing": (), "latent axes": ("latent", "main latent"), "topics": ("topics",)}
+LEFT_OUT = {"nothing": (), "latent axes": tuple(LATENT), "topics": ("topics",)}
 
 Verdicts = dict[str, Array]  # by system: (seeds, test documents), whether each is right
 

@@ -1,12 +1,11 @@
-"""Latent semantic analysis of n-gram features, from the documents' inner products.
+"""Latent axes of n-gram features, from the inner products of L landmark documents.
 
-A document's coordinates come from its similarities to the L landmark documents. A landmark's
+A document's coordinates on R axes are linear in its similarities to the landmarks. A landmark's
 similarity to itself is left out, so that it gets coordinates of the same kind as a new document.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -14,41 +13,53 @@ from scipy.linalg import eigh
 from factorscope.arrays import Array
 from factorscope.runtime.archive import storable
 
-DIMENSIONS = 100
+NEIGHBOURS = 6
+LANDMARKS_PER_AXIS = 4  # at least: further axes describe single documents
+
+
+def _largest(matrix: Array, count: int) -> tuple[Array, Array]:
+    values, vectors = eigh(matrix, subset_by_index=(len(matrix) - count, len(matrix) - 1))
+    return values, vectors
+
+
+def principal_axes(centred: Array, count: int) -> Array:
+    """(L, R): latent semantic analysis of a centred kernel."""
+    values, vectors = _largest(centred, count)
+    return np.asarray(vectors * (values > 1e-4) / np.sqrt(values.clip(1e-4)))
+
+
+def neighbour_axes(centred: Array, count: int) -> Array:
+    """(L, R): the directions that vary least between nearest neighbours (a diffusion map)."""
+    others = centred.copy()
+    np.fill_diagonal(others, -np.inf)
+    links = np.zeros_like(centred)
+    np.put_along_axis(links, np.argsort(-others, axis=1, kind="stable")[:, :NEIGHBOURS], 1, axis=1)
+    links += links.T
+    roots = np.sqrt(links.sum(axis=1))
+    # The leading eigenvector is known, and tells only how many links each landmark has.
+    walk = links / np.outer(roots, roots) - np.outer(roots, roots) / (roots @ roots)
+    values, vectors = _largest(walk, count)
+    return np.asarray(vectors * values.clip(0) ** 2)
 
 
 @storable("latent-axes")
 @dataclass(frozen=True)
 class LatentAxes:
-    axes: Array  # (L, R) eigenvectors of the landmarks' centred kernel
-    eigenvalues: Array  # (R,)
-    centre: Array  # (R,) the landmarks' mean coordinates, before centring
+    """A new document's coordinates are `similarities @ axes - centre`."""
+
+    axes: Array  # (L, R)
+    centre: Array  # (R,)
     own: Array  # (L,) each landmark's centred similarity to itself
+    coordinates: Array  # (L, R) of the landmarks, with a mean squared length of one
 
     @staticmethod
-    def fit(kernel: Array) -> "LatentAxes":
-        means, count = kernel.mean(axis=0), len(kernel)
+    def fit(kernel: Array, find_axes: Callable[[Array, int], Array], count: int) -> "LatentAxes":
+        means = kernel.mean(axis=0)
         centred = kernel - means - means[:, None] + means.mean()
-        top = (max(count - DIMENSIONS, 0), count - 1)
-        eigenvalues, axes = eigh(centred, subset_by_index=top)
-        axes *= eigenvalues > 1e-4  # beyond the rank
-        return LatentAxes(axes, eigenvalues.clip(1e-4), means @ axes, centred.diagonal().copy())
-
-    @property
-    def coordinates(self) -> Array:
-        """(L, R) of the landmarks."""
-        return np.asarray(self.axes * (self.eigenvalues - self.own[:, None]))
-
-    def scales(self, power: float) -> Array:
-        """(R,): a power of the eigenvalues, sized to give the landmarks about unit length."""
-        scales = self.eigenvalues**power
-        lengths = np.sum((self.coordinates * scales) ** 2, axis=1)
-        return np.asarray(scales / np.sqrt(lengths.mean() or 1), np.float32)
-
-    def term_weights(self, landmarks: Sequence[Any], coefficients: Array) -> list[Array]:
-        """(terms, C) for each kind: what scores a new document as (R, C) `coefficients` do.
-
-        The kernel is the mean over kinds, whose (L, terms) features are `landmarks`.
-        """
-        duals = (self.axes @ coefficients / len(landmarks)).astype(np.float32)
-        return [features.T @ duals for features in landmarks]
+        axes = find_axes(centred, min(count, len(kernel) // LANDMARKS_PER_AXIS) or 1)
+        axes -= axes.mean(axis=0)
+        own = centred.diagonal().copy()
+        coordinates = centred @ axes - own[:, None] * axes
+        length = np.sqrt(np.sum(coordinates**2, axis=1).mean())
+        scale = 1 / length if length > 1e-4 else 0
+        return LatentAxes(axes * scale, means @ axes * scale, own, coordinates * scale)

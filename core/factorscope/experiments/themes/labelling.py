@@ -12,7 +12,7 @@ from factorscope.display import Displayed, frame
 from factorscope.errors import InputError, require_range
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.experiment import ThemeExperiment
-from factorscope.experiments.themes.refined import LATENT_POWERS, Recipe, dual_sample
+from factorscope.experiments.themes.refined import Recipe, dual_sample
 from factorscope.experiments.themes.text_space import MAX_TEXTS
 from factorscope.experiments.themes.wordless import with_priors
 from factorscope.runtime.workers import parallel
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_SUGGESTIONS = 5000
+AXES = {"latent": 1.0, "neighbours": 1.0, "opening neighbours": 0.5}  # where calls are compared
 
 
 class Suggestion(NamedTuple):
@@ -117,8 +118,9 @@ def suggest(experiment: ThemeExperiment, count: int = 50) -> Suggestions:
             scores = recipe.candidate(recipe.best_fit(labelled, labels), rows).scores
             second, first = np.sort(softmax(scores, axis=1))[:, -2:].T
             doubts = 1 - (first - second)
-        scales = recipe.space.latent.scales(LATENT_POWERS["latent"])
-        points = unit_length(recipe.space.coordinates(np.r_[rows, labelled]) * scales)
+        both = np.r_[rows, labelled]
+        parts = [recipe.space.coordinates(name, both) * root for name, root in AXES.items()]
+        points = unit_length(np.hstack(parts))
         chosen = representatives(points[: len(rows)], doubts, points[len(rows) :], count, seed)
     places = rows[chosen].tolist()
     return Suggestions(Suggestion(row, corpus.ids[row], corpus.texts[row]) for row in places)

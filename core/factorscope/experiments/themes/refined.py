@@ -1,7 +1,7 @@
 """Our own system, for any number of labels: ridge regression on a weighted sum of kernels.
 
-The kernels are those of five kinds of n-gram, two scalings of the latent semantic axes, and the
-topic spaces. Leave-one-out scores choose their weights and calibrate, so no dev set is needed.
+The kernels are those of six kinds of n-gram, three sets of latent axes, and the topic spaces.
+Leave-one-out scores choose their weights and calibrate, so no dev set is needed.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from scipy import sparse
 from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.heads import AllSpacesHead, NgramHead, RefinedHead, rooted
-from factorscope.experiments.themes.text_space import MAX_TEXTS, NGRAMS, TextSpace
+from factorscope.experiments.themes.text_space import LATENT, MAX_TEXTS, NGRAMS, TextSpace
 from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.runtime.cache import stage_key
 from factorscope.runtime.progress import report
@@ -24,21 +24,22 @@ from factorscope.scoring.kernel_weights import RidgeSettings, fit_settings
 from factorscope.scoring.linear import LinearScorer, class_means_and_within
 from factorscope.scoring.novelty import Doubt
 from factorscope.scoring.ridge import DualRidge, fit_primal, gram, stacked
-from factorscope.topics.ngrams import BLOCK, ngram_features
+from factorscope.topics.ngrams import BLOCK
 
 # Each kernel's weight before any label is seen.
 EXPECTED_WEIGHTS = {
-    "words": 0.15,
+    "words": 0.1,
+    "rare words": 0.05,
     "short pieces": 0.2,
     "long pieces": 0.15,
     "word pairs": 0.1,
     "opening": 0.05,
     "latent": 0.15,
-    "main latent": 0.15,
+    "neighbours": 0.2,
+    "opening neighbours": 0.07,
     "topics": 0.1,
 }
-LATENT_POWERS = {"latent": -0.5, "main latent": 0.0}  # of the eigenvalues, to scale the axes by
-LEXICAL = (*NGRAMS, *LATENT_POWERS)
+LEXICAL = (*NGRAMS, *LATENT)
 MAX_TUNING = 1200  # labelled documents that choose the settings
 MAX_DUAL = 4000  # labelled documents; the dual form takes N² memory and N³ time
 FOLDS = 4  # of the primal form, which has no leave-one-out
@@ -62,6 +63,7 @@ class Recipe:
     ) -> None:
         self.sweep, self.spaces = sweep, spaces or TOPIC_SPACES
         self.labelled = sweep.train if labelled is None else labelled
+        self._kept: dict[str, Any] = {}
         self._kernels: dict[str, Array] = {}
 
     @cached_property
@@ -75,22 +77,29 @@ class Recipe:
         total = sum(np.sqrt(mixtures[rows[block]]).sum(axis=0) for block in spans(len(rows), BLOCK))
         return mixtures, np.asarray(total / len(rows), np.float32)
 
-    def _features(self, names: Sequence[str], rows: Array) -> list[Any]:
+    def _make_features(self, names: Sequence[str], rows: Array) -> dict[str, Any]:
         """A (rows, features) matrix for each kernel."""
-        found: dict[str, Any] = {}
-        if NGRAMS.keys() & names:
-            kinds = ngram_features(self.space.ngrams, self.space.documents(rows))
-            found |= dict(zip(NGRAMS, kinds, strict=True))
-        if LATENT_POWERS.keys() & names:
-            coordinates, latent = self.space.coordinates(rows), self.space.latent
-            found |= {name: coordinates * latent.scales(p) for name, p in LATENT_POWERS.items()}
+        found = {name: self.space.coordinates(name, rows) for name in names if name in LATENT}
+        if kinds := [name for name in names if name in NGRAMS]:
+            found |= self.space.features(kinds, rows)
         if "topics" in names:
             mixtures, centre = self._topics
             found["topics"] = rooted(mixtures[rows], centre)
-        return [found[name] for name in names]
+        return found
+
+    def _features(self, names: Sequence[str], rows: Array) -> list[Any]:
+        """The same for labelled rows. Those of all are kept, unless they are too many."""
+        if len(self.labelled) > MAX_DUAL:
+            found = self._make_features(names, rows)
+            return [found[name] for name in names]
+        missing = [name for name in names if name not in self._kept]
+        self._kept |= self._make_features(missing, self.labelled)
+        if len(rows) == len(self.labelled):
+            return [self._kept[name] for name in names]
+        return [self._kept[name][np.searchsorted(self.labelled, rows)] for name in names]
 
     def _kernel_stack(self, names: Sequence[str], rows: Array) -> Array:
-        """(names, rows, rows). Those of all labelled rows are kept, unless they are too many."""
+        """(names, rows, rows). These too are kept."""
         if len(self.labelled) > MAX_DUAL:
             return np.stack(list(thread_map(gram, self._features(names, rows))))
         missing = [name for name in names if name not in self._kernels]
@@ -159,20 +168,12 @@ class Recipe:
             return self.fit(train, labels, LEXICAL, (*LEXICAL, "topics"))
         return self.fit(train, labels, LEXICAL)
 
-    def _latent_weights(self, fit: RecipeFit) -> Array:
-        """(R, themes), on the coordinates as they are."""
-        latent = self.space.latent
-        total = np.zeros((len(latent.centre), len(fit.offsets)), np.float32)
-        for name, power in LATENT_POWERS.items():
-            total += fit.weights.get(name, 0) * latent.scales(power)[:, None]
-        return total
-
     def head(self, fit: RecipeFit) -> RefinedHead:
         """The latent axes are linear in the n-grams, so they cost a prediction nothing."""
-        coefficients, weights = self._latent_weights(fit), [fit.weights[name] for name in NGRAMS]
-        for kind, folded in enumerate(self.space.term_weights(coefficients)):
-            weights[kind] = weights[kind] + folded
-        offsets = fit.offsets - self.space.latent.centre @ coefficients
+        latent = {name: fit.weights[name] for name in LATENT if name in fit.weights}
+        folded = self.space.term_weights(latent)
+        weights = [fit.weights[kind] + folded.get(kind, 0) for kind in NGRAMS]
+        offsets = fit.offsets - sum(self.space.latent[n].centre @ w for n, w in latent.items())
         topics = self.topic_head(fit, 0 * offsets) if "topics" in fit.weights else None
         return RefinedHead(NgramHead(self.space.ngrams, weights, offsets), topics, fit.doubt)
 
@@ -180,14 +181,17 @@ class Recipe:
         return AllSpacesHead(self._topics[1], LinearScorer(fit.weights["topics"], offsets))
 
     def topic_scores(self, head: AllSpacesHead, rows: Array) -> Array:
-        blocks = (self._features(["topics"], rows[block])[0] for block in spans(len(rows), BLOCK))
+        mixtures, centre = self._topics
+        blocks = (rooted(mixtures[rows[block]], centre) for block in spans(len(rows), BLOCK))
         return np.concatenate([head.scorer.scores(block) for block in blocks])
 
     def candidate(self, fit: RecipeFit, rows: Array) -> Candidate:
         """The fit as a head, with the logits that these rows would get as new documents."""
         head = self.head(fit)
         scores = head.lexical.score_tokens(self.space.documents(rows))
-        scores -= self.space.self_likeness(rows) @ self._latent_weights(fit)
+        for name in LATENT:
+            if name in fit.weights:
+                scores -= self.space.self_likeness(name, rows, fit.weights[name])
         if head.topics:
             scores += self.topic_scores(head.topics, rows)
         return Candidate(head, scores, {"spaces": head.spaces or 0})
