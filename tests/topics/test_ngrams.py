@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from factorscope.topics.ngram_scores import NgramScores
 from factorscope.topics.ngrams import NgramKind, fit_ngrams, ngram_features
 
 TEXTS = [
@@ -41,3 +42,15 @@ def test_an_opening_fades_and_ends():
     [found] = ngram_features(fit_ngrams([NgramKind(False, (1,), 0.0, 2.0)], [words]), [words])
     expected = np.log1p(np.exp(-np.arange(10) / 2))
     assert_allclose(found.data, expected / np.linalg.norm(expected), rtol=1e-5)
+
+
+def test_scores_are_linear_in_the_features_and_shared_out_among_the_words():
+    kinds = [NgramKind(False, (1, 2), 1.0), NgramKind(True, (3, 4), 1.0, 1.0)]
+    ngrams, random = fit_ngrams(kinds, DOCUMENTS[:4]), np.random.default_rng(0)
+    weights = [random.normal(size=(len(one.weights), 19)).astype("f") for one in ngrams]
+    found = NgramScores(DOCUMENTS, ngrams, weights, np.zeros(19))
+    expected = sum(x @ w for x, w in zip(ngram_features(ngrams, DOCUMENTS), weights, strict=True))
+    assert_allclose(found.scores, expected, atol=1e-5)
+    rows = np.arange(len(DOCUMENTS))
+    owners = np.repeat(rows, [*map(len, DOCUMENTS)])
+    assert_allclose(np.bincount(owners, found.word_scores(rows)), expected[rows, rows], atol=1e-5)

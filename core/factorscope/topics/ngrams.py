@@ -16,6 +16,7 @@ from scipy import sparse
 from factorscope.arrays import Array, spans
 from factorscope.runtime.archive import storable
 from factorscope.runtime.kernels import kernel
+from factorscope.runtime.simd import prefetch
 from factorscope.runtime.workers import thread_map
 from factorscope.topics.tfidf import Words
 
@@ -25,6 +26,7 @@ _MULTIPLIER = 0x9E3779B97F4A7C15
 MAX_TERMS = 2**16  # of one kind: the most widespread
 OPENING_SPANS = 5  # an opening ends where a word counts e⁻⁵
 BLOCK = 128  # documents
+AHEAD = 12  # entries, by which memory is fetched early
 
 
 @storable("ngram-kind")
@@ -114,6 +116,7 @@ class Counts(NamedTuple):
     entries: Array  # (lengths, N) the entry of the n-gram that begins at each symbol, or −1
     fades: Array  # (N,) what it counts there
     words: Array  # (N,) as in Symbols
+    lengths: Array
 
 
 def count_ngrams(kind: NgramKind, spelling: Spelling) -> Counts:
@@ -124,8 +127,30 @@ def count_ngrams(kind: NgramKind, spelling: Spelling) -> Counts:
         past = np.searchsorted(words, spelling.word_starts[:-1] + OPENING_SPANS * kind.opening)
         ends = np.minimum(ends, past)
     entries = np.full((len(kind.lengths), len(codes)), -1, np.int32)
-    parts = _count(codes, starts, ends, fades, np.array(kind.lengths), entries)
-    return Counts(*parts, entries, fades, words)
+    lengths = np.array(kind.lengths)
+    parts = _count(codes, starts, ends, fades, lengths, entries)
+    return Counts(*parts, entries, fades, words, lengths)
+
+
+@kernel()
+def _weigh(counted: Counts, numbers: Array, weights: Array, faded: bool) -> tuple[Array, Array]:
+    buckets, starts = counted.buckets, counted.starts
+    values, terms = np.empty(len(buckets), np.float32), np.empty(len(buckets), np.int32)
+    for entry in range(len(buckets)):
+        prefetch(numbers, buckets[min(entry + 2 * AHEAD, len(buckets) - 1)])
+        terms[entry] = numbers[buckets[entry]]
+    for row in range(len(starts) - 1):
+        squares = 1e-30
+        for entry in range(starts[row], starts[row + 1]):
+            count, value = counted.counts[entry], weights[terms[entry]]
+            if faded:
+                value *= np.log1p(count)
+            elif count > 1:
+                value *= np.float32(1) + np.log(count)
+            squares += value * value
+            values[entry] = value * (terms[entry] < len(weights) - 1)
+        values[starts[row] : starts[row + 1]] *= np.float32(1 / np.sqrt(squares))
+    return values, terms
 
 
 @storable("ngrams")
@@ -143,30 +168,17 @@ class Ngrams:
         terms[self.buckets] = np.arange(len(self.buckets))
         return terms
 
-    def features(self, counted: Counts) -> Any:
-        """(D, terms) CSR, a value per entry, of length one before the unknown ones are zeroed.
+    def weigh(self, counted: Counts) -> tuple[Array, Array]:
+        """Each entry's TF-IDF and term. A document has length one before unknown terms are zeroed.
 
         So the stranger a text is, the nearer to zero all its scores are.
         """
-        terms, sizes = self._terms[counted.buckets], np.diff(counted.starts)
-        values = np.log1p(counted.counts) if self.kind.opening else 1 + np.log(counted.counts)
-        values *= self.weights[terms].astype(np.float32, copy=False)
-        said = sizes > 0
-        lengths = np.sqrt(np.add.reduceat(values**2, counted.starts[:-1][said]))
-        values /= np.repeat(lengths, sizes[said])
-        values *= terms < len(self.buckets)
-        parts = values, terms, counted.starts.astype(np.int32)
-        return sparse.csr_array(parts, shape=(len(sizes), len(self.weights)))
+        return _weigh(counted, self._terms, self.weights, bool(self.kind.opening))
 
-    def word_shares(self, counted: Counts, by_entry: Array, words: int) -> Array:
-        """(W,): a quantity per entry, shared among the words at the middles of its n-grams."""
-        each = np.append(by_entry / counted.counts, np.float32(0))
-        by_symbol = np.zeros(len(counted.fades), np.float32)
-        for length, entries in zip(self.kind.lengths, counted.entries, strict=True):
-            halves = each[entries] * counted.fades / 2
-            for middle in ((length - 1) // 2, length // 2):
-                by_symbol[middle:] += halves[: max(len(halves) - middle, 0)]
-        return np.bincount(counted.words, by_symbol, words)
+    def features(self, counted: Counts) -> Any:
+        """The same as a (D, terms) CSR matrix."""
+        parts = *self.weigh(counted), counted.starts.astype(np.int32)
+        return sparse.csr_array(parts, shape=(len(counted.starts) - 1, len(self.weights)))
 
 
 def fit_ngrams(kinds: Sequence[NgramKind], documents: Words) -> list[Ngrams]:

@@ -19,7 +19,8 @@ from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.linear import LinearScorer
 from factorscope.scoring.novelty import Doubt
-from factorscope.topics.ngrams import BLOCK, Ngrams, Spelling, count_ngrams
+from factorscope.topics.ngram_scores import NgramScores
+from factorscope.topics.ngrams import BLOCK, Ngrams
 from factorscope.topics.tfidf import PhrasePieces, WordPieces, Words, weighted
 from factorscope.topics.views import Views, project
 
@@ -129,30 +130,8 @@ class NgramHead(Head):
         blocks = thread_map(lambda rows: self.read(tokens[rows]).scores, spans(len(tokens), BLOCK))
         return np.concatenate(list(blocks))
 
-    def read(self, tokens: Words) -> "NgramReading":
-        return NgramReading(self, tokens)
-
-
-class NgramReading:
-    """A block of documents as an NgramHead sees them: their scores, and each word's part in one."""
-
-    def __init__(self, head: NgramHead, tokens: Words) -> None:
-        self.spelling = spelling = Spelling(tokens)
-        self._words, self._kinds = int(spelling.word_starts[-1]), []
-        self.scores: Array = np.tile(head.offsets.astype(float), (len(tokens), 1))
-        for ngrams, weights in zip(head.ngrams, head.weights, strict=True):
-            counted = count_ngrams(ngrams.kind, spelling)
-            features = ngrams.features(counted)
-            self.scores += features @ weights
-            self._kinds.append((ngrams, weights, counted, features))
-
-    def word_scores(self, themes: Array) -> Array:
-        """(words of all documents,): what each adds to its document's score for one of `themes`."""
-        total = np.zeros(self._words)
-        for ngrams, weights, counted, features in self._kinds:
-            chosen = weights[features.indices, np.repeat(themes, np.diff(features.indptr))]
-            total += ngrams.word_shares(counted, features.data * chosen, self._words)
-        return total
+    def read(self, tokens: Words) -> NgramScores:
+        return NgramScores(tokens, self.ngrams, self.weights, self.offsets)
 
 
 def rooted(mixtures: Array, centre: Array) -> Array:
