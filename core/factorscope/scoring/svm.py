@@ -13,12 +13,13 @@ from scipy import sparse
 from factorscope.arrays import Array, spans
 from factorscope.runtime.kernels import kernel
 from factorscope.runtime.progress import checkpoint
-from factorscope.runtime.simd import LANES, aligned_zeros, load, splat, store, where
+from factorscope.runtime.simd import LANES, aligned_zeros, load, prefetch, splat, store, where
 from factorscope.scoring.linear import LinearScorer
 
 TOLERANCE = 3e-3  # on the dual's projected gradient, in units of the margin
 LOOSEST_TOLERANCE = 0.1  # LIBLINEAR's default
 MAX_EPOCHS = 200
+RECHECK = 8  # epochs
 
 
 @kernel(error_model="numpy")
@@ -32,10 +33,15 @@ def _epoch(
     weights: Array,
     steps: Array,
 ) -> None:
-    """Update each row's duals (N, lanes) in turn. `steps` gets the size of each change."""
+    """Update each row's duals (N, lanes) in turn. `steps` gets each change's size, in order."""
     starts, columns, values = rows
     one, least, intercept = splat(float32(1)), splat(floor), len(weights) - LANES
-    for row in order:
+    for place, row in enumerate(order):
+        soon = order[min(place + 4, len(order) - 1)]
+        prefetch(columns, starts[soon])
+        prefetch(values, starts[soon])
+        prefetch(signs, soon * LANES)
+        prefetch(duals, soon * LANES)
         score, curvature = load(weights, intercept), ridge + float32(1)
         for at in range(starts[row], starts[row + 1]):
             score = score + load(weights, columns[at] * LANES) * splat(values[at])
@@ -44,7 +50,7 @@ def _epoch(
         new = old - (sign * score - one + splat(ridge) * old) / splat(curvature)
         new = where(new <= least, least, new)
         store(duals, row * LANES, new)
-        store(steps, row * LANES, (new - old) * splat(curvature))
+        store(steps, place * LANES, (new - old) * splat(curvature))
         store(weights, intercept, load(weights, intercept) + (new - old) * sign)
         for at in range(starts[row], starts[row + 1]):
             to = columns[at] * LANES
@@ -68,19 +74,23 @@ def fit_svm(
     rows = (matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32), matrix.data)
     # The largest of many rows' steps lags far behind the weights, which have long settled.
     tolerance = np.clip(TOLERANCE * len(labels) / 1000, TOLERANCE, LOOSEST_TOLERANCE)
-    fitted = []
+    learnt, fitted = np.arange(len(labels)) if among is None else among, []
     for group in spans(labels.max() + 1, LANES):
         lanes = np.resize(np.arange(group.start, group.stop), LANES)
         signs = np.where(labels[:, None] == lanes, float32(1), float32(-1))
         duals, steps = np.zeros_like(signs), np.zeros_like(signs)
         weights = aligned_zeros((matrix.shape[1] + 1) * LANES, float32)  # the intercepts come last
-        random = np.random.default_rng(0)
-        for _ in range(MAX_EPOCHS):
+        random, active = np.random.default_rng(0), learnt
+        for epoch in range(MAX_EPOCHS):
             checkpoint()
-            order = random.permutation(len(labels) if among is None else among)
+            order = random.permutation(active)
             _epoch(rows, order, signs, float32(0.5 / cost), floor, duals, weights, steps)
-            if np.abs(steps).max() < tolerance:
+            settled = np.abs(steps[: len(order)]).max(initial=0) < tolerance
+            if settled and len(active) == len(learnt):
                 break
+            # Rows beyond every margin are only looked at again now and then.
+            is_due = settled or epoch % RECHECK == RECHECK - 1
+            active = learnt if is_due else active[duals[active].any(axis=1)]
         fitted.append(weights.reshape(-1, LANES)[:, : group.stop - group.start])
     weights = np.hstack(fitted)
     return LinearScorer(weights[:-1], weights[-1])
