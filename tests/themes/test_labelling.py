@@ -67,6 +67,16 @@ def test_a_filled_sheet_goes_back_beside_the_sources_labels(calls, tmp_path):
     assert not set(again.id) & set(asked.id)
 
 
+def test_a_sheet_is_read_back_after_a_spreadsheet_made_numbers_of_its_ids(calls, tmp_path):
+    source, sheet = tmp_path / "calls.csv", tmp_path / "sheet.csv"
+    calls[["text"]].assign(id=[f"{row:03}" for row in calls.index]).to_csv(source, index=False)
+    asked = command("suggest", source, "--count", 20)
+    rows = asked.id.astype(int)
+    asked.assign(id=rows, label=calls.theme[rows].tolist()).to_csv(sheet, index=False)
+    expected = calls.theme.where(calls.index.isin(rows), "").tolist()
+    assert fs.load_transcripts(source, labels_file=sheet).theme_names() == expected
+
+
 def test_an_audit_finds_flipped_labels_and_its_sheet_corrects_them(calls, tmp_path):
     source, sheet, wrong = tmp_path / "calls.csv", tmp_path / "sheet.csv", calls.index[::24]
     themes = sorted(set(calls.theme))

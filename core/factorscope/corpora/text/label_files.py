@@ -1,5 +1,6 @@
 """Themes that a second file gives by id."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -162,13 +163,18 @@ class _Matcher:
         )
 
 
+def _plain(name: str) -> str:
+    """Without a suffix, or the leading zeros that a spreadsheet drops from a number."""
+    return re.sub(r"(^|/)0+(?=\d+$)", r"\1", call_name(name))
+
+
 def _stem(name: str) -> str:
-    return call_name(name).rpartition("/")[2]
+    return _plain(name).rpartition("/")[2]
 
 
 def _fits(key: str, name: str) -> bool:
     """Whether one path ends with the other, suffixes aside."""
-    ours, theirs = f"/{call_name(name)}", f"/{call_name(key)}"
+    ours, theirs = f"/{_plain(name)}", f"/{_plain(key)}"
     return ours.endswith(theirs) or theirs.endswith(ours)
 
 
