@@ -58,16 +58,17 @@ def delimited_rows(
 
 def _are_whole_rows(cells: list[str], separator: str) -> bool:
     """Whether each line of a record is a row of its own, which two stray marks have tied up."""
-    record, least = separator.join(cells), 2
-    if '"' in record:  # a writer that doubles its marks leaves none astray
+    record = separator.join(cells)
+    if '"' in record or len(cells) == 1:  # a writer that doubles its marks leaves none astray
         return False
-    for line in (record.partition("\n")[0], record.rpartition("\n")[2]):
-        if line and line.count(separator) < len(cells) - 1:
-            return False  # as nearly every transcript does, before all its lines are counted
-    if separator != "\t":  # prose holds these too: before a space, or now and then, as in 2,50
-        record, least = record.replace(f"{separator} ", " "), 3
-    counts = [line.count(separator) for line in record.split("\n") if line]
-    return len(counts) >= least and len(cells) > 1 and set(counts) == {len(cells) - 1}
+    # Prose holds all separators but the tab: before a space, or now and then, as in 2,50.
+    in_prose = separator != "\t"
+    lines = [*filter(None, record.split("\n"))]
+    for line in lines:
+        punctuation = line.count(f"{separator} ") if in_prose else 0
+        if line.count(separator) - punctuation != len(cells) - 1:
+            return False
+    return len(lines) >= (3 if in_prose else 2)
 
 
 def workbook_sheets(path: Path) -> dict[str, Iterator[Row] | None]:
