@@ -62,7 +62,7 @@ def _with_interval(value: float, resampled: Array) -> str:
     )
 
 
-def _gain(first: Array, second: Array) -> str:
+def gain(first: Array, second: Array) -> str:
     return _with_interval(np.mean(first - second), _resampled(first - second))
 
 
@@ -93,7 +93,7 @@ def run() -> Iterator[Table]:
         [
             [
                 "`cvector` − `single_space`, points",
-                *(_gain(v["cvector"], v["single_space"]) for v in corpora),
+                *(gain(v["cvector"], v["single_space"]) for v in corpora),
             ],
             ["`refined`: % fewer errors than the better TF-IDF", *map(_fewer_errors, corpora)],
         ],
@@ -103,7 +103,7 @@ def run() -> Iterator[Table]:
         "Points of test accuracy that `refined` with every kernel loses when one is left out",
         ["Left out", *CORPORA],
         [
-            [part.removeprefix("without "), *(_gain(v[parts[0]], v[part]) for v in corpora)]
+            [part.removeprefix("without "), *(gain(v[parts[0]], v[part]) for v in corpora)]
             for part in parts[1:]
         ],
     )

@@ -44,13 +44,35 @@ def load_utterances(
     options: RecordingOptions = _USUAL,
     cache: StageCache | None = None,
 ) -> Utterances:
-    """The features of `voices`, `spoken-arabic-digit`, or the recordings at a path.
+    """The features of a named corpus of speech, or of your own recordings.
 
-    A DataFrame is read as a manifest, whose paths start from the current folder.
+    Parameters
+    ----------
+    source : str, path or DataFrame
+        "voices" (synthetic) or "spoken-arabic-digit"; or a folder, zip or manifest. A DataFrame is
+        a manifest, whose paths start from the current folder.
+    channel : float, optional
+        How much a simulated channel varies between takes. None is the corpus's default.
+    gaussianise : bool, optional
+        Short-term Gaussianisation. None applies it only if the takes are long enough.
+    group : {"all", "male", "female"}
+        Whose takes to load.
+    options : RecordingOptions
+        A manifest's columns and encoding, and the audio channel.
+    cache : StageCache, optional
+        None is the shared cache.
 
-    channel      how much the simulated channel varies between takes; None: the corpus's default
-    gaussianise  short-term Gaussianisation; None: only if the takes are long enough
-    group        "male" or "female" gives that gender alone
+    Returns
+    -------
+    Utterances
+        With `ids`, all takes' `frames` as (frames, features), the import report as `notes`, and
+        `to_frame()`.
+
+    Examples
+    --------
+    >>> from factorscope import load_utterances
+    >>> load_utterances("voices", group="female").synthetic
+    True
     """
     cache = cache or StageCache()
     name, amount = speech_corpus_name(source), _channel_amount(source, channel)
@@ -79,9 +101,26 @@ def utterance_wav(
     channel: float | None = None,
     options: RecordingOptions = _USUAL,
 ) -> bytes | None:
-    """One take as a WAV file, or None if the corpus has no audio.
+    """One take of a corpus, to listen to.
 
-    The channel is heard on `voices` alone: elsewhere it is added to the features.
+    Parameters
+    ----------
+    source, channel, options
+        As in `load_utterances`. The channel is heard on "voices" alone: elsewhere it is added to
+        the features.
+    utterance_id : str
+        One of the corpus's `ids`.
+
+    Returns
+    -------
+    bytes or None
+        A WAV file, or None if the corpus has no audio.
+
+    Examples
+    --------
+    >>> from factorscope import load_utterances, utterance_wav
+    >>> utterance_wav("voices", load_utterances("voices", group="female").ids[0])[:4]
+    b'RIFF'
     """
     name = speech_corpus_name(source)
     if name and not SPEECH_CORPORA[name].has_audio:

@@ -112,6 +112,7 @@ class CVectorClassifier(
             gaussians=self.n_gaussians, size=self.size
         )  # refused now, not after the sweep
         self._vectors.fit(views.fit_transform(texts, labels), labels)
+        assert self._vectors.head_
         self.n_gaussians_, self.size_ = self._vectors.n_gaussians_, self._vectors.size_
         self._n_features_out = self.size_
         self.model_ = ThemeModel(
@@ -138,7 +139,7 @@ class CVectorClassifier(
         texts = checked_texts(X)
         with parallel(self.n_jobs):
             views = (self._views.transform(texts[batch]) for batch in spans(len(texts), BATCH))
-            return np.concatenate(list(map(self._vectors.head_.vectors, views)))
+            return np.concatenate(list(map(self._vectors.transform, views)))
 
     def predict_log_proba(self, X: Any) -> Array:
         check_is_fitted(self)

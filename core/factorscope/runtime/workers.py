@@ -61,10 +61,23 @@ serial_blas = _SerialBlas()
 
 @contextmanager
 def parallel(n_jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """Run the block on `n_jobs` threads (-1: all cores), or on the Dask scheduler at an address.
+    """A `with` block that chooses where work runs. The choice changes no result.
 
-    None keeps the choice of an enclosing block, which is all cores at the top. Work that takes
-    over a second shows its progress in a terminal or notebook.
+    Work that takes over a second shows its progress in a terminal or notebook.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads; -1 is all cores. None keeps an enclosing block's choice, or else takes all cores.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+
+    Examples
+    --------
+    >>> from factorscope import det_curve, parallel
+    >>> with parallel(n_jobs=1):
+    ...     det_curve([2, 3], [0, 1]).eer
+    0.0
     """
     with ExitStack() as stack:
         stack.enter_context(serial_blas)

@@ -127,7 +127,25 @@ def probit(rates: ArrayLike, trials: int) -> Array:
 
 
 def det_curve(targets: ArrayLike, nontargets: ArrayLike) -> DetCurve:
-    """The curve and metrics of the scores of target and non-target trials."""
+    """The detection error trade-off of any system's scores, with its measures.
+
+    Parameters
+    ----------
+    targets, nontargets : arrays of shape (trials,)
+        The scores of each kind of trial. Higher means likelier a target.
+
+    Returns
+    -------
+    DetCurve
+        With `eer`, `det08`, `det10`, `cllr` and `min_cllr`; `min_cost(p_target)`; and the curve as
+        `thresholds`, `miss` and `false_alarm`, each of shape (points,).
+
+    Examples
+    --------
+    >>> from factorscope import det_curve
+    >>> det_curve(targets=[1, 3, 4, 5], nontargets=[-2, -1, 0, 2]).eer
+    0.125
+    """
     sides = [(targets, "target", -1), (nontargets, "non-target", 1)]
     (tar, tar_loss), (non, non_loss) = thread_map(lambda side: _sorted_side(*side), sides)
     # Trials rejected at each corner. The search costs least from the smaller side.

@@ -39,7 +39,33 @@ def det_intervals(trials: Trials, *, replicates: int = 500, seed: int = 0) -> In
 def paired_intervals(
     first: Trials, second: Trials, *, ratio: bool = False, replicates: int = 500, seed: int = 0
 ) -> Intervals:
-    """(low, high) for first − second, or first / second. Both see the same draws of speakers."""
+    """95% intervals for the difference of two speaker systems, from the same draws of speakers.
+
+    Parameters
+    ----------
+    first, second : Trials
+        Each result's `trials`, on the same trial list.
+    ratio : bool
+        Give first / second, and not first − second.
+    replicates : int
+        Bootstrap draws.
+    seed : int
+        Of the draws.
+
+    Returns
+    -------
+    dict
+        (low, high) for "eer", "det08" and "det10".
+
+    Examples
+    --------
+    >>> from factorscope import SpeakerSettings, load_utterances, paired_intervals, run_speakers
+    >>> voices = load_utterances("voices", group="female")  # synthetic
+    >>> two, four = (run_speakers(voices, SpeakerSettings("gmm", "female", n)) for n in (2, 4))
+    >>> low, high = paired_intervals(two.trials, four.trials)["eer"]
+    >>> low < two.det.eer - four.det.eer < high
+    True
+    """
     ours, theirs = _replicates([first, second], replicates, seed)
     if not ratio:
         return _percentiles(ours - theirs)

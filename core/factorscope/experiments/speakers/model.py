@@ -69,6 +69,20 @@ class Enrolled:
 @storable("speaker-model")
 @dataclass(frozen=True, repr=False)
 class SpeakerModel(Displayed):
+    """A trained and calibrated speaker system, with the speakers enrolled in it.
+
+    `factorscope speakers --save` writes one. `SpeakerModel.load(path)` opens it, and `save(path)`
+    writes it again. A recording is the path of an audio file, or a (frames, features) array.
+
+    Examples
+    --------
+    >>> from factorscope import SpeakerModel
+    >>> model = SpeakerModel.load("voices.model").enrol("ann", ["ann.flac"])
+    >>> own, other = model.verify("ann", ["ann.flac", "stranger.flac"])
+    >>> bool(own > other)
+    True
+    """
+
     corpus: str
     synthetic: bool
     settings: SpeakerSettings

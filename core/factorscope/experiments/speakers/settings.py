@@ -51,7 +51,37 @@ READS = {
 
 @dataclass(frozen=True)
 class SpeakerSettings:
-    """One system on one group of speakers. Ranks and takes default to the paper's."""
+    """One system on one group of speakers. Ranks and takes default to the paper's.
+
+    Parameters
+    ----------
+    system : str
+        "gmm", "mfa", "tmfa", "tmfa-star", "tmfa-fixed", "ivector", "refined" or "vectors".
+    group : {"all", "male", "female"}
+        "all" pools the genders.
+    gaussians : int
+        Components of the background model.
+    phrase_dependent : bool
+        Train one background model for each phrase.
+    speaker_rank, channel_rank : int
+        The numbers of speaker and of channel factors.
+    ivector_size : int
+        Numbers in an i-vector.
+    ivector_scoring : {"plda", "cosine", "mahalanobis"}
+        How i-vectors, or your own vectors, are compared.
+    enrolment_takes : int
+        Takes that enrol each model.
+    seed : int
+        Of every random choice.
+    tmfa_iterations : int
+        EM iterations of the TMFA.
+
+    Examples
+    --------
+    >>> from factorscope import SpeakerSettings
+    >>> SpeakerSettings("gmm", gaussians=32, phrase_dependent=True).label
+    'gmm 32, phrase-dependent'
+    """
 
     system: str = "tmfa"
     group: str = "all"  # "all" pools the genders

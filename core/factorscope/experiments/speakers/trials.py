@@ -126,6 +126,13 @@ def run_speakers(
     -------
     SpeakerResult
         Of the first seed. Its `spread("eer")` is the mean and deviation over all of them.
+
+    Examples
+    --------
+    >>> from factorscope import SpeakerSettings, load_utterances, run_speakers
+    >>> voices = load_utterances("voices", group="female")  # synthetic
+    >>> run_speakers(voices, SpeakerSettings("gmm", "female", gaussians=4)).det.eer < 0.5
+    True
     """
     if settings.system == VECTORS:
         utterances = as_vectors(utterances, vectors, settings.group)

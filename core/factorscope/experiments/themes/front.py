@@ -87,7 +87,10 @@ def sweep_plan(settings: ThemeSettings) -> SweepPlan:
     series = [*product(settings.topic_counts or [settings.topics], settings.betas or [spaces.BETA])]
     each = settings.spaces // len(series)
     alphas = np.concatenate([settings.alphas or paper_alphas(each, count) for count, _ in series])
-    topics, betas = (np.repeat(values, each) for values in zip(*series, strict=True))
+    topics, betas = (
+        np.repeat(values, each) if len(series) > 1 else values[0]
+        for values in zip(*series, strict=True)
+    )
     return SweepPlan(alphas, topics, iterations, settings.seed, settings.engine, betas)
 
 

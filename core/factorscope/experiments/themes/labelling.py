@@ -98,6 +98,15 @@ def suggest(experiment: ThemeExperiment, count: int = 50) -> Suggestions:
     -------
     Suggestions
         A list of (row, id, text), the most useful first, with `to_frame()`.
+
+    Examples
+    --------
+    >>> from factorscope import ThemeExperiment, load_transcripts, suggest
+    >>> calls = load_transcripts("transit", wer=0).to_frame().head(200)  # synthetic
+    >>> calls["theme"] = None
+    >>> experiment = ThemeExperiment(load_transcripts(calls))
+    >>> len(suggest(experiment, count=5))
+    5
     """
     require_range("The number of calls", count, 1, MAX_SUGGESTIONS)
     corpus = experiment.corpus
@@ -151,6 +160,14 @@ def audit(experiment: ThemeExperiment) -> Audit:
     Audit
         A list of (row, id, label, theme, probability, label_probability), the most doubtful
         first, with `to_frame()`.
+
+    Examples
+    --------
+    >>> from factorscope import ThemeExperiment, audit, load_transcripts
+    >>> calls = load_transcripts("transit", wer=0).to_frame().head(200)  # synthetic
+    >>> experiment = ThemeExperiment(load_transcripts(calls))
+    >>> audit(experiment)[0].label_probability < 0.5
+    True
     """
     corpus = experiment.corpus
     with parallel():

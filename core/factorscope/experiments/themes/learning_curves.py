@@ -76,6 +76,14 @@ def learning_curves(
     -------
     LearningCurves
         `accuracies[system]` is (counts, draws); `to_frame()` gives the means.
+
+    Examples
+    --------
+    >>> from factorscope import ThemeExperiment, learning_curves, load_transcripts
+    >>> calls = load_transcripts("transit", wer=0).to_frame().head(200)  # synthetic
+    >>> experiment = ThemeExperiment(load_transcripts(calls))
+    >>> learning_curves(experiment, ["tfidf_svm"], [2, 5], draws=3).accuracies["tfidf_svm"].shape
+    (2, 3)
     """
     corpus, settings = experiment.corpus, experiment.settings
     corpus.require_labels()

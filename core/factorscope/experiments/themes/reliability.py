@@ -66,6 +66,14 @@ def reliability(experiment: ThemeExperiment, system: str = "refined") -> Reliabi
     -------
     Reliability
         `to_frame()` gives the curve, bin by bin.
+
+    Examples
+    --------
+    >>> from factorscope import ThemeExperiment, load_transcripts, reliability
+    >>> calls = load_transcripts("transit", wer=0).to_frame().head(200)  # synthetic
+    >>> experiment = ThemeExperiment(load_transcripts(calls))
+    >>> reliability(experiment, "tfidf_svm").to_frame().columns.tolist()
+    ['curve', 'claimed', 'accuracy', 'documents']
     """
     result, sweep = experiment.result(system), experiment.sweep
     rows = result.rows("test")
