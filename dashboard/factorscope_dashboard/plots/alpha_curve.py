@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from factorscope.scoring.accuracy import wilson_interval
-from factorscope_dashboard.plots.colours import GREY, RED, SPLIT_COLOURS, system_colour
+from factorscope_dashboard.plots.colours import BLUE, GREY, RED, SPLIT_COLOURS, system_colour
 from factorscope_dashboard.plots.frames import Frames
 from factorscope_dashboard.plots.markup import percent, readout
 from factorscope_dashboard.plots.notes import Plot, annotated
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult
 
-_HERE = Markup("At α = <b>{}</b>: dev <b>{}</b>%, test <b>{}</b>%")
 _TIPS = [("α", "@alpha{0.0000}"), ("Accuracy", "@accuracy{0.0}% (@low{0.0} to @high{0.0})")]
 
 
@@ -38,27 +37,34 @@ def alpha_plot(
     cvector: "SystemResult | None" = None,
     alpha: float | None = None,
 ) -> Plot:
-    """With the c-vector's accuracy as a level, and a cursor at the space nearest to `alpha`."""
-    elements, values = [], {"alpha": curve.alphas}
-    for split, accuracy in (("dev", curve.dev), ("test", curve.test)):
-        low, high = wilson_interval(accuracy, len(corpus.rows(split)))
-        values |= {split: accuracy, f"{split}_low": low, f"{split}_high": high}
+    """With the c-vector's accuracy as a level, and a cursor at the space nearest to `alpha`.
+
+    A corpus with no labels has no accuracy: it gets the number of topics that a document uses.
+    """
+    if not corpus.themes:
+        return _spread_plot(corpus, curve, alpha)
+    protocol, elements, values = corpus.protocol, [], {"alpha": curve.alphas}
+    series = {name: getattr(curve, split) for split, name in protocol.columns.items()}
+    for split, name in protocol.columns.items():
+        accuracy = series[name]
+        low, high = wilson_interval(accuracy, len(corpus.judged(split)))
+        values |= {name: accuracy, f"{name}_low": low, f"{name}_high": high}
         data = {"alpha": curve.alphas, "accuracy": 100 * accuracy}
         data |= {"low": 100 * low, "high": 100 * high}
-        dots = hv.Scatter(data, "alpha", ["accuracy", "low", "high"], group=split, label=split)
+        dots = hv.Scatter(data, "alpha", ["accuracy", "low", "high"], group=split, label=name)
         style = {"color": SPLIT_COLOURS[split], "size": 4.5, "alpha": 0.8, "line_width": 0}
         elements.append(styled(dots, hover_tooltips=_TIPS, **style))
 
     chosen = curve.chosen
-    both = np.array([curve.dev[chosen], curve.test[chosen]])
-    rings = {"alpha": curve.alphas[[chosen, chosen]], "accuracy": 100 * both}
-    ring = hv.Scatter(rings, "alpha", "accuracy", group="Chosen", label="chosen on dev")
+    picked = np.array([accuracy[chosen] for accuracy in series.values()])
+    rings = {"alpha": curve.alphas[[chosen] * len(picked)], "accuracy": 100 * picked}
+    ring = hv.Scatter(rings, "alpha", "accuracy", group="Chosen", label=f"chosen on {protocol.dev}")
     elements.append(styled(ring, color=RED, size=13, fill_alpha=0, line_width=2))
     values["chosen"] = np.arange(len(curve.alphas)) == chosen
 
     # These are there, empty, before the c-vector is, so that a page need not render again.
     level = np.array([(cvector.accuracy(), *cvector.interval())] if cvector else []).reshape(-1, 3)
-    label = f"c-vector on test, {percent(level[0, 0])}%" if cvector else ""
+    label = f"c-vector on {protocol.test}, {percent(level[0, 0])}%" if cvector else ""
     shown = dict(zip(["accuracy", "low", "high"], 100 * level.T, strict=True))
     band = hv.HSpans(shown, ["low", "high"], group="Interval")
     line = hv.HLines(shown, "accuracy", group="Cvector", label=label)
@@ -66,25 +72,62 @@ def alpha_plot(
     elements.append(styled(band, color=colour, alpha=0.12, line_width=0))
     elements.append(styled(line, color=colour, line_width=2))
     if cvector:
-        values |= dict(zip(["cvector_test", "cvector_low", "cvector_high"], level[0], strict=True))
+        names = [f"cvector_{protocol.test}", "cvector_low", "cvector_high"]
+        values |= dict(zip(names, level[0], strict=True))
 
-    following: dict[str, Any] = {}
-    if alpha is not None:
-        rows = zip(curve.alphas.tolist(), curve.dev.tolist(), curve.test.tolist(), strict=True)
-        # Only numbers go in, so they need not be escaped one by one.
-        here = [Markup(str.format(_HERE, f"{a:.3g}", percent(d), percent(t))) for a, d, t in rows]
-        cursor = {"Cursor": {"alpha": curve.alphas[:, None]}}
-        frames = Frames("alpha", curve.alphas, cursor, {"here": here}, log=True)
-        elements.append(alpha_cursor(frames, alpha))
-        following = {"frames": [frames], "html": readout(frames.caption(alpha, "here"))}
+    here = [
+        ", ".join(f"{name} <b>{percent(accuracy[space])}</b>%" for name, accuracy in series.items())
+        for space in range(len(curve.alphas))
+    ]
+    cursor, following = _cursor(curve, alpha, here)
+    best = f"{percent(curve.test.max())}%"
+    verdict = (
+        f"The one that {protocol.dev} picks scores {percent(curve.test[chosen])}% on test, and the "
+        f"best on test {best}."
+        if len(series) > 1
+        else f"The best scores {best} by cross-validation, which flatters it: it is the best of "
+        "many on the same few calls."
+    )
     return annotated(
-        alpha_figure(elements, "Accuracy (%)", height=255),
+        alpha_figure([*elements, *cursor], "Accuracy (%)", height=255),
         "Accuracy of each topic space alone",
-        f"A dot is one space. The one that dev picks scores {percent(curve.test[chosen])}% on "
-        f"test, and the best on test {percent(curve.test.max())}%. The c-vector (with its 95% "
-        "band) uses them all, and needs no choice of α.",
+        f"A dot is one space. {verdict} The c-vector (with its 95% band) uses them all, and needs "
+        "no choice of α.",
         hint="Click to move α.",
         source=corpus.name,
         csv=lambda: pd.DataFrame(values),
         **following,
     )
+
+
+def _spread_plot(corpus: "Transcripts", curve: "AlphaCurve", alpha: float | None) -> Plot:
+    values = {"alpha": curve.alphas, "topics": 2**curve.entropy}
+    dots = hv.Scatter(values, "alpha", "topics", group="Spaces")
+    tips = [_TIPS[0], ("Topics", "@topics{0.0}")]
+    dots = styled(dots, color=BLUE, size=4.5, line_width=0, hover_tooltips=tips)
+    here = [f"about <b>{topics:.1f}</b> topics" for topics in values["topics"]]
+    cursor, following = _cursor(curve, alpha, here)
+    return annotated(
+        alpha_figure([dots, *cursor], "Topics in a document", height=255),
+        "How many topics a document spreads over",
+        "A dot is one space, at 2 to the power of its documents' mean entropy. The larger α is, "
+        "the more evenly a document is shared among the topics.",
+        hint="Click to move α.",
+        source=corpus.name,
+        csv=lambda: pd.DataFrame(values),
+        **following,
+    )
+
+
+def _cursor(
+    curve: "AlphaCurve", alpha: float | None, numbers: list[str]
+) -> tuple[list[Any], dict[str, Any]]:
+    """The line and the notes that follow the α slider. `numbers` is our own HTML, by space."""
+    if alpha is None:
+        return [], {}
+    spaces = zip(curve.alphas.tolist(), numbers, strict=True)
+    here = [Markup(f"At α = <b>{one:.3g}</b>: {text}") for one, text in spaces]
+    columns = {"Cursor": {"alpha": curve.alphas[:, None]}}
+    frames = Frames("alpha", curve.alphas, columns, {"here": here}, log=True)
+    notes = {"frames": [frames], "html": readout(frames.caption(alpha, "here"))}
+    return [alpha_cursor(frames, alpha)], notes

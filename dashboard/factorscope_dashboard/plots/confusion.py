@@ -13,8 +13,8 @@ from factorscope_dashboard.plots.notes import Cells, Plot, table
 MOST_THEMES, FEW_THEMES = 44, 12
 
 
-def confusion_plot(themes: Sequence[str], counts: Array, system: str) -> Plot:
-    """`counts` is (true, predicted). A cell picks "true,predicted"."""
+def confusion_plot(themes: Sequence[str], counts: Array, system: str, on: str = "test") -> Plot:
+    """`counts` is (true, predicted), `on` test or cross-validation. A cell picks "true,predicted"."""
     counts = np.asarray(counts)
     errors = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = np.sort(np.argsort(-errors, kind="stable")[:MOST_THEMES]).tolist()
@@ -47,7 +47,7 @@ def confusion_plot(themes: Sequence[str], counts: Array, system: str) -> Plot:
 
     return table(
         {"true": names[true], "predicted": names[predicted], "count": counts.ravel()},
-        f"Confusions of {system} on test",
+        f"Confusions of {system} on {on}",
         "A row is a true theme, and a column the theme that was predicted: all off the diagonal is "
         f"an error.{cut}",
         hint="Choose a cell to read its transcripts.",

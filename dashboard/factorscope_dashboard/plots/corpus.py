@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from factorscope.corpora.text.transcripts import SPLITS, Transcripts
+from factorscope.corpora.text.transcripts import Transcripts
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Cells, Notes, Plot, table
 
@@ -29,18 +28,21 @@ def preview_notes(preview: "Preview", question: str = "") -> Notes:
 
 
 def corpus_plot(corpus: Transcripts) -> Plot:
-    counts = np.zeros((len(corpus.themes), len(SPLITS)), int)
-    np.add.at(counts, (corpus.labels, corpus.split), 1)
-    rows = [[theme, *row] for theme, row in zip(corpus.themes, counts.tolist(), strict=True)]
-    sizes = ", ".join(f"{n:,} {split}" for split, n in zip(SPLITS, counts.sum(axis=0), strict=True))
-    facts = [f"{len(corpus.texts):,} documents on {len(rows)} themes: {sizes}."]
+    """The import report, beside each theme's documents on each side."""
+    counts = corpus.counts()
+    themes = f" on {len(corpus.themes)} themes" * bool(corpus.themes)
+    sizes = {name: sum(column) for name, column in counts.items()}
+    sizes["on rare themes"] = sum(map(len, corpus.rare.values()))
+    sizes["unlabelled"] = len(corpus.rows("unlabelled"))
+    parts = ", ".join(f"{size:,} {name}" for name, size in sizes.items() if size)
+    facts = [f"{len(corpus.texts):,} documents{themes}: {parts}."]
     facts += [f"Stop words: {corpus.language}.", *corpus.notes, corpus.credit]
-    report = tag("ul", *(tag("li", fact) for fact in facts if fact))
+    rows = list(zip(corpus.themes, *counts.values(), strict=True))
     return table(
-        pd.DataFrame(rows, columns=["theme", *SPLITS]),
+        pd.DataFrame(rows, columns=["theme", *counts]),
         "What was read",
-        "Everything is fitted on train, chosen on dev and reported on test.",
+        corpus.protocol.sentence,
         source=corpus.name,
-        cells=Cells(["Theme", *SPLITS], rows, "beside"),
-        html=report,
+        cells=Cells(["Theme", *counts], rows, "beside") if rows else None,
+        html=tag("ul", *(tag("li", fact) for fact in facts if fact)),
     )

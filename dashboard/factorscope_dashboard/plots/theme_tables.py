@@ -1,12 +1,13 @@
 """Accuracies as tables: the first paper's Table 1, the systems, and two settings compared."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import pandas as pd
 from markupsafe import Markup
 
+from factorscope.corpora.text.transcripts import HELD_OUT, Protocol
 from factorscope.experiments.themes import published
 from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope.scoring.accuracy import paired_difference, wilson_interval
@@ -15,6 +16,7 @@ from factorscope_dashboard.plots.markup import bar, percent, setter, tag
 from factorscope_dashboard.plots.notes import Cells, Plot, source_of, table
 
 if TYPE_CHECKING:
+    from factorscope.experiments.themes.cvectors import CVectors
     from factorscope.experiments.themes.results import SystemResult
 
 Cell = tuple[int, int]  # Gaussians, size
@@ -41,6 +43,19 @@ def scores(result: "SystemResult") -> Scores:
     return tuple(numbers)
 
 
+def _protocol(results: Iterable["SystemResult"]) -> Protocol:
+    return next(iter(results)).protocol
+
+
+def _named_by(protocol: Protocol, values: pd.DataFrame) -> pd.DataFrame:
+    """With the columns of SCORE_HEADER under the names that `protocol` gives dev and test."""
+    if "dev" not in protocol.columns:
+        values = values.drop(columns=SCORE_HEADER[:3])
+    names = {old: old.replace("dev", protocol.dev) for old in SCORE_HEADER[:3]}
+    names |= {old: old.replace("test", protocol.test) for old in SCORE_HEADER[3:]}
+    return values.rename(columns=names)
+
+
 def _with_interval(rates: Scores, element: str = "b") -> Markup:
     accuracy, low, high = map(percent, rates)
     return tag(element, accuracy) + " " + tag("small", f"{low}–{high}")
@@ -55,12 +70,16 @@ def _grid(cells: Mapping[Cell, object], awaited: Collection[Cell] = ()) -> Cells
 
 
 @lru_cache(maxsize=256)  # a slider's move redraws the table, and changes two cells
-def _button(cell: Cell, numbers: Scores, best: bool, current: bool) -> Markup:
+def _button(cell: Cell, numbers: Scores, best: bool, current: bool, protocol: Protocol) -> Markup:
     dev, dev_low, dev_high, test, low, high = map(percent, numbers)
+    under, intervals = f"{low}–{high}", f"95% interval: {low} to {high}"
+    if "dev" in protocol.columns:
+        under = f"{'dev' if protocol is HELD_OUT else 'CV'} {dev}"
+        intervals = f"95% intervals: test {low} to {high}, {protocol.dev} {dev_low} to {dev_high}"
     return setter(
-        tag("b", test, " ★" * best) + tag("small", f"dev {dev}"),
+        tag("b", test, " ★" * best) + tag("small", under),
         {"gaussians": cell[0], "size": cell[1]},
-        title=f"95% intervals: test {low} to {high}, dev {dev_low} to {dev_high}",
+        title=intervals,
         aria_pressed=str(current).lower(),
     )
 
@@ -75,16 +94,20 @@ def table_plot(
     numbers = {cell: scores(result) for cell, result in sorted(results.items())}
     used = {cell: (int(r.used["gaussians"]), int(r.used["size"])) for cell, r in results.items()}
     header = ["gaussians", "size", "gaussians_used", "size_used", *SCORE_HEADER]
-    reading = "Test accuracy; the star is dev's choice."
+    protocol = _protocol(results.values())
+    chooser = "cross-validation (CV)" if protocol.test != protocol.dev != "dev" else protocol.dev
+    reading = f"{protocol.test.capitalize()} accuracy; the star is the choice of {chooser}."
     if cut := [size for (_, asked), (_, size) in used.items() if size < asked]:
         reading += f" This corpus supports a size of {max(cut)} at most."
     if any(count == 1 < asked for (asked, _), (count, _) in used.items()):
         reading += " Some cells use one Gaussian, as more would hide the themes."
+    values = [(*cell, *used[cell], *row) for cell, row in numbers.items()]
+    buttons = {c: _button(c, numbers[c], c == best, c == current, protocol) for c in results}
     return table(
-        pd.DataFrame([(*cell, *used[cell], *row) for cell, row in numbers.items()], columns=header),
+        _named_by(protocol, pd.DataFrame(values, columns=header)),
         "c-vector accuracy (%)",
         reading,
-        cells=_grid({c: _button(c, numbers[c], c == best, c == current) for c in results}, awaited),
+        cells=_grid(buttons, awaited),
         source=source_of(results.values()),
         hint="A cell moves the sliders.",
     )
@@ -109,7 +132,7 @@ def published_table_plot() -> Plot:
     )
 
 
-def used_settings(result: "SystemResult") -> str:
+def used_settings(result: "SystemResult | CVectors") -> str:
     words = {"alpha": "α = {:.3g}", "gaussians": "{:g} Gaussians", "size": "size {:g}"}
     if result.used.get("gaussians") == 1:
         words["gaussians"] = "1 Gaussian"
@@ -139,12 +162,14 @@ def systems_plot(results: Mapping[str, "SystemResult"]) -> Plot:
     rows = [_system_row(s, used[s], row, floor, colours[s]) for s, row in numbers.items()]
     scale = tag("span", tag("span", f"{floor:.0%}"), tag("span", "100%"), class_="scale")
     values = [(system, *row, used[system]) for system, row in numbers.items()]
+    protocol = _protocol(results.values())
+    header = ["System", scale, *(name.capitalize() for name in reversed(protocol.columns.values()))]
     return table(
-        pd.DataFrame(values, columns=["system", *SCORE_HEADER, "settings"]),
+        _named_by(protocol, pd.DataFrame(values, columns=["system", *SCORE_HEADER, "settings"])),
         "The systems side by side",
-        "Accuracy (%) with its 95% interval. Every system is fitted on train and tuned on dev; the "
-        "baselines stay here even when they win.",
-        cells=Cells(["System", scale, "Test", "Dev"], rows, "bars systems"),
+        f"Accuracy (%) with its 95% interval. {protocol.sentence} The baselines stay here even "
+        "when they win.",
+        cells=Cells(header, [row[: len(header)] for row in rows], "bars systems"),
         source=source_of(results.values()),
     )
 
@@ -157,7 +182,10 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
         [tag("b", role) + " " + tag("small", name), _with_interval(row[3:])]
         for role, name, row in roles
     ]
-    verdict, test_columns = "Their test documents differ, so no paired test is possible.", {}
+    verdict, test_columns = (
+        "They are judged on different documents, so no paired test is possible.",
+        {},
+    )
     if paired:
         gap = paired_difference(results[1].correct(), results[0].correct())
         test_columns = {
@@ -176,12 +204,19 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
             f"Of the documents on which just one is right, the current has {gap.only_first} and "
             f"the pinned {gap.only_second}."
         )
-    values = [(role, name, *row) for role, name, row in roles]
+    values = pd.DataFrame(
+        [(role, name, *row) for role, name, row in roles],
+        columns=["role", "setting", *SCORE_HEADER],
+    )
+    protocols = [result.protocol for result in results]
+    if protocols[0] is protocols[1]:
+        values = _named_by(protocols[0], values)
+    judges = ", then ".join(dict.fromkeys(protocol.test for protocol in protocols))
     return table(
-        pd.DataFrame(values, columns=["role", "setting", *SCORE_HEADER]).assign(**test_columns),
+        values.assign(**test_columns),
         "Against the pinned setting",
-        "McNemar's paired test counts only the test documents on which the two disagree.",
-        cells=Cells(["Setting", "Test accuracy (%)"], rows),
+        "McNemar's paired test counts only the documents on which the two disagree.",
+        cells=Cells(["Setting", f"{judges.capitalize()} accuracy (%)"], rows),
         html=tag("p", verdict),
         source=source_of(results),
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from factorscope.experiments.themes.summary import ThemeSummary
+from factorscope.experiments.themes.validation import best_result
 from factorscope_dashboard.plots.alpha_curve import alpha_plot
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
 from factorscope_dashboard.plots.corpus import corpus_plot
@@ -25,47 +26,57 @@ from factorscope_dashboard.ui.cards import FULL, HALF, THIRD, TWO_THIRDS, Card
 
 
 def themes_report(summary: ThemeSummary) -> Report:
-    experiment, systems = summary.experiment, summary.systems
-    corpus, settings, best = experiment.corpus, experiment.settings, summary.best
+    """With no labels, it has the topic spaces, EFR and the data."""
+    experiment = summary.experiment
+    corpus, settings, cvectors = experiment.corpus, experiment.settings, experiment.cvectors()
     ids, notes = ([*map(without_folders, texts)] for texts in (corpus.ids, corpus.notes))
     corpus = replace(corpus, ids=ids, notes=notes)
     source = f"{corpus.name} · {settings.spaces} spaces of {settings.topics} topics"
     source += f" · seed {settings.seed}" * bool(settings.seed)
-    chosen = f"{source} · {used_settings(experiment.result())}"
-    cvectors = experiment.cvectors()
+    chosen = f"{source} · {used_settings(cvectors)}"
     places = first_two(cvectors.head.backend.efr[0], cvectors.vectors)
-    dets = {name: result.det().thinned(300) for name, result in systems.items()}
-    trials = f"{chosen} · test, all themes pooled"
-    span = FULL if len(corpus.themes) > FEW_THEMES else HALF
-    confusion = partial(
-        confusion_plot, corpus.themes, systems[best].confusion(), SYSTEM_LABELS[best]
-    )
-    of_best = " · ".join(filter(None, [source, used_settings(systems[best])]))
+    spaces = _spaces(summary, source, chosen)
+    efr = Section("EFR", [Card("efr", partial(efr_plot, corpus, places), source=chosen, span=FULL)])
+    data = Section("Data", [Card("corpus", partial(corpus_plot, corpus), span=FULL)])
+    if not corpus.themes:
+        finding = (
+            f"The topics and c-vectors of {len(corpus.texts):,} transcripts, after Morchid et al. "
+            f"2014. {corpus.protocol.sentence}"
+        )
+        return Report("Theme identification", corpus.name, finding, [spaces, efr, data])
     accuracy = [
-        Card("systems", partial(systems_plot, systems), source=source, span=FULL),
+        Card("systems", partial(systems_plot, summary.systems), source=source, span=FULL),
         Card("table", partial(table_plot, summary.table), source=source),
         Card("quoted", published_table_plot),
     ]
-    errors = [
+    sections = [Section("Accuracy", accuracy), spaces, efr, _errors(summary, source, chosen), data]
+    return Report("Theme identification", corpus.name, _finding(summary), sections)
+
+
+def _finding(summary: ThemeSummary) -> str:
+    corpus, best = summary.experiment.corpus, summary.systems[summary.best]
+    judged = "test documents" if corpus.protocol.test == "test" else "held-out labels"
+    low, high = best.interval()
+    return (
+        f"Each transcript is given one of {len(corpus.themes)} themes, after Morchid et al. 2014. "
+        f"The system that is best on {corpus.protocol.dev}, {SYSTEM_LABELS[summary.best]}, gets "
+        f"{best.accuracy():.1%} of the {judged} right (95% interval {low:.1%} to {high:.1%})."
+    )
+
+
+def _errors(summary: ThemeSummary, source: str, chosen: str) -> Section:
+    corpus, best = summary.experiment.corpus, summary.systems[summary.best]
+    dets = {name: result.det().thinned(300) for name, result in summary.systems.items()}
+    trials = f"{chosen} · {corpus.protocol.test}, all themes pooled"
+    span = FULL if len(corpus.themes) > FEW_THEMES else HALF
+    name, of_best = SYSTEM_LABELS[summary.best], filter(None, [source, used_settings(best)])
+    confusion = partial(confusion_plot, corpus.themes, best.confusion(), name, corpus.protocol.test)
+    cards = [
         Card("det", partial(det_plot, dets, SYSTEM_LABELS), source=trials, span=span),
-        Card("confusion", confusion, source=of_best, span=span),
+        Card("confusion", confusion, source=" · ".join(of_best), span=span),
         Card("measures", partial(measures_plot, dets, SYSTEM_LABELS), source=trials, span=FULL),
     ]
-    sections = [
-        Section("Accuracy", accuracy),
-        _spaces(summary, source, chosen),
-        Section("EFR", [Card("efr", partial(efr_plot, corpus, places), source=chosen, span=FULL)]),
-        Section("Errors", errors),
-        Section("Data", [Card("corpus", partial(corpus_plot, corpus), span=FULL)]),
-    ]
-    low, high = systems[best].interval()
-    finding = (
-        f"Each transcript is given one of {len(corpus.themes)} themes, after Morchid et al. 2014. "
-        f"The system that is best on dev, {SYSTEM_LABELS[best]}, gets "
-        f"{systems[best].accuracy():.1%} of the test documents right (95% interval "
-        f"{low:.1%} to {high:.1%})."
-    )
-    return Report("Theme identification", corpus.name, finding, sections)
+    return Section("Errors", cards)
 
 
 def _spaces(summary: ThemeSummary, source: str, chosen: str) -> Section:
@@ -75,7 +86,10 @@ def _spaces(summary: ThemeSummary, source: str, chosen: str) -> Section:
     telling = frozenset(terms[word] for word in words.view_words)
     stops = tuple(curve.alphas.tolist())
     slider = StaticSlider("alpha", "α per topic", stops, alpha)
-    accuracy = partial(alpha_plot, experiment.corpus, curve, experiment.result(), alpha)
+    cvector = None
+    if summary.table:
+        cvector = best_result(experiment.corpus, list(summary.table.values()))
+    accuracy = partial(alpha_plot, experiment.corpus, curve, cvector, alpha)
     topics = partial(top_words_plot, curve, terms, alpha, discriminative=telling, stops=stops)
     cards = [
         Card("alpha", accuracy, source=chosen, span=FULL, controls=[slider]),

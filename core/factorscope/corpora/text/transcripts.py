@@ -103,14 +103,19 @@ class Transcripts(Displayed):
         """The rows behind the figures for "dev" or "test", whatever the protocol."""
         return judged_rows(self.labels, self.split, self.protocol, split)
 
-    def _sides(self) -> dict[str, Array]:
-        sides = {side: rows for side in SPLITS if len(rows := self.rows(side))}
-        return {"labelled": sides["train"]} if len(sides) == 1 else sides
+    def counts(self) -> dict[str, list[int]]:
+        """Each theme's documents, by the sides that have any. A lone side is "labelled"."""
+        counts = {
+            side: np.bincount(self.labels[rows], minlength=len(self.themes)).tolist()
+            for side in SPLITS
+            if len(rows := self.rows(side))
+        }
+        return {"labelled": counts["train"]} if len(counts) == 1 else counts
 
     def sizes(self) -> str:
         """Such as "8 themes, 600 / 200 / 200 train / dev / test documents, 50 unlabelled"."""
-        sides = self._sides()
-        counts, names = " / ".join(str(len(rows)) for rows in sides.values()), " / ".join(sides)
+        sides = self.counts()
+        counts, names = " / ".join(str(sum(side)) for side in sides.values()), " / ".join(sides)
         parts = [f"{len(self.themes)} themes, {counts} {names} documents"] if sides else []
         if rare := sum(map(len, self.rare.values())):
             parts.append(f"{rare} on rare themes")
@@ -153,11 +158,7 @@ class Transcripts(Displayed):
         return f"{self.name}; {self.sizes()}"
 
     def _overview(self) -> "DataFrame | None":
-        counts = {
-            name: np.bincount(self.labels[rows], minlength=len(self.themes))
-            for name, rows in self._sides().items()
-        }
-        return frame({"theme": self.themes, **counts}) if counts else None
+        return frame({"theme": self.themes, **self.counts()}) if self.themes else None
 
 
 def number_themes(names: Sequence[str]) -> tuple[list[str], Array]:

@@ -9,8 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import SYSTEMS, TABLE_GAUSSIANS, TABLE_SIZES
-from factorscope_dashboard.pages.themes.reading import FILE_SETTINGS
-from factorscope_dashboard.pages.themes.settings import SETTINGS, source_line
+from factorscope_dashboard.pages.themes.settings import FILE_SETTINGS, SETTINGS, source_line
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.alpha_curve import alpha_plot
@@ -56,7 +55,7 @@ def pin_button(page: "ThemesPage") -> Button:
 
 def _comparison_plot(sides: list[_Side]) -> Plot:
     tests = [
-        [(corpus.ids[row], corpus.themes[corpus.labels[row]]) for row in corpus.rows("test")]
+        [(corpus.ids[row], corpus.themes[corpus.labels[row]]) for row in corpus.judged("test")]
         for _, corpus, _ in sides
     ]
     names, _, results = zip(*sides, strict=True)
@@ -72,6 +71,8 @@ class AccuracyTab(ThemesTab):
 
     def request(self) -> None:
         page, study = self.page, self.page.study
+        if page.lacks_labels:
+            return
         self.comparison = self._ask_comparison() if page.pin else Answer()
         # A c-vector that fails at the sliders must not hold up the others.
         ready = page.curve if page.cvector.error else page.cvector
@@ -85,22 +86,23 @@ class AccuracyTab(ThemesTab):
 
     def cards(self) -> Iterator[Card]:
         page, curve, cvector = self.page, self.page.curve, self.page.cvector
-        if page.pin:
+        if page.pin and not page.lacks_labels:
             title = "Against the pinned setting"
             yield card("comparison", title, self.comparison, _comparison_plot, span=FULL)
         if curve.done and not cvector.error:
             curve = replace(curve, state=cvector.state)
         yield card(
             "alpha",
-            "Accuracy of each topic space alone",
+            "Topics over α" if page.lacks_labels else "Accuracy of each topic space alone",
             curve.when(page.transcripts),
             partial(alpha_plot, page.transcripts.value, cvector=cvector.value, alpha=page.alpha),
             source=self.source(cvector),
-            coming=f"Fitting {page.spaces} topic models, each with its own α. Their accuracies "
-            "appear here as they come.",
-            span=FULL if page.quoted else TWO_THIRDS,
+            coming=f"Fitting {page.spaces} topic models, each with its own α. They appear here as they come.",
+            span=FULL if page.quoted or page.lacks_labels else TWO_THIRDS,
             on_tap=self._move_alpha,
         )
+        if page.lacks_labels:
+            return
         yield card(
             "table",
             "c-vector accuracy (%)",

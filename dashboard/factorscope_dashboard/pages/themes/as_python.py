@@ -1,6 +1,7 @@
 """Code that gives the page's numbers."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope_dashboard.pages.themes.study import Study
@@ -16,29 +17,37 @@ experiment = ThemeExperiment(corpus, settings)
 
 curve = experiment.sweep.curve()
 at = curve.nearest({alpha!r})
+"""
+_LABELLED = """\
 print("one space:", curve.dev[at], curve.test[at])
 
 result = experiment.result({system!r})
-print("test:", result.accuracy(), result.interval())
+print(result.protocol.test + ":", result.accuracy(), result.interval())
 print("EER:", result.det().eer)
 print(result.confusion())
 
 for cell, one in experiment.table().items():
     print(cell, one.accuracy("dev"), one.accuracy())
 """
+_UNLABELLED = """\
+print("entropy:", curve.entropy[at])
+print(experiment.cvectors().to_frame())
+"""
 
 
-def python_code(study: Study, system: str, alpha: float) -> str:
+def python_code(study: Study, system: str, alpha: float, *, labelled: bool = True) -> str:
     """Every value goes in by `repr`, so a file's or column's name cannot become code."""
-    where, defaults = study.source.where, asdict(ThemeSettings())
-    if isinstance(where, Upload):
-        where = where.path.name if where.path.is_file() else "the folder of your files"
-    source = [repr(str(where)), *(f"{name}={value!r}" for name, value in study.source.options)]
+    (where, options), defaults = study.source.arguments(), asdict(ThemeSettings())
+    if isinstance(study.source.where, Upload):
+        where = Path(where).name if Path(where).is_file() else "the folder of your files"
+        if names := [file.name for file in options.pop("labels_file") or ()]:
+            options["labels_file"] = names if len(names) > 1 else names[0]
+    source = [repr(str(where)), *(f"{name}={value!r}" for name, value in options.items())]
     settings = [
         f"{name}={value!r}"
         for name, value in asdict(study.settings).items()
         if value != defaults[name] or name in ("gaussians", "size")
     ]
-    return _CODE.format(
+    return (_CODE + (_LABELLED if labelled else _UNLABELLED)).format(
         source=", ".join(source), settings=", ".join(settings), alpha=alpha, system=system
     )

@@ -9,7 +9,7 @@ from typing import Any
 import panel as pn
 
 from factorscope_dashboard.look import look
-from factorscope_dashboard.pages.themes.reading import FILE_SETTINGS
+from factorscope_dashboard.pages.themes.settings import FILE_SETTINGS
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.pages.upload_box import TERMS
@@ -21,8 +21,8 @@ from factorscope_dashboard.ui.settings import Result
 from factorscope_dashboard.ui.widgets import Download
 
 _FORMS = (
-    "A table with a text and a theme column; a zip with a folder per theme; or Kaldi's text, or "
-    "files of calls (plain, SRT, WebVTT, Whisper's), together with their label file."
+    "A table with a text column, a zip with a folder per theme, Kaldi's text, or files of calls "
+    "(plain, SRT, WebVTT, Whisper's), with any label file. Calls need not have a theme."
 )
 
 
@@ -45,9 +45,12 @@ def _cvector_file(study: Study, suffix: str) -> bytes:
 class DataTab(ThemesTab):
     label = "Data"
     result = Result("The sidebar's system.")
+    cvectors = Result("Done once they can be downloaded.")
 
     def request(self) -> None:
+        page = self.page
         self.result = self.ask_system()
+        self.cvectors = page.ask_cell() if page.lacks_labels else page.cvector
 
     def cards(self) -> Iterator[Card]:
         page = self.page
@@ -119,5 +122,5 @@ class DataTab(ThemesTab):
                 "Every document's c-vector before EFR, with its id, split and theme.",
                 file_stem("cvectors", source) + suffix,
                 partial(page.fetch, ("cvector file", study, suffix), work),
-                disabled=not page.cvector.done,
+                disabled=not self.cvectors.done,
             )

@@ -6,7 +6,7 @@ from typing import Any
 
 from factorscope_dashboard.pages.themes.study import Cell
 from factorscope_dashboard.pages.themes.tab import ThemesTab
-from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
+from factorscope_dashboard.plots.efr_stages import efr_plot, first_two, plotted_rows
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.ui.cards import FULL, Card, card, prose
@@ -28,7 +28,7 @@ class EfrTab(ThemesTab):
 
     def cards(self) -> Iterator[Card]:
         page, cell, corpus = self.page, self.cell, self.page.transcripts.value
-        source = self.source(page.cvector)
+        source = page.source(cell.value.used if cell.done else "")
         among = corpus and corpus.name, page.points, page.axes
         yield card(
             "efr",
@@ -41,7 +41,7 @@ class EfrTab(ThemesTab):
             on_select=lambda points: self.pick(among, sorted(points)),
         )
         if corpus and (points := self.picked(among)):
-            rows = corpus.rows(page.points).take(points, mode="clip").tolist()
+            rows = plotted_rows(corpus, page.points).take(points, mode="clip").tolist()
             remarks = self.verdicts(cell.value.result, rows) if cell.done else []
             title = f"Selected transcripts: {len(rows):,}"
             yield self.transcripts_card(

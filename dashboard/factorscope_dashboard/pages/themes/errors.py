@@ -23,11 +23,14 @@ def _det(study: Study, system: str, theme: int | None) -> Any:
 
 
 def _confusions(corpus: Any, result: Any) -> Plot:
-    return confusion_plot(corpus.themes, result.confusion(), SYSTEM_LABELS[result.system])
+    return confusion_plot(
+        corpus.themes, result.confusion(), SYSTEM_LABELS[result.system], result.protocol.test
+    )
 
 
 class ErrorsTab(ThemesTab):
     label = "Errors"
+    needs_labels = True
     result = Result("The sidebar's system.")
     dets = Result("Each system's DET curve, by name.")
 
@@ -52,7 +55,9 @@ class ErrorsTab(ThemesTab):
         task = "all themes pooled"
         if self._theme is not None:
             task = f"{corpus.themes[self._theme]} against the rest"
-        trials = f"{self.source(page.cvector)} · test, {task}"
+        trials = (
+            f"{self.source(page.cvector)} · {corpus.protocol.test if corpus else 'test'}, {task}"
+        )
         curves = partial(det_plot, labels=SYSTEM_LABELS)
         yield card(
             "det", "DET curves", self.dets, curves, source=trials, span=span, controls=["theme"]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import param
 
-from factorscope.corpora.text.transcripts import SPLITS
+from factorscope.corpora.text.transcripts import SPLITS, UNJUDGED
 from factorscope.experiments.themes.settings import RELEVANCES
 from factorscope_dashboard.pages.themes.accuracy import AccuracyTab, pin_button
 from factorscope_dashboard.pages.themes.as_python import python_code
@@ -20,8 +20,19 @@ from factorscope_dashboard.pages.themes.topics import FEW_TOPICS, MOST_TOPICS, T
 from factorscope_dashboard.pages.themes.trying import TryingTab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.plots.top_words import DEFAULT_RELEVANCE
-from factorscope_dashboard.ui.cards import Card
+from factorscope_dashboard.ui.cards import Card, presets, prose
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, Text, menu
+
+
+def _no_labels_card() -> Card:
+    tabs = {"topics": "See the topics", "efr": "See the c-vectors", "data": "Choose a theme column"}
+    return prose(
+        "no-labels",
+        f"{UNJUDGED.sentence} Topics and c-vectors need none.",
+        presets([(label, {"tab": tab}) for tab, label in tabs.items()], "Next"),
+        title="These calls have too few labels",
+        kind="figure",
+    )
 
 
 class ThemesPage(ReadingPage):
@@ -68,7 +79,7 @@ class ThemesPage(ReadingPage):
         label="All topics", doc=f"List up to {MOST_TOPICS} topics, not only the first {FEW_TOPICS}."
     )
     points = menu(
-        {split: split for split in SPLITS},
+        {split: split for split in (*SPLITS, "all")},
         "Documents",
         "Whose c-vectors to plot. EFR itself is always fitted on train.",
         default="test",
@@ -87,7 +98,7 @@ class ThemesPage(ReadingPage):
     transcript = Text(
         max_length=200_000,
         private=True,
-        placeholder="Type or paste a call here. Until you do, one from the test set stands in.",
+        placeholder="Type or paste a call here. Until you do, one from the corpus stands in.",
         label="Transcript",
         doc="It is labelled as you type, and is neither saved nor put in the page's address.",
     )
@@ -108,6 +119,10 @@ class ThemesPage(ReadingPage):
         }
         options = {POOLED: "all, pooled", **themes}
         self.adjust("theme", scope=self.corpus, options=options, complete=bool(corpus))
+        sides = [side for side in SPLITS if not corpus or len(corpus.rows(side))]
+        sides = sides if "test" in sides else []
+        options = {side: side for side in (*sides, "all")}
+        self.adjust("points", options=options, default="test" if sides else "all")
 
     def request(self) -> None:
         """The sweep, the c-vectors and any word error sweeps go on whichever tab is open."""
@@ -117,7 +132,8 @@ class ThemesPage(ReadingPage):
         self.error_points = ask_error_points(self)
         if self.cvector.done:
             self._prefetch_neighbours()
-        self.tabs[self.tab].request()
+        if not (self.lacks_labels and self.tabs[self.tab].needs_labels):
+            self.tabs[self.tab].request()
 
     def cancel(self) -> None:
         """Or the next move of a slider would start the word error sweeps again."""
@@ -133,11 +149,15 @@ class ThemesPage(ReadingPage):
         if self.curve.error and self.tab != "data":
             yield self.failure_card(self.curve.error)
         else:
-            yield from super().cards()
+            needs_labels = self.tabs[self.tab].needs_labels
+            if self.lacks_labels and (needs_labels or self.tab == "accuracy"):
+                yield _no_labels_card()
+            if not (self.lacks_labels and needs_labels):
+                yield from super().cards()
         yield from self.code_cards()
 
     def python_code(self) -> str:
-        return python_code(self.study, self.system, self.alpha)
+        return python_code(self.study, self.system, self.alpha, labelled=not self.lacks_labels)
 
     def _prefetch_neighbours(self) -> None:
         study = self.study

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -10,18 +9,15 @@ from typing import TYPE_CHECKING, ClassVar
 from factorscope.corpora.text.reading import ROLES
 from factorscope.errors import InputError
 from factorscope_dashboard.pages.corpus_page import AUTO, column_menu, encoding_menu, header_menu
-from factorscope_dashboard.pages.themes.settings import TranscriptsPage
-from factorscope_dashboard.pages.themes.study import Source, Study
-from factorscope_dashboard.serving.requests import Answer
-from factorscope_dashboard.ui.settings import Result, menu
+from factorscope_dashboard.pages.themes.settings import FILE_SETTINGS, TranscriptsPage
+from factorscope_dashboard.pages.themes.source import SHEET, Source, is_sheet
+from factorscope_dashboard.ui.settings import menu
 from factorscope_dashboard.uploads import Upload, paths_hidden
 
 if TYPE_CHECKING:
     from factorscope.corpora.text.transcript_files import Preview
 
-FILE_SETTINGS = (*ROLES, "language", "header", "encoding", "layout", "sheet", "labels_file")
 _MOST_LABEL_FILES = 200  # in their menu
-_MENU_OF_OPTION = {"--encoding": "Encoding", "--layout": "Layout", "--header": "Header: yes"}
 
 
 def _choices(file: Upload | Path) -> dict[str, dict[str, str]]:
@@ -30,7 +26,10 @@ def _choices(file: Upload | Path) -> dict[str, dict[str, str]]:
     from factorscope.corpora.files.tables import WORKBOOK_SUFFIXES
     from factorscope.corpora.text.tokens import languages
 
-    path, files = (file.path, file.files) if isinstance(file, Upload) else (file, [])
+    path = Path(Source(file).arguments()[0])
+    files = (
+        [each for each in file.files if not is_sheet(each.name)] if isinstance(file, Upload) else []
+    )
     with paths_hidden():
         sheets = workbook_sheets(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else {}
     # Among the files of many calls, the label file has the rare suffix.
@@ -43,31 +42,12 @@ def _choices(file: Upload | Path) -> dict[str, dict[str, str]]:
     }
 
 
-def _preview(source: Source) -> "Preview":
-    from factorscope.corpora.text.transcript_files import preview
-
-    where, options = source.arguments()
-    try:
-        with paths_hidden():
-            shown = preview(where, rows=6, **options)
-    except InputError as error:
-        message = str(error)
-        for option, label in _MENU_OF_OPTION.items():
-            message = message.replace(option, label)
-        raise InputError(message) from error
-    if shown.layout == "calls" and all("/" not in row[0] and row[2] for row in shown.rows):
-        # Loose calls take their folder's name for a theme, and the visitor did not choose it.
-        columns, *rows = ([*row[:2], *row[3:]] for row in [shown.columns, *shown.rows])
-        roles = {role: name if name in columns else None for role, name in shown.roles.items()}
-        return replace(shown, columns=columns, rows=rows, roles=roles)
-    return shown
-
-
 class ReadingPage(TranscriptsPage):
     reading_settings: ClassVar = FILE_SETTINGS
+    how_to_answer: ClassVar = ""
 
     text = column_menu("Text column", "The transcripts.")
-    label = column_menu("Theme column", "Each transcript's theme.")
+    label = column_menu("Theme column", "Each transcript's theme, where it has one.")
     id = column_menu("Id column", "Rows that share an id are the turns of one call.")
     group = column_menu(
         "Group column", "Rows of one group, such as a caller, stay on one side of the split."
@@ -99,11 +79,9 @@ class ReadingPage(TranscriptsPage):
         {AUTO: "detect"}, "Label file", "The file of this upload that gives each id's theme."
     )
 
-    preview = Result("The first rows of the visitor's own file.")
-
     def settle(self) -> None:
         super().settle()
-        source = self._previewed()
+        source = self.previewed()
         choices = self.recall(("choices", source.where, source.modified))
         for name in ("language", "sheet", "labels_file"):
             options = {AUTO: "detect", **(choices[name] if choices else {})}
@@ -111,47 +89,25 @@ class ReadingPage(TranscriptsPage):
         preview: Preview | None = self.recall(("preview", source))
         for role in ROLES:
             columns, found = (preview.columns, preview.roles[role]) if preview else (None, None)
-            self.adjust_column(role, columns, found, optional=role not in ("text", "label"))
+            self.adjust_column(role, columns, found, optional=role != "text")
 
     def request(self) -> None:
-        self.preview, self.question = Answer(None, "done"), ""
         if file := self.own.get(self.corpus):
-            source = self._previewed()
-            self.ask(("choices", file, source.modified), partial(_choices, file))
-            self.preview = self.ask(("preview", source), partial(_preview, source))
-            self.question = self._question()
+            self.ask(("choices", file, self.previewed().modified), partial(_choices, file))
         super().request()
 
-    def ask_corpus(self, study: Study) -> Answer:
-        """A file whose columns are yet to be chosen is not read, so nothing fails."""
-        if study.source != self.study.source:
-            return super().ask_corpus(study)
-        ready = Answer(None, "failed", self.question) if self.question else self.preview
-        return self.ask(("transcripts", study.source), study.source.load, after=ready)
-
     def joins(self, setting: str, upload: Upload, names: list[str]) -> bool:
-        """Kaldi's utt2 files, or labels for transcripts that cannot be read without."""
-        usual = r"utt2\w+(\.\w+)?" + (r"|labels?(\.\w+)?" if self.transcripts.error else "")
-        if upload.path.suffix.lower() == ".zip":  # it is read only when it is alone
-            return False
+        """Filled-in sheets, Kaldi's utt2 files, or labels for transcripts that have none."""
         present = {file.name.casefold() for file in upload.files}
+        if all(map(is_sheet, names)):
+            if present & {*map(str.casefold, names)}:
+                raise InputError(
+                    f"This upload has a sheet of that name. Give this one another that begins "
+                    f"with {SHEET}: where they differ, the later sheet counts."
+                )
+            return True
+        wanting = self.transcripts.error or self.lacks_labels
+        usual = r"utt2\w+(\.\w+)?" + (r"|labels?(\.\w+)?" if wanting else "")
+        if any(file.endswith(".zip") for file in present):  # it is read only when it is alone
+            return False
         return all(re.fullmatch(usual, n) and n not in present for n in map(str.casefold, names))
-
-    def _previewed(self) -> Source:
-        source = self.study.source
-        options = [o for o in source.options if o[0] not in ("wer", "seed", "language")]
-        return replace(source, options=tuple(options))
-
-    def _question(self) -> str:
-        preview: Preview | None = self.preview.value
-        if preview and preview.layout == "calls" and len(preview.columns) == 2:
-            return "What are these calls' themes? Bring labels.csv too, of ids and themes."
-        if not preview or preview.layout != "table" or len(preview.columns) < 2:
-            return ""
-        needed = {"text": "the transcripts", "label": "the themes"}
-        missing = [
-            what
-            for role, what in needed.items()
-            if not preview.roles[role] and getattr(self, role) == AUTO
-        ]
-        return f"Which column holds {', and which '.join(missing)}?" if missing else ""

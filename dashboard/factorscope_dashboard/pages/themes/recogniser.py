@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from factorscope.corpora.transcript_sources import corpus_name
 from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope_dashboard.pages.themes.settings import source_line
-from factorscope_dashboard.pages.themes.study import Source, Study
+from factorscope_dashboard.pages.themes.source import Source
+from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.markup import setter
 from factorscope_dashboard.plots.notes import Plot
@@ -42,7 +43,7 @@ def _point(study: Study, real: bool) -> ErrorPoint:
     corpus, results = study.source.load(), {system: study.result(system) for system in SYSTEMS}
     accuracies = {system: (r.accuracy(), *r.interval()) for system, r in results.items()}
     used = used_settings(results["cvector"])
-    return ErrorPoint(corpus.name, corpus.wer or 0.0, real, accuracies, used)
+    return ErrorPoint(corpus.name, corpus.wer or 0.0, real, accuracies, used, corpus.protocol.test)
 
 
 def ask_error_points(page: "ThemesPage") -> Answer:
@@ -62,6 +63,7 @@ def _points_plot(points: dict[Study, ErrorPoint]) -> Plot:
 
 class RecogniserTab(ThemesTab):
     label = "Word errors"
+    needs_labels = True
 
     def cards(self) -> Iterator[Card]:
         page, points = self.page, self.page.error_points

@@ -1,7 +1,7 @@
 """The settings and jobs of any page that shows the theme experiment."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,15 +9,19 @@ from typing import Any, ClassVar
 import numpy as np
 import param
 
+from factorscope.corpora.text.reading import ROLES
+from factorscope.corpora.text.transcripts import UNJUDGED
 from factorscope.corpora.transcript_sources import MAX_WER, TRANSCRIPT_CORPORA
 from factorscope.experiments.themes.settings import LIMITS, ThemeSettings
 from factorscope.topics.priors import paper_alphas
 from factorscope_dashboard.pages.corpus_page import CorpusPage, column_name
-from factorscope_dashboard.pages.themes.study import Source, Study
+from factorscope_dashboard.pages.themes.source import Source
+from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, menu
 
 SETTINGS = [field.name for field in fields(ThemeSettings)]
+FILE_SETTINGS = (*ROLES, "language", "header", "encoding", "layout", "sheet", "labels_file")
 SWEEP_SETTINGS = ("spaces", "topics", "iterations", "view_words", "efr_passes", "seed", "engine")
 MOST_ALPHA_STOPS = 200
 
@@ -32,6 +36,7 @@ def _number(name: str, label: str, doc: str) -> Any:
 
 class TranscriptsPage(CorpusPage):
     subject = "themes"
+    how_to_answer: ClassVar = " Choose it on the Data tab of the Themes page."
     named_corpora: ClassVar = {name: name.replace(":", " · ") for name in TRANSCRIPT_CORPORA} | {
         "transit": "transit (synthetic)"
     }
@@ -84,6 +89,7 @@ class TranscriptsPage(CorpusPage):
         doc="The components of the background model of views. It refits that model and T.",
     )
 
+    preview = Result("The first rows of the visitor's own file.")
     transcripts = Result("The corpus.")
 
     def settle(self) -> None:
@@ -124,11 +130,31 @@ class TranscriptsPage(CorpusPage):
             options["header"] = options["header"] == "yes"
         return options
 
+    def previewed(self) -> Source:
+        source = self.study.source
+        options = [o for o in source.options if o[0] not in ("wer", "seed", "language")]
+        return replace(source, options=tuple(options))
+
+    @property
+    def lacks_labels(self) -> bool:
+        return bool(self.transcripts.done and not self.transcripts.value.themes)
+
     def request(self) -> None:
+        self.preview, self.question = Answer(None, "done"), ""
+        if self.corpus in self.own:
+            source = self.previewed()
+            self.preview = self.ask(("preview", source), source.preview)
+            found, chosen = self.preview.value, "text" in self.reading
+            if found and len(found.columns) > 1 and not (found.roles["text"] or chosen):
+                self.question = f"Which column holds the transcripts?{self.how_to_answer}"
         self.transcripts = self.ask_corpus(self.study)
 
     def ask_corpus(self, study: Study) -> Answer:
-        return self.ask(("transcripts", study.source), study.source.load)
+        """A file whose text column is yet to be chosen is not read, so no job fails."""
+        ready = None
+        if study.source == self.study.source:
+            ready = Answer(None, "failed", self.question) if self.question else self.preview
+        return self.ask(("transcripts", study.source), study.source.load, after=ready)
 
     def ask_words(self) -> Answer:
         sweep = self.study.sweep
@@ -139,7 +165,9 @@ class TranscriptsPage(CorpusPage):
         return self.ask(("curve", sweep), sweep.curve, long=True, after=self.ask_corpus(sweep))
 
     def ask_result(self, study: Study, system: str, after: Answer) -> Answer:
-        study = study.of(system)
+        study, corpus = study.of(system), self.recall(("transcripts", study.source))
+        if corpus and not corpus.themes:
+            return Answer(None, "failed", UNJUDGED.sentence)
         return self.ask(("result", study, system), partial(study.result, system), after=after)
 
     def ask_cell(self) -> Answer:

@@ -4,22 +4,19 @@ The experiment's heavy modules are imported inside jobs, so that the page paints
 """
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from factorscope.arrays import Array
-from factorscope.corpora.transcript_sources import load_transcripts
 from factorscope.errors import InputError
 from factorscope.experiments.themes.settings import ThemeSettings
-from factorscope.runtime.cache import StageCache
+from factorscope_dashboard.pages.themes.source import Source
 from factorscope_dashboard.plots.efr_stages import first_two
-from factorscope_dashboard.serving.jobs import JOBS, QueueingCache, publish
+from factorscope_dashboard.plots.theme_tables import used_settings
+from factorscope_dashboard.serving.jobs import JOBS, publish
 from factorscope_dashboard.serving.limits import check_themes
 from factorscope_dashboard.serving.memory import bytes_in
-from factorscope_dashboard.uploads import Upload, paths_hidden
 
 if TYPE_CHECKING:
-    from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.experiments.themes.experiment import ThemeExperiment
     from factorscope.experiments.themes.model import ThemeModel
     from factorscope.experiments.themes.results import AlphaCurve, SystemResult
@@ -30,42 +27,6 @@ MAX_MIXTURE_BYTES = 2 * 10**9  # a server is shared; the command line allows mor
 _DEFAULTS = ThemeSettings()
 
 
-@dataclass(frozen=True)
-class Source:
-    """The arguments of `load_transcripts`."""
-
-    where: str | Path | Upload
-    options: tuple[tuple[str, Any], ...] = ()
-    modified: int = 0  # when a notebook's own file was written
-
-    @property
-    def cache(self) -> StageCache:
-        return self.where.cache if isinstance(self.where, Upload) else QueueingCache()
-
-    def arguments(self) -> tuple[str | Path, dict[str, Any]]:
-        """With the paths of an upload's files, which a browser knows by name alone."""
-        options = dict(self.options)
-        if not isinstance(self.where, Upload):
-            return self.where, options
-        if "labels_file" in options:
-            files = {file.name: file for file in self.where.files}
-            options["labels_file"] = files.get(options["labels_file"])
-        return self.where.path, options
-
-    def load(self) -> "Transcripts":
-        corpus: Transcripts | None = JOBS.workspace.get(self)
-        if corpus is None:
-            where, options = self.arguments()
-            with paths_hidden():
-                corpus = load_transcripts(where, **options, cache=self.cache)
-            if isinstance(self.where, Upload):  # several files are named after their folder
-                old, new = self.where.id, self.where.label
-                name, *notes = (text.replace(old, new) for text in (corpus.name, *corpus.notes))
-                corpus = replace(corpus, name=name, notes=notes)
-            corpus = JOBS.workspace.keep(self, corpus, bytes_in(corpus))
-        return corpus
-
-
 class Words(NamedTuple):
     vocabulary: list[str]
     discriminative: frozenset[str]
@@ -74,7 +35,8 @@ class Words(NamedTuple):
 class Cell(NamedTuple):
     """The c-vectors at one size and Gaussian count."""
 
-    result: "SystemResult"
+    result: "SystemResult | None"  # None with no labels
+    used: str  # the sizes, in words
     vectors: Array  # (documents, size), before EFR
     efr: "RadialPass"  # the first pass
     places: Array  # (4, documents, 2): in the EFR plots
@@ -134,7 +96,8 @@ class Study:
         experiment = self.experiment()
         cvectors = experiment.cvectors()
         efr, vectors = cvectors.head.backend.efr[0], cvectors.vectors
-        return Cell(experiment.result(), vectors, efr, first_two(efr, vectors))
+        result = experiment.result() if experiment.corpus.themes else None
+        return Cell(result, used_settings(cvectors), vectors, efr, first_two(efr, vectors))
 
     def model(self, system: str) -> "ThemeModel":
         key = "model", self.of(system), system

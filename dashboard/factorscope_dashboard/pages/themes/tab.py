@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from math import exp
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from factorscope_dashboard.page import Tab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS, used_settings
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 class ThemesTab(Tab):
     page: "ThemesPage"
+    needs_labels: ClassVar[bool] = False  # to show anything
     words = Result("The vocabulary, and its discriminative words.")
     _picked: tuple[object, Any] = None, None
 
@@ -51,6 +52,8 @@ class ThemesTab(Tab):
         return Card(name, plot, title=title, state=found.state, error=found.error, **more)
 
     def verdicts(self, result: Any, rows: Sequence[int]) -> list[str]:
+        if result is None:
+            return ["no verdict without labels"] * len(rows)
         themes, system = self.page.transcripts.value.themes, SYSTEM_LABELS[result.system]
         return [
             f"{system} says {themes[logs.argmax()]} ({exp(logs.max()):.0%})"

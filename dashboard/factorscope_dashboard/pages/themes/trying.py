@@ -44,6 +44,7 @@ def _place_plot(corpus: Any, cell: Cell, verdict: Verdict) -> Plot:
 
 class TryingTab(ThemesTab):
     label = "Try a transcript"
+    needs_labels = True
     cell = Result("The c-vectors at the sliders.")
     result = Result("The sidebar's system.")
     verdict = Result("What that system makes of the text.")
