@@ -7,7 +7,13 @@ import numpy as np
 
 from factorscope.arrays import Array
 from factorscope.corpora.files.names import listed
-from factorscope.corpora.text.splits import dealt_folds, linked_units, steady_split
+from factorscope.corpora.text.splits import (
+    HELD_OUT_SHARE,
+    dealt_folds,
+    linked_units,
+    steady_split,
+    stratified_split,
+)
 from factorscope.corpora.text.transcripts import NO_LABEL, SPLITS, Transcripts, number_themes
 
 # With fewer labels on train's side, in all or per theme, a fifth of them is too few to judge by.
@@ -40,8 +46,12 @@ def _with_drawn_sides(
     if len(labels) < max(FEW_LABELS, FEW_PER_THEME * int(np.sum(np.bincount(labels) > 1))):
         return None
     split, pool = corpus.split.copy(), corpus.fitted
-    numbers = [SPLITS.index(side) for side in sides]
-    split[pool] = steady_split(corpus.labels[pool], units[pool], numbers, seed)
+    if len(labels) == len(pool):
+        dev, test = (HELD_OUT_SHARE * (side in sides) for side in SPLITS[1:])
+        split[pool] = stratified_split(labels, units[pool], (1 - dev - test, dev, test), seed)
+    else:  # more labels will come, and should move few calls
+        numbers = [SPLITS.index(side) for side in sides]
+        split[pool] = steady_split(corpus.labels[pool], units[pool], numbers, seed)
     drawn = replace(corpus, split=split, drawn=sides)
     return drawn if all(len(np.unique(drawn.labels[drawn.rows(s)])) > 1 for s in sides) else None
 
