@@ -28,6 +28,7 @@ THEMES = {**SWEEP, "gaussians": 4, "size": 20}
 SPEAKERS = {"gaussians": 4, "speaker_rank": 2, "channel_rank": 1, "ivector_size": 5}
 VISITS = [
     *(("themes", THEMES | {"tab": tab}) for tab in ("accuracy", "topics", "efr", "errors", "data")),
+    *(("themes", THEMES | {"tab": tab}) for tab in ("learning", "review")),
     ("themes", THEMES | {"tab": "try", "transcript": "I left my umbrella on the tram"}),
     *(("speakers", SPEAKERS | {"tab": tab}) for tab in ("systems", "errors", "sampling", "data")),
     ("dirichlet", SWEEP),

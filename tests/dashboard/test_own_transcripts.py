@@ -48,7 +48,7 @@ def made(files):
 
 def test_upload_choose_columns_explore_and_delete(new_visit, spreadsheet, scratch_cache):
     visit = drop(new_visit().open("themes", **SMALL, tab="data"), spreadsheet)
-    expect(visit.card("preview")).to_contain_text("Which column holds the transcripts, and")
+    expect(visit.card("preview")).to_contain_text("Which column holds the transcripts?")
     expect(visit.card("preview").locator("tbody")).to_contain_text("<unk>")
     expect(visit.card("preview").locator("tbody")).to_contain_text("<img src=x onerror=alert(1)>")
     expect(visit.card("preview").locator("tbody")).to_contain_text("$$007$$")
@@ -111,7 +111,9 @@ def test_several_files_and_the_readers_menus(visit, scratch_cache):
     cue = "1\n00:00:00,000 --> 00:00:02,000\n{}\n"
     visit.open("themes", **SMALL, tab="data")
     drop(visit, made({f"{name}.srt": cue.format(said).encode() for name, _, said in calls}))
-    expect(visit.card("preview")).to_contain_text("What are these calls' themes?")
+    expect(visit.card("preview")).to_contain_text("c0.srt")
+    expect(visit.card("corpus")).to_contain_text("24 unlabelled")
+    expect(visit.card("corpus")).to_contain_text("open the Review tab")
     drop(visit, made({"labels.csv": key.encode()}))
     expect(visit.card("corpus")).to_contain_text("24 documents on 3 themes")
     assert "upload-" not in "".join(visit.page.locator(".card :is(li, p, td)").all_inner_texts())

@@ -14,7 +14,7 @@ MOST_THEMES, FEW_THEMES = 44, 12
 
 
 def confusion_plot(themes: Sequence[str], counts: Array, system: str, on: str = "test") -> Plot:
-    """`counts` is (true, predicted), `on` test or cross-validation. A cell picks "true,predicted"."""
+    """(true, predicted) `counts`, `on` test or cross-validation. A cell picks "true,predicted"."""
     counts = np.asarray(counts)
     errors = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = np.sort(np.argsort(-errors, kind="stable")[:MOST_THEMES]).tolist()

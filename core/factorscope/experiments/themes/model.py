@@ -10,6 +10,7 @@ import numpy as np
 
 from factorscope.arrays import Array, spans
 from factorscope.display import Displayed, frame
+from factorscope.errors import InputError
 from factorscope.experiments.themes.front import tokenize_all
 from factorscope.experiments.themes.heads import Head, RefinedHead
 from factorscope.experiments.themes.model_checks import check_theme_model
@@ -115,6 +116,28 @@ class ThemeModel(Displayed):
             for block in thread_map(explain, spans(len(scores), BLOCK)):
                 verdicts += block
         return verdicts
+
+    def evidence(self, text: str, theme: str) -> list[str]:
+        """Find the words of a transcript that most point to a theme, the likeliest or another.
+
+        Parameters
+        ----------
+        text : str
+        theme : str
+            One of `themes`.
+
+        Returns
+        -------
+        list of str
+            The strongest first. A model saved by 0.1.0 gives none.
+        """
+        if theme not in self.themes:
+            raise InputError(f"The model has no theme {theme!r}.")
+        if self.explainer is None:
+            return []
+        reading = self.explainer.lexical.read(tokenize_all([text], self.turkish_i))
+        scores = reading.word_scores(np.array([self.themes.index(theme)]))
+        return strongest_words(reading.spelling, scores, word_codes(self.stop_words))[0]
 
     def _explain_block(
         self, batch: list[list[str]], scores: Array, evidence: bool, block: slice

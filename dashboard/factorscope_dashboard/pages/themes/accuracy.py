@@ -97,7 +97,8 @@ class AccuracyTab(ThemesTab):
             curve.when(page.transcripts),
             partial(alpha_plot, page.transcripts.value, cvector=cvector.value, alpha=page.alpha),
             source=self.source(cvector),
-            coming=f"Fitting {page.spaces} topic models, each with its own α. They appear here as they come.",
+            coming=f"Fitting {page.spaces} topic models, each with its own α. They appear "
+            "here as they come.",
             span=FULL if page.quoted or page.lacks_labels else TWO_THIRDS,
             on_tap=self._move_alpha,
         )

@@ -9,6 +9,7 @@ from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
 from factorscope_dashboard.plots.det_curves import det_plot, measures_plot
+from factorscope_dashboard.plots.learning import reliability_plot
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.serving.requests import Answer, in_turn
@@ -22,6 +23,12 @@ def _det(study: Study, system: str, theme: int | None) -> Any:
     return study.result(system).det(theme).thinned(300)
 
 
+def _reliability(study: Study, system: str) -> Any:
+    from factorscope.experiments.themes.reliability import reliability
+
+    return reliability(study.experiment(), system)
+
+
 def _confusions(corpus: Any, result: Any) -> Plot:
     return confusion_plot(
         corpus.themes, result.confusion(), SYSTEM_LABELS[result.system], result.protocol.test
@@ -33,6 +40,7 @@ class ErrorsTab(ThemesTab):
     needs_labels = True
     result = Result("The sidebar's system.")
     dets = Result("Each system's DET curve, by name.")
+    reliability = Result("How far the sidebar's system is to be believed.")
 
     @property
     def _theme(self) -> int | None:
@@ -44,6 +52,9 @@ class ErrorsTab(ThemesTab):
         asks = {system: partial(self._ask_det, system) for system in SYSTEMS}
         self.dets = in_turn(asks, self.result)
         self.words = self.page.ask_words()
+        job = self.page.study.of(self.page.system), self.page.system
+        work = partial(_reliability, *job)
+        self.reliability = self.page.ask(("reliability", *job), work, after=self.result)
 
     def _ask_det(self, system: str, after: Answer) -> Answer:
         job = self.page.study.of(system), system, self._theme
@@ -73,6 +84,15 @@ class ErrorsTab(ThemesTab):
         )
         measures = partial(measures_plot, labels=SYSTEM_LABELS)
         yield card("measures", "Detection measures", self.dets, measures, source=trials, span=FULL)
+        source = self.source(self.result)
+        yield card(
+            "reliability",
+            "Reliability",
+            self.reliability,
+            reliability_plot,
+            source=source,
+            span=FULL,
+        )
         if corpus and (cell := self.picked(among)):
             yield self._cell_card(*(int(theme) % len(corpus.themes) for theme in cell.split(",")))
 

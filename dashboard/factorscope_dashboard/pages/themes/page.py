@@ -13,8 +13,10 @@ from factorscope_dashboard.pages.themes.as_python import python_code
 from factorscope_dashboard.pages.themes.data import DataTab
 from factorscope_dashboard.pages.themes.efr import EfrTab
 from factorscope_dashboard.pages.themes.errors import POOLED, ErrorsTab
+from factorscope_dashboard.pages.themes.learning import LABELS_PER_THEME, LearningTab
 from factorscope_dashboard.pages.themes.reading import ReadingPage
 from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
+from factorscope_dashboard.pages.themes.review import ReviewTab
 from factorscope_dashboard.pages.themes.settings import alpha_stops
 from factorscope_dashboard.pages.themes.topics import FEW_TOPICS, MOST_TOPICS, TopicsTab
 from factorscope_dashboard.pages.themes.trying import TryingTab
@@ -25,7 +27,12 @@ from factorscope_dashboard.ui.settings import Result, Scale, Slider, Text, menu
 
 
 def _no_labels_card() -> Card:
-    tabs = {"topics": "See the topics", "efr": "See the c-vectors", "data": "Choose a theme column"}
+    tabs = {
+        "review": "Choose calls to label",
+        "topics": "See the topics",
+        "efr": "See the c-vectors",
+        "data": "Bring labels",
+    }
     return prose(
         "no-labels",
         f"{UNJUDGED.sentence} Topics and c-vectors need none.",
@@ -45,6 +52,8 @@ class ThemesPage(ReadingPage):
         "efr": EfrTab,
         "errors": ErrorsTab,
         "recogniser": RecogniserTab,
+        "learning": LearningTab,
+        "review": ReviewTab,
         "try": TryingTab,
         "data": DataTab,
     }
@@ -94,6 +103,20 @@ class ThemesPage(ReadingPage):
         "Theme to detect",
         "One theme against the rest, or every theme's trials pooled.",
     )
+    labels_per_theme = Slider(
+        5,
+        stops=LABELS_PER_THEME,
+        scale=Scale(scrub=True),
+        label="Labels per theme",
+        doc="How many training calls of each theme keep their label.",
+    )
+    calls_to_label = Slider(
+        50,
+        stops=(10, 20, 50, 100, 200, 500),
+        label="Calls in the sheet",
+        doc="Several small sheets teach more than one large one: each is chosen with the labels "
+        "so far.",
+    )
     error_sweeps = param.Boolean(label="Run the sweeps")
     transcript = Text(
         max_length=200_000,
@@ -123,6 +146,8 @@ class ThemesPage(ReadingPage):
         sides = sides if "test" in sides else []
         options = {side: side for side in (*sides, "all")}
         self.adjust("points", options=options, default="test" if sides else "all")
+        counts = self.tabs["learning"].stops()
+        self.adjust("labels_per_theme", stops=counts, default=min(5, counts[-1]))
 
     def request(self) -> None:
         """The sweep, the c-vectors and any word error sweeps go on whichever tab is open."""
