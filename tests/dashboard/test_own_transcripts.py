@@ -3,12 +3,14 @@
 import csv
 import re
 import secrets
+import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from factorscope import ThemeExperiment, ThemeSettings, load_transcripts
+from factorscope import ThemeExperiment, ThemeSettings, learning_curves, load_transcripts, suggest
 from factorscope_dashboard.pages.themes.page import ThemesPage
 from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.serving.access import COOKIE, visitor_of
@@ -128,6 +130,62 @@ def test_several_files_and_the_readers_menus(visit, scratch_cache):
     expect(visit.card("preview").locator("tbody")).to_contain_text("arrêt ligne")
     expect(visit.card("corpus")).to_contain_text("24 documents on 3 themes")
     expect(visit.click("Copy as Python").card("python")).to_contain_text("labels_file='key.csv'")
+
+
+def test_from_no_labels_through_a_sheet_to_a_review(new_visit, spreadsheet, tmp_path):
+    truth = load_transcripts(spreadsheet, text=1, label=2).to_frame()
+    with zipfile.ZipFile(calls := tmp_path / "calls.zip", "w") as archive:
+        for call in truth.itertuples():
+            archive.writestr(f"{call.id}.txt", call.text)
+    small = SMALL | {"size": 4, "calls_to_label": 20}
+    visit = drop(new_visit().open("themes", **small, tab="data"), calls)
+    expect(visit.click("Errors", "tab").card("no-labels")).to_be_visible()
+    assert len(visit.click("See the c-vectors").data("efr", "Vectors")["a_x"]) == 90
+    visit.click("Accuracy", "tab").click("Choose calls to label")
+    sheet = visit.download(visit.page.get_by_role("button", name="Sheet to label"))
+    sheet = pd.read_csv(sheet, dtype=str)
+    settings = ThemeSettings(**SMALL | {"size": 4})
+    wanted = suggest(ThemeExperiment(load_transcripts(calls), settings), 20)
+    assert sheet.id.tolist() == [call.id for call in wanted] and list(sheet)[1:] == [
+        "text",
+        "label",
+    ]
+
+    themes = dict(zip(truth.id + ".txt", truth.theme, strict=True))
+    sheet["label"], wrong = sheet.id.map(themes), sheet.id[0]
+    sheet.loc[0, "label"] = next(theme for theme in THEMES if theme != themes[wrong])
+    sheet.to_csv(filled := tmp_path / "to-label-after-0.csv", index=False)
+    drop(visit.click("Data", "tab"), filled)
+    expect(visit.card("corpus")).to_contain_text("20 labelled, 70 unlabelled")
+    assert visit.click("Review", "tab").csv("audit")[0]["id"] == wrong
+    visit.card("audit").get_by_role("button", name=wrong, exact=True).press("Enter")
+    expect(visit.wait().card("call")).to_contain_text(f"likelier {themes[wrong]}")
+    marks = visit.card("call").locator("mark")
+    assert marks.first.inner_text() in THEMES[themes[wrong]].split()
+    expect(marks.first).to_have_css("background-color", "rgb(255, 233, 173)")
+    visit.page.keyboard.press("Escape")
+    for width in (390, 1280):
+        visit.page.set_viewport_size({"width": width, "height": 720})
+        assert visit.wait().layout_faults() == []
+    assert visit.accessibility_faults() == []
+
+    experiment = ThemeExperiment(load_transcripts(calls, labels_file=filled), settings)
+    curves = learning_curves(experiment, ["refined"])
+    visit.click("Few labels", "tab")
+    with visit.server_paused():
+        visit.control("Labels per theme").press("Home")
+        row = visit.card("ranking").get_by_role("row").filter(has_text=re.compile(r"^refined\d"))
+        expect(row).to_contain_text(f"{100 * curves.accuracies['refined'][0].mean():.1f}")
+        assert visit.data("learning", "Cursor")["labels"].tolist() == [2]
+    assert visit.wait().accessibility_faults() == []
+    bins = visit.click("Errors", "tab").csv("reliability")
+    assert sum(int(row["documents"]) for row in bins if row["curve"] == "probability") == 20
+    expect(visit.card("confusion")).to_contain_text("on cross-validation")
+
+    [verdict] = experiment.model().explain([text := "un sac perdu et des clés"])
+    visit.click("Try a transcript", "tab").type("Transcript", text)
+    expect(visit.card("typed")).to_contain_text(f"the runner-up is {verdict.runner_up}")
+    assert {*visit.card("typed").locator("mark").all_inner_texts()} == {*verdict.evidence} != set()
 
 
 def test_settings_reach_the_reader_and_a_pin_keeps_its_own(tmp_path):

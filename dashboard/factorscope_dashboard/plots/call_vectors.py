@@ -34,9 +34,11 @@ def call_vectors_plot(
     if split != "all":
         return efr_plot(corpus, places, split, yours, narrowest=narrowest)
     rows = plotted_rows(corpus, split)
-    themes = [*corpus.themes, "unlabelled"] if NO_LABEL in corpus.labels else corpus.themes
+    others = "unlabelled or rare" if corpus.rare else "unlabelled"
+    themes = [*corpus.themes, others] if NO_LABEL in corpus.labels else corpus.themes
     ids, labels = [corpus.ids[row] for row in rows], corpus.labels[rows] % len(themes)
     shown = replace(corpus, ids=ids, themes=themes, labels=labels, split=np.zeros_like(rows))
     plot = efr_plot(shown, places[:, rows], "train", yours, narrowest=narrowest)
-    title = f"EFR, stage by stage, on {len(rows):,} of the {len(corpus.texts):,} c-vectors"
+    some = f"{len(rows):,} of the" if len(rows) < len(corpus.texts) else "all"
+    title = f"EFR, stage by stage, on {some} {len(corpus.texts):,} c-vectors"
     return annotated(plot, **{**vars(notes_of(plot)), "title": title})

@@ -56,7 +56,8 @@ def learning_plot(curves: "LearningCurves", labels_per_theme: int | None = None)
         figure(elements, "Labels per theme (log scale)", "Accuracy (%)", height=330, **axis),
         "Learning curves",
         f"A dot is the mean of {draws} random draws of labels, judged on other labelled calls. "
-        "Every system may read the remaining training calls, without their themes.",
+        "Every system may read the remaining training calls, without their themes. A theme with "
+        "fewer labels gives all that it has.",
         source=curves.corpus,
         csv=curves.to_frame,
         frames=frames,

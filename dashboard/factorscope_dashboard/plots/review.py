@@ -64,8 +64,9 @@ def misfits_plot(calls: Sequence[Misfit], judged: int) -> Plot:
     """`judged` counts the calls whose labels, if they have any, the model has not learnt."""
     rows = [(_call(c.row, c.id), _likely(c.theme, c.probability)) for c in calls[:LISTED]]
     reading = (
-        f"{len(calls):,} of the {judged:,} calls that are unlabelled or held out. About one in "
-        f"twenty is usual; many more suggest a missing theme.{_first(len(calls))}"
+        f"{len(calls):,} of the {judged:,} calls that are unlabelled or held out. Up to one in "
+        "twenty is usual, and many more suggest a missing theme. With few labels, one can still "
+        f"go unnoticed.{_first(len(calls))}"
     )
     return table(
         pd.DataFrame(calls, columns=Misfit._fields).drop(columns="row"),

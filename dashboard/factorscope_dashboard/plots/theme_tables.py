@@ -141,9 +141,10 @@ def used_settings(result: "SystemResult | CVectors") -> str:
 
 @lru_cache(maxsize=256)
 def _system_row(
-    system: str, used: str, numbers: Scores, floor: float, colour: str
+    system: str, used: str, numbers: Scores, floor: float, colour: str, chooser: str
 ) -> tuple[Markup, ...]:
-    about = tag("small", SYSTEMS.get(system), f" ({used})" if used else "", class_="about")
+    what = SYSTEMS.get(system, "").replace("dev picks", f"{chooser} picks")
+    about = tag("small", what, f" ({used})" if used else "", class_="about")
     test, low, high = ((rate - floor) / (1 - floor) for rate in numbers[3:])
     return (
         tag("b", SYSTEM_LABELS.get(system, system)) + " " + about,
@@ -158,11 +159,12 @@ def systems_plot(results: Mapping[str, "SystemResult"]) -> Plot:
     numbers = {system: scores(result) for system, result in results.items()}
     used = {system: used_settings(result) for system, result in results.items()}
     floor = min(int(10 * min(row[4] for row in numbers.values())) / 10, 0.9)
-    colours = distinct_colours(results)
-    rows = [_system_row(s, used[s], row, floor, colours[s]) for s, row in numbers.items()]
+    colours, protocol = distinct_colours(results), _protocol(results.values())
+    rows = [
+        _system_row(s, used[s], row, floor, colours[s], protocol.dev) for s, row in numbers.items()
+    ]
     scale = tag("span", tag("span", f"{floor:.0%}"), tag("span", "100%"), class_="scale")
     values = [(system, *row, used[system]) for system, row in numbers.items()]
-    protocol = _protocol(results.values())
     header = ["System", scale, *(name.capitalize() for name in reversed(protocol.columns.values()))]
     return table(
         _named_by(protocol, pd.DataFrame(values, columns=["system", *SCORE_HEADER, "settings"])),

@@ -90,7 +90,7 @@ class TryingTab(ThemesTab):
             tag("div", shown, class_="echo", tabindex=0),
             _in_words(verdict) if verdict else tag("p", "…", class_="verdict"),
             title="Your transcript",
-            reading=f"{whose}. The marked words most carried the verdict.",
+            reading=f"{whose}. The marked words point most to the likeliest theme.",
             kind="figure",
             span=HALF,
             controls=["transcript"],
