@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from factorscope.arrays import Array
-from factorscope.corpora.text.transcripts import Transcripts
+from factorscope.corpora.text.transcripts import NO_LABEL, Transcripts
 from factorscope.errors import InputError
-from factorscope_dashboard.plots.colours import RED, theme_style
+from factorscope_dashboard.plots.colours import GREY, RED, theme_style
 from factorscope_dashboard.plots.notes import Plot, annotated
 from factorscope_dashboard.plots.style import Key, figure, side_by_side, styled
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from factorscope.scoring.efr import RadialPass
 
 STAGES = {"a": "original", "b": "rotated", "c": "scaled", "d": "length-normalised"}
+MOST_UNLABELLED = 2000
+_UNLABELLED = Key("no theme", GREY, "circle")
 
 
 def first_two(efr: "RadialPass", vectors: Array, *, narrowest: bool = False) -> Array:
@@ -37,8 +39,18 @@ def theme_legend(themes: Sequence[str]) -> list[Key]:
 
 def theme_columns(themes: Sequence[str], labels: Array) -> dict[str, Array]:
     """The columns `theme`, `colour` and `marker` of points with these theme numbers."""
-    styles = np.array([(name, *theme_style(n)) for n, name in enumerate(themes)], dtype=object)
+    named = [(name, *theme_style(n)) for n, name in enumerate(themes)]
+    styles = np.array([*named, _UNLABELLED], dtype=object)  # NO_LABEL picks the last
     return dict(zip(["theme", "colour", "marker"], styles[labels].T, strict=True))
+
+
+def plotted_rows(corpus: Transcripts, split: str) -> Array:
+    """A side's labelled rows. "all" has unlabelled ones too: first, so that they lie beneath."""
+    if split != "all":
+        return corpus.rows(split)
+    others = np.flatnonzero(corpus.labels == NO_LABEL)
+    sample = others[:: max(len(others) - 1, 0) // MOST_UNLABELLED + 1]
+    return np.concatenate([sample, np.flatnonzero(corpus.labels != NO_LABEL)])
 
 
 def _coordinates(places: Array) -> dict[str, Array]:
@@ -52,7 +64,7 @@ def _coordinates(places: Array) -> dict[str, Array]:
 def efr_plot(
     data: Transcripts | Array,
     of: Array | Sequence[Any],
-    split: str = "test",
+    split: str | None = None,
     yours: Array | None = None,
     *,
     narrowest: bool = False,
@@ -60,13 +72,16 @@ def efr_plot(
     """Either `efr_plot(vectors, labels)`, which fits EFR on those vectors, or
     `efr_plot(corpus, places, split)`, where `places` is `first_two` of its c-vectors.
 
+    `split` is a side or "all"; by default test, if the corpus has one.
     `yours` is `first_two` of new vectors, which are marked by stars.
     """
     if isinstance(data, Transcripts):
-        rows = data.rows(split)
+        split = split or ("test" if len(data.rows("test")) else "all")
+        rows = plotted_rows(data, split)
         places, ids = np.asarray(of)[:, rows], [data.ids[row] for row in rows]
         themes, labels, source = list(data.themes), data.labels[rows], data.name
-        title = f"EFR, stage by stage, on the {split} c-vectors"
+        which = f"the {split}" if split != "all" else f"{len(rows):,}"
+        title = f"EFR, stage by stage, on {which} c-vectors"
     else:
         places = _fit_stages(np.asarray(data, float), len(of), narrowest)
         names, labels = np.unique(np.asarray(of), return_inverse=True)
@@ -110,7 +125,9 @@ def stages_plot(
         f"training set's {along}. In (d) every whole vector has length one; two coordinates hold "
         "just a part of that, so the points fill a disc, not a circle.",
         source=source,
-        legend=([Key("your transcript", RED, "star")] if stars else []) + theme_legend(themes),
+        legend=([Key("your transcript", RED, "star")] if stars else [])
+        + theme_legend(themes)
+        + [_UNLABELLED] * (NO_LABEL in labels),
         csv=values,
     )
 

@@ -113,7 +113,7 @@ def reliability_plot(reliability: "Reliability") -> Plot:
     ):
         claimed, accuracy, documents = reliability.curve(probability)
         data = {"claimed": 100 * claimed, "accuracy": 100 * accuracy, "documents": documents}
-        low, high = 100 * np.array(wilson_interval(accuracy, documents))
+        low, high = 100 * np.array(list(map(wilson_interval, accuracy, documents))).T
         whiskers = hv.Segments((data["claimed"], low, data["claimed"], high))
         dots = hv.Scatter(data, "claimed", ["accuracy", "documents"])
         elements += [

@@ -6,11 +6,10 @@ from functools import partial
 from factorscope.experiments.themes.summary import ThemeSummary
 from factorscope.experiments.themes.validation import best_result
 from factorscope_dashboard.plots.alpha_curve import alpha_plot
-from factorscope_dashboard.plots.call_vectors import call_vectors_plot
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
 from factorscope_dashboard.plots.corpus import corpus_plot
 from factorscope_dashboard.plots.det_curves import det_plot, measures_plot
-from factorscope_dashboard.plots.efr_stages import first_two
+from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
 from factorscope_dashboard.plots.simplex import simplex_plot
 from factorscope_dashboard.plots.theme_tables import (
     SYSTEM_LABELS,
@@ -36,7 +35,7 @@ def themes_report(summary: ThemeSummary) -> Report:
     source += f" · seed {settings.seed}" * bool(settings.seed)
     chosen = f"{source} · {used_settings(cvectors)}"
     places = first_two(cvectors.head.backend.efr[0], cvectors.vectors)
-    stages = partial(call_vectors_plot, corpus, places)
+    stages = partial(efr_plot, corpus, places)
     spaces = _spaces(summary, source, chosen)
     efr = Section("EFR", [Card("efr", stages, source=chosen, span=FULL)])
     data = Section("Data", [Card("corpus", partial(corpus_plot, corpus), span=FULL)])

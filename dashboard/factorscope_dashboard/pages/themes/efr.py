@@ -6,8 +6,7 @@ from typing import Any
 
 from factorscope_dashboard.pages.themes.study import Cell
 from factorscope_dashboard.pages.themes.tab import ThemesTab
-from factorscope_dashboard.plots.call_vectors import call_vectors_plot, plotted_rows
-from factorscope_dashboard.plots.efr_stages import first_two
+from factorscope_dashboard.plots.efr_stages import efr_plot, first_two, plotted_rows
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.ui.cards import FULL, Card, card, prose
@@ -16,7 +15,7 @@ from factorscope_dashboard.ui.settings import Result
 
 def _stages_plot(corpus: Any, split: str, narrowest: bool, cell: Cell) -> Plot:
     places = first_two(cell.efr, cell.vectors, narrowest=True) if narrowest else cell.places
-    return call_vectors_plot(corpus, places, split, narrowest=narrowest)
+    return efr_plot(corpus, places, split, narrowest=narrowest)
 
 
 class EfrTab(ThemesTab):

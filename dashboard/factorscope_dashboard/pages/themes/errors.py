@@ -37,7 +37,6 @@ def _confusions(corpus: Any, result: Any) -> Plot:
 
 class ErrorsTab(ThemesTab):
     label = "Errors"
-    needs_labels = True
     result = Result("The sidebar's system.")
     dets = Result("Each system's DET curve, by name.")
     reliability = Result("How far the sidebar's system is to be believed.")

@@ -15,6 +15,7 @@ from factorscope_dashboard.ui.settings import Result
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.learning_curves import LearningCurves
+    from factorscope_dashboard.pages.themes.page import ThemesPage
 
 LABELS_PER_THEME = (2, 3, 5, 10, 20)
 
@@ -25,16 +26,16 @@ def _curve(study: Study, system: str) -> "LearningCurves":
     return learning_curves(study.experiment(), [system], LABELS_PER_THEME)
 
 
+def label_stops(page: "ThemesPage") -> tuple[int, ...]:
+    """A corpus with few labels has a shorter curve."""
+    first = next(iter(SYSTEMS))
+    curves = page.recall(("learning", page.study.of(first), first))
+    return tuple(curves.labels_per_theme.tolist()) if curves else LABELS_PER_THEME
+
+
 class LearningTab(ThemesTab):
     label = "Few labels"
-    needs_labels = True
     curves = Result("The learning curves of the systems that are done.")
-
-    def stops(self) -> tuple[int, ...]:
-        """A corpus with few labels has a shorter curve."""
-        first = next(iter(SYSTEMS))
-        curves = self.page.recall(("learning", self.page.study.of(first), first))
-        return tuple(curves.labels_per_theme.tolist()) if curves else LABELS_PER_THEME
 
     def request(self) -> None:
         page, jobs = self.page, [(self.page.study.of(system), system) for system in SYSTEMS]

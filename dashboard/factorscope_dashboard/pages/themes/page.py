@@ -13,7 +13,7 @@ from factorscope_dashboard.pages.themes.as_python import python_code
 from factorscope_dashboard.pages.themes.data import DataTab
 from factorscope_dashboard.pages.themes.efr import EfrTab
 from factorscope_dashboard.pages.themes.errors import POOLED, ErrorsTab
-from factorscope_dashboard.pages.themes.learning import LABELS_PER_THEME, LearningTab
+from factorscope_dashboard.pages.themes.learning import LABELS_PER_THEME, LearningTab, label_stops
 from factorscope_dashboard.pages.themes.reading import ReadingPage
 from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
 from factorscope_dashboard.pages.themes.review import ReviewTab
@@ -24,6 +24,8 @@ from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.plots.top_words import DEFAULT_RELEVANCE
 from factorscope_dashboard.ui.cards import Card, presets, prose
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, Text, menu
+
+_NEED_LABELS = ("errors", "recogniser", "learning", "try")  # these tabs, to show anything
 
 
 def _no_labels_card() -> Card:
@@ -146,7 +148,7 @@ class ThemesPage(ReadingPage):
         sides = sides if "test" in sides else []
         options = {side: side for side in (*sides, "all")}
         self.adjust("points", options=options, default="test" if sides else "all")
-        counts = self.tabs["learning"].stops()
+        counts = label_stops(self)
         self.adjust("labels_per_theme", stops=counts, default=min(5, counts[-1]))
 
     def request(self) -> None:
@@ -157,7 +159,7 @@ class ThemesPage(ReadingPage):
         self.error_points = ask_error_points(self)
         if self.cvector.done:
             self._prefetch_neighbours()
-        if not (self.lacks_labels and self.tabs[self.tab].needs_labels):
+        if not (self.lacks_labels and self.tab in _NEED_LABELS):
             self.tabs[self.tab].request()
 
     def cancel(self) -> None:
@@ -174,7 +176,7 @@ class ThemesPage(ReadingPage):
         if self.curve.error and self.tab != "data":
             yield self.failure_card(self.curve.error)
         else:
-            needs_labels = self.tabs[self.tab].needs_labels
+            needs_labels = self.tab in _NEED_LABELS
             if self.lacks_labels and (needs_labels or self.tab == "accuracy"):
                 yield _no_labels_card()
             if not (self.lacks_labels and needs_labels):

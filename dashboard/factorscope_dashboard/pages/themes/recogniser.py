@@ -63,7 +63,6 @@ def _points_plot(points: dict[Study, ErrorPoint]) -> Plot:
 
 class RecogniserTab(ThemesTab):
     label = "Word errors"
-    needs_labels = True
 
     def cards(self) -> Iterator[Card]:
         page, points = self.page, self.page.error_points

@@ -115,8 +115,8 @@ class ReviewTab(ThemesTab):
             work = partial(_misfits, study)
             self.misfits = page.ask(("misfits", study), work, long=True, after=ready)
         if call := self.picked(study):
-            work = partial(_transcript, study, *call)
-            self.transcript = page.ask(("evidence", study, *call), work, after=ready)
+            marking = partial(_transcript, study, *call)
+            self.transcript = page.ask(("evidence", study, *call), marking, after=ready)
 
     def cards(self) -> Iterator[Card]:
         page, source = self.page, self.page.source()

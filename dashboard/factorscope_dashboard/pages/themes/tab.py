@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from math import exp
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from factorscope_dashboard.page import Tab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS, used_settings
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 class ThemesTab(Tab):
     page: "ThemesPage"
-    needs_labels: ClassVar[bool] = False  # to show anything
     words = Result("The vocabulary, and its discriminative words.")
     _picked: tuple[object, Any] = None, None
 

@@ -10,8 +10,7 @@ from markupsafe import Markup
 from factorscope.arrays import Array
 from factorscope_dashboard.pages.themes.study import Cell, Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
-from factorscope_dashboard.plots.call_vectors import call_vectors_plot
-from factorscope_dashboard.plots.efr_stages import first_two
+from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
 from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
@@ -47,7 +46,7 @@ def _probabilities_plot(system: str, judged: Judged) -> Plot:
 
 
 def _place_plot(corpus: Any, cell: Cell, judged: Judged) -> Plot:
-    return call_vectors_plot(corpus, cell.places, yours=judged.places)
+    return efr_plot(corpus, cell.places, yours=judged.places)
 
 
 def _in_words(verdict: "Verdict") -> Markup:
@@ -58,7 +57,6 @@ def _in_words(verdict: "Verdict") -> Markup:
 
 class TryingTab(ThemesTab):
     label = "Try a transcript"
-    needs_labels = True
     cell = Result("The c-vectors at the sliders.")
     result = Result("The sidebar's system.")
     verdict = Result("What that system makes of the text.")
