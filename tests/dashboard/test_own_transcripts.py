@@ -126,7 +126,7 @@ def test_several_files_and_the_readers_menus(visit, scratch_cache):
     assert str(scratch_cache) not in complaint
     assert "--" not in complaint
     visit.control("Encoding").select_option(label="Western, DOS (cp850)")
-    visit.wait("failed").choose("Label file", "key.csv")
+    visit.wait().choose("Label file", "key.csv")
     expect(visit.card("preview").locator("tbody")).to_contain_text("arrêt ligne")
     expect(visit.card("corpus")).to_contain_text("24 documents on 3 themes")
     expect(visit.click("Copy as Python").card("python")).to_contain_text("labels_file='key.csv'")
