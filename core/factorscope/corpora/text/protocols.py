@@ -11,7 +11,6 @@ from factorscope.corpora.text.splits import (
     HELD_OUT_SHARE,
     dealt_folds,
     linked_units,
-    steady_split,
     stratified_split,
 )
 from factorscope.corpora.text.transcripts import NO_LABEL, SPLITS, Transcripts, number_themes
@@ -46,12 +45,9 @@ def _with_drawn_sides(
     if len(labels) < max(FEW_LABELS, FEW_PER_THEME * int(np.sum(np.bincount(labels) > 1))):
         return None
     split, pool = corpus.split.copy(), corpus.fitted
-    if len(labels) == len(pool):
-        dev, test = (HELD_OUT_SHARE * (side in sides) for side in SPLITS[1:])
-        split[pool] = stratified_split(labels, units[pool], (1 - dev - test, dev, test), seed)
-    else:  # more labels will come, and should move few calls
-        numbers = [SPLITS.index(side) for side in sides]
-        split[pool] = steady_split(corpus.labels[pool], units[pool], numbers, seed)
+    dev, test = (HELD_OUT_SHARE * (side in sides) for side in SPLITS[1:])
+    shares = 1 - dev - test, dev, test
+    split[pool] = stratified_split(corpus.labels[pool], units[pool], shares, seed)
     drawn = replace(corpus, split=split, drawn=sides)
     return drawn if all(len(np.unique(drawn.labels[drawn.rows(s)])) > 1 for s in sides) else None
 

@@ -44,10 +44,11 @@ def stratified_split(labels: Array, units: Array, shares: Shares, seed: int) -> 
     """(documents,) indices into SPLITS. A unit is never divided, and every theme reaches train.
 
     Units go, largest first, to the side that has the least of its share of their themes.
+    Those with no label stay in train, and move no other.
     """
     members = _members(labels, units)
     draw = random.Random(seed).random  # the one method whose stream Python keeps across versions
-    totals = np.bincount(labels).tolist()
+    totals = np.bincount(labels[labels != NO_LABEL]).tolist()
     held = [[0] * len(totals) for _ in shares]
     sides = [side for side in (0, 2, 1) if shares[side]]  # ties go to train, then test
     side_of = {}
@@ -58,7 +59,7 @@ def stratified_split(labels: Array, units: Array, shares: Shares, seed: int) -> 
         for theme, count in counts:
             held[side][theme] += count
         side_of[unit] = side
-    return np.array([side_of[unit] for unit in units.tolist()])
+    return np.array([side_of.get(unit, 0) for unit in units.tolist()])
 
 
 def _shuffled(labels: Array, units: Array, seed: int) -> list[tuple[int, Counter[int]]]:
@@ -66,30 +67,6 @@ def _shuffled(labels: Array, units: Array, seed: int) -> list[tuple[int, Counter
     draw = random.Random(seed).random
     places = {unit: draw() for unit in dict.fromkeys(units.tolist())}
     return sorted(_members(labels, units).items(), key=lambda member: places[member[0]])
-
-
-def steady_split(labels: Array, units: Array, sides: Sequence[int], seed: int) -> Array:
-    """(documents,) 0 for train, or one of `sides`. A new label moves two other units at most.
-
-    The first units of each theme fill the last of `sides`, and the next ones the other. Train has
-    the rest, and the units with no label. A unit of several themes may set off more moves.
-    """
-    totals = Counter(labels.tolist())
-    left = totals.copy()
-    room = {side: {t: HELD_OUT_SHARE * n for t, n in totals.items()} for side in sides[::-1]}
-    side_of = {}
-    for unit, counts in _shuffled(labels, units, seed):
-        if any(n == left[theme] for theme, n in counts.items()):
-            continue  # every theme reaches train
-        for side, wanted in room.items():
-            # Whether the side comes nearer to its share of these themes.
-            if sum(n * (wanted[t] - n / 2) / totals[t] for t, n in counts.items()) > 0:
-                side_of[unit] = side
-                for theme, count in counts.items():
-                    wanted[theme] -= count
-                    left[theme] -= count
-                break
-    return np.array([side_of.get(unit, 0) for unit in units.tolist()])
 
 
 def dealt_folds(labels: Array, units: Array, seed: int) -> Array:
