@@ -120,12 +120,13 @@ def test_a_report_on_transcripts(browser, tmp_path):
     with opened(browser, file) as page:
         for theme in THEMES:
             expect(page.locator("[data-card=corpus]")).to_contain_text(theme)
-        assert float(sheet(page, "systems")[0]["test"]) == experiment.result().accuracy()
+        [row] = sheet(page, "systems")
+        assert float(row["cross-validation"]) == experiment.result().accuracy()
         accuracy = f"{100 * experiment.result().accuracy():.1f}"
         expect(page.locator("[data-card=table]")).to_contain_text(accuracy)
         page.get_by_role("slider").press("End")
         last = f"{100 * experiment.sweep.curve().test[-1]:.1f}"
-        expect(page.locator("[data-card=alpha] .readout")).to_contain_text(f"test {last}%")
+        expect(page.locator("[data-card=alpha] .readout")).to_contain_text(f"validation {last}%")
         alpha = experiment.sweep.curve().alphas[-1]
         assert drawn(page, "Cursor", "alpha") == [alpha]
         expect(page.locator("[data-card=topics] .readout")).to_contain_text(f"α = {alpha:.3g} ")
