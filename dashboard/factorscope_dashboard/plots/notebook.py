@@ -39,7 +39,10 @@ def load_in_notebook() -> None:
 
 def _load_scripts() -> None:
     """Inline, so that no other host is asked for them."""
+    comms = pn.config.comms
     hv.extension("bokeh", inline=True, logo=False)
+    # HoloViews picks VS Code's or Colab's comms, even without jupyter_bokeh.
+    pn.config.comms = comms  # type: ignore[misc]
     pn.extension(inline=True)
 
 
