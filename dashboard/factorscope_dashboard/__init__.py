@@ -7,6 +7,7 @@ _HOMES = {
     "DirichletLesson": "pages.lessons.dirichlet",
     "EfrLesson": "pages.lessons.efr",
     "Figures": "page",
+    "LdaLesson": "pages.lessons.lda",
     "SpeakersPage": "pages.speakers.page",
     "ThemesPage": "pages.themes.page",
     "TiedLesson": "pages.lessons.tied",

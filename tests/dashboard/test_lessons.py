@@ -14,6 +14,7 @@ from factorscope.corpora.text.word_errors import align_words
 from factorscope.errors import InputError
 from factorscope.experiments.lessons import call_trace, clouds, detection, dirichlet, tied
 from factorscope.experiments.lessons.alpha_effects import WideSweep
+from factorscope.experiments.lessons.gibbs_trace import trace_gibbs
 from factorscope.runtime.progress import checkpoint
 from factorscope.topics.engines import SweepPlan
 from factorscope_dashboard.pages import PAGES
@@ -50,7 +51,7 @@ def keys(visit, label, *pressed):
         visit.control(label).press(key)
 
 
-def points(visit, card="passage", group="Vectors"):
+def points(visit, card="animation", group="Vectors"):
     data = visit.data(card, group)
     return np.column_stack([data["x"], data["y"]])
 
@@ -126,7 +127,7 @@ def test_efr_on_the_toy(visit):
 
     def check(number):
         np.testing.assert_allclose(points(visit), stages[number], atol=1e-5)
-        expect(visit.card("passage").locator(".telling")).to_contain_text(f"({'abcd'[number]})")
+        expect(visit.card("animation").locator(".narration")).to_contain_text(f"({'abcd'[number]})")
         spreads = np.linalg.eigvalsh(np.cov(stages[number].T))[::-1]
         shares = visit.data("measures", "Spectrum")["top"]
         assert shares == pytest.approx(100 * spreads / spreads.sum())
@@ -144,11 +145,11 @@ def test_efr_on_the_toy(visit):
 
     # Between two frames, the download holds what the browser shows.
     visit.press(STAGE, "ArrowRight", "ArrowRight", "ArrowRight")
-    saved = [[float(row["x"]), float(row["y"])] for row in visit.csv("passage")]
+    saved = [[float(row["x"]), float(row["y"])] for row in visit.csv("animation")]
     np.testing.assert_allclose(points(visit), saved, atol=1e-5)
     visit.press("Pass", "ArrowRight").press(STAGE, "Home")
     np.testing.assert_allclose(points(visit), stages[3], atol=1e-5)
-    expect(visit.card("passage")).to_contain_text("As pass 1 left them")
+    expect(visit.card("animation")).to_contain_text("As pass 1 left them")
 
     attempt(visit, "Uneven lengths")
     a, b, c, d = accuracies(visit)[1]
@@ -156,9 +157,9 @@ def test_efr_on_the_toy(visit):
 
     # A preset stops Play, and undoes a zoom into an empty corner.
     def span():
-        return visit.figures("passage", "([{frame}]) => frame.x_range.end - frame.x_range.start")
+        return visit.figures("animation", "([{frame}]) => frame.x_range.end - frame.x_range.start")
 
-    whole, box = span(), visit.card("passage").locator(".bk-Figure").bounding_box()
+    whole, box = span(), visit.card("animation").locator(".bk-Figure").bounding_box()
     visit.page.mouse.move(box["x"] + 80, box["y"] + 20)
     visit.page.mouse.down()
     visit.page.mouse.move(box["x"] + 110, box["y"] + 45, steps=3)
@@ -166,7 +167,7 @@ def test_efr_on_the_toy(visit):
     assert visit.wait() and span() < whole / 4
     visit.press(STAGE, "Home")
     play(visit)
-    expect(visit.card("passage").locator(".telling")).to_contain_text("(b)")
+    expect(visit.card("animation").locator(".narration")).to_contain_text("(b)")
     attempt(visit, "A needle")
     expect(visit.page.get_by_role("button", name="Play", exact=True)).to_be_visible()
     assert visit.wait().settings()["stage"] == "1.0"
@@ -199,8 +200,8 @@ def test_efr_on_cvectors_keeps_the_toys_shape(new_visit, core):
     np.testing.assert_allclose(points(visit), toy, atol=1e-5)
     attempt(visit, "c-vectors in 100-D")
     assert np.linalg.norm(points(visit), axis=1).max() < 0.8
-    expect(visit.card("passage")).to_contain_text("The other 98 coordinates")
-    expect(visit.card("passage").locator(".source")).to_contain_text("synthetic")
+    expect(visit.card("animation")).to_contain_text("The other 98 coordinates")
+    expect(visit.card("animation").locator(".source")).to_contain_text("synthetic")
 
 
 def test_tied(visit):
@@ -208,29 +209,29 @@ def test_tied(visit):
     model = tied.toy_model(1, 0.8)
     frames = tied.toy_takes(model, (-1, -0.5), 5).tied[0, :4]
     found = tied.infer(model, frames)
-    np.testing.assert_allclose(points(visit, "takes", "Heard"), frames)
+    np.testing.assert_allclose(points(visit, "takes", "Observed"), frames)
     likeliest = np.sort(found.exact.probabilities)[::-1][:8]
     shares = [float(row["percent"]) for row in visit.csv("sequences")]
     assert shares[:8] == pytest.approx(100 * likeliest)
 
     def densities():
         images = (visit.data("posterior", name)["image"] for name in ("Exact", "Sampled"))
-        return [np.reshape(image, found.exact_density.shape) ** 2 for image in images]
+        return [np.reshape(image / 255, found.exact_density.shape) ** 2 for image in images]
 
     for shown, density in zip(
         densities(), (found.exact_density, found.sampled_density), strict=True
     ):
-        np.testing.assert_allclose(shown, density / density.max(), atol=1e-5)
+        np.testing.assert_allclose(shown, density / density.max(), atol=4e-3)
 
     attempt(visit, "One frame")
     assert [ndimage.label(density > 0.03)[1] for density in densities()] == [2, 1]
     attempt(visit, "Eight frames")
-    np.testing.assert_allclose(*densities(), atol=1e-3)
+    np.testing.assert_allclose(*densities(), atol=1e-2)
     rows = visit.card("alignment").locator("tbody tr").all()
     assert [row.locator(".wrong").count() for row in rows] == [0, 0, 0, 1]
     attempt(visit, "Everyone sounds alike")
     prior = np.exp(-np.add.outer(tied.LATENT_AXIS**2, tied.LATENT_AXIS**2) / 2)
-    np.testing.assert_allclose(densities()[0], prior, atol=1e-5)
+    np.testing.assert_allclose(densities()[0], prior, atol=4e-3)
     exact, _, untied = readouts(visit, "alignment")
     assert exact == untied
     assert visit.accessibility_faults() == []
@@ -273,6 +274,60 @@ def test_dirichlet(visit, core):
     attempt(visit, "α = 20")
     draws, documents = largest_shares()
     assert draws.max() < 0.6 and documents.max() < 4
+
+    visit.press("α of A", "End")
+    draws = np.array([list(row.values())[:3] for row in visit.csv("unequal")], float)
+    for shares, own in zip(draws.T, (20, 2, 2), strict=True):
+        assert stats.kstest(shares, stats.beta(own, 24 - own).cdf).pvalue > 0.01
+    shades = visit.data("unequal", "Density")["image"].reshape(104, 120)
+    assert shades[8, 10] == 255 and shades[8, 110] == shades[90, 60] == 0  # by A, B and C
+    assert visit.accessibility_faults() == []
+
+
+def test_lda(visit):
+    def check(draw, alpha=0.3, beta=0.1):
+        """The table's counts are those of the colours on show."""
+        colours, token = visit.data("calls", "Words")["color"].astype(int), (draw - 1) % 72
+        expected = trace_gibbs(alpha, beta, 2).topics[draw - 1]
+        assert colours.tolist() == [*expected[:token], 3, *expected[token + 1 :]]
+        boxes, [bottom] = visit.data("calls", "Copies"), visit.data("calls", "Call")["bottom"]
+        copies = np.rint(boxes["left"].astype(float) + 0.4) - 6 * np.rint(boxes["top"] - 0.4)
+        groups = (
+            colours.reshape(12, 6)[-round(bottom + 0.5)],
+            colours[copies[copies >= 0].astype(int)],
+        )
+        n_dk, n_wk, n_k = (np.bincount(group, minlength=4)[:3] for group in (*groups, colours))
+        weights = (n_dk + alpha) * (n_wk + beta) / (n_k + 11 * beta)
+        rows = zip(n_dk, n_wk, n_k, weights, strict=True)
+        assert [text.strip() for text in visit.card("draw").locator("td").all_inner_texts()] == [
+            text
+            for d, w, k, weight in rows
+            for text in (
+                f"{d} + {alpha}",
+                f"({w} + {beta}) / ({k} + {11 * beta:g})",
+                f"{weight:.2g}",
+            )
+        ]
+        return n_dk, n_wk, weights, colours.reshape(12, 6)
+
+    visit.open("lda").click("Step")
+    check(2)
+    with visit.server_paused():
+        keys(visit, "Draw", "ArrowRight", "ArrowRight")
+        check(4)
+
+    attempt(visit.wait(), "A word with two meanings")
+    n_dk, n_wk, weights, colours = check(1395)
+    assert weights.argmax() == n_dk.argmax() != n_wk.argmax() == colours[6, 1]
+    first, second = (visit.data("seeds", f"Seed{n}")["color"] for n in range(2))
+    assert np.mean(first == second) < 0.5
+    views = [visit.data("agreement", f"View{n}")["top"] for n in range(2)]
+    assert np.corrcoef(views)[0, 1] > 0.9
+    attempt(visit, "Tiny α and β")
+    [stuck], [free] = (visit.data("likelihood", f"Now{n}")["log_likelihood"] for n in range(2))
+    assert stuck < free - 20
+    attempt(visit, "A huge α")
+    assert min(len(set(call) - {3}) for call in check(1440, alpha=10)[3]) > 1
     assert visit.accessibility_faults() == []
 
 
@@ -313,11 +368,11 @@ def test_views(visit, core):
     assert heard["top"] + heard["bottom"] == pytest.approx(call.vector)
     with visit.server_paused():
         keys(visit, "View, by its α", "Home")
-        assert visit.data("occupancy", "Here")["gaussian"] == [call.homes[0] + 1]
+        assert visit.data("occupancy", "Here")["gaussian"] == [call.best_gaussians[0] + 1]
         first = views.words[views.top_words(0)[0]]
         expect(visit.card("views")).to_contain_text(f"View 1 most expects {first}")
 
-    attempt(visit.wait(), "The worst-heard call")
+    attempt(visit.wait(), "The worst-recognised call")
     assert int(readouts(visit, "transcript")[-1].rstrip("%")) > 50
     expect(visit.card("views").locator("[data-live=expected]")).to_contain_text("*")
     began = time.monotonic()
@@ -326,7 +381,7 @@ def test_views(visit, core):
     expect(number).not_to_have_text(re.compile("^[12]$"))
     assert time.monotonic() - began > 2.5  # a slow machine only lengthens it
     cosines = []
-    for label, size in (("The best-heard call", 100), ("Only ten numbers", 10)):
+    for label, size in (("The best-recognised call", 100), ("Only ten numbers", 10)):
         attempt(visit, label)
         heard = visit.data("vector", "Heard")
         assert len(heard["top"]) == size
@@ -339,10 +394,11 @@ def test_views(visit, core):
     ("lesson", "slider", "card"),
     [
         ("dirichlet", "α per topic", "simplex"),
+        ("lda", "Draw", "calls"),
         ("views", "View, by its α", "views"),
-        ("efr", STAGE, "passage"),
+        ("efr", STAGE, "animation"),
         ("det", "Threshold", "scores"),
-        ("tied", "Frames heard", "posterior"),
+        ("tied", "Frames observed", "posterior"),
     ],
 )
 def test_on_a_phone_a_moved_sliders_figure_is_in_view(new_visit, lesson, slider, card):

@@ -110,10 +110,10 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     expect(sequences).to_have_text("81")
     run_cell(page, "# cell assign")
     expect(sequences).to_have_text("243")
-    visit.control("Frames heard").press("Home")
+    visit.control("Frames observed").press("Home")
     expect(sequences).to_have_text("3")
     expect(cell(page, "# cell bound")).to_contain_text("bound to 1")
-    visit.control("Seed").press("Control+a")
+    visit.control("Seed").last.press("Control+a")
     page.keyboard.type("12\n")  # outside a text box, these keys would edit the cell
     expect(visit.card("posterior")).to_contain_text("seed 12")
 
@@ -138,7 +138,7 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     check_saved_copy(page)
     run_cell(page, "# cell tied")
     expect(sequences).to_have_text("9")
-    visit.control("Frames heard").last.press("ArrowRight")
+    visit.control("Frames observed").last.press("ArrowRight")
     expect(sequences).to_have_text("27")
 
     choose(page, "Kernel", "Shut Down Kernel")

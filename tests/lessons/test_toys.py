@@ -24,6 +24,12 @@ def test_the_density_is_scipys_and_is_level_along_each_contour(alpha):
     assert rings[0].max() > 0.95 and rings[-1].max() < 0.45
 
 
+def test_the_density_at_unequal_alphas_is_scipys():
+    mixtures, alphas = np.random.default_rng(0).dirichlet([1, 1, 1], 20), [0.2, 5, 1.5]
+    theirs = stats.dirichlet.logpdf(mixtures.T, alphas) - np.log(2)
+    np.testing.assert_allclose(dirichlet.log_density(alphas, mixtures), theirs)
+
+
 @pytest.mark.parametrize(("alpha", "topics"), [(0.02, 50), (1, 3), (20, 50)])
 def test_the_expected_entropy_is_that_of_many_draws(alpha, topics):
     draws = np.random.default_rng(0).dirichlet([alpha] * topics, 20_000)
@@ -34,7 +40,9 @@ def test_the_expected_entropy_is_that_of_many_draws(alpha, topics):
 @pytest.mark.parametrize("alpha", [0.01, 0.2, 1])
 def test_the_chance_of_a_corner_is_that_of_many_draws(alpha):
     draws = np.random.default_rng(0).dirichlet([alpha] * 3, 40_000)
-    assert dirichlet.cornered(alpha) == pytest.approx(np.mean(draws.max(axis=1) > 0.99), abs=0.008)
+    assert dirichlet.corner_probability(alpha) == pytest.approx(
+        np.mean(draws.max(axis=1) > 0.99), abs=0.008
+    )
 
 
 @pytest.mark.parametrize(("separation", "spread"), [(0, 1), (2.5, 1), (3, 2)])
@@ -53,24 +61,24 @@ def test_the_toy_cloud_has_the_shape_asked_for():
 
 
 @pytest.mark.parametrize("tilt", range(0, 181, 30))
-def test_the_passage_turns_without_flipping_then_whitens_then_normalises(tilt):
+def test_the_animation_turns_without_flipping_then_whitens_then_normalises(tilt):
     cloud = clouds.toy_cloud(4, tilt, 2, 3, 0.3)
-    passage = clouds.study_efr(cloud).passage
-    a, b, c, d = passage.points[:: clouds.STEPS]
+    animation = clouds.study_efr(cloud).animation
+    a, b, c, d = animation.points[:: clouds.STEPS]
     np.testing.assert_allclose(a, cloud.train)
-    for moment in passage.points[: clouds.STEPS + 1]:
-        turn = np.linalg.lstsq(a - a.mean(axis=0), moment - moment.mean(axis=0))[0]
+    for time in animation.points[: clouds.STEPS + 1]:
+        turn = np.linalg.lstsq(a - a.mean(axis=0), time - time.mean(axis=0))[0]
         np.testing.assert_allclose(turn @ turn.T, np.eye(2), atol=1e-9)
         assert np.linalg.det(turn) > 0
     spreads = np.linalg.eigvalsh(empirical_covariance(a))[::-1]
     np.testing.assert_allclose(empirical_covariance(b), np.diag(spreads), atol=1e-9)
     np.testing.assert_allclose(c, b / np.sqrt(spreads))
     np.testing.assert_allclose(d, normalize(c))
-    np.testing.assert_allclose(passage.eigenvalues[[0, 2 * clouds.STEPS]], [spreads, [1, 1]])
-    np.testing.assert_allclose(passage.lengths, np.linalg.norm(passage.points, axis=2))
+    np.testing.assert_allclose(animation.eigenvalues[[0, 2 * clouds.STEPS]], [spreads, [1, 1]])
+    np.testing.assert_allclose(animation.lengths, np.linalg.norm(animation.points, axis=2))
     # The axes drawn at (a) span its covariance ellipse.
     np.testing.assert_allclose(
-        passage.axes[0].T @ passage.axes[0], empirical_covariance(a), atol=1e-9
+        animation.axes[0].T @ animation.axes[0], empirical_covariance(a), atol=1e-9
     )
 
 
@@ -86,27 +94,27 @@ def test_accuracies_are_scikit_learns_and_lengths_count_every_dimension(shown_pa
     cloud = wide_cloud(6)
     study, efr = clouds.study_efr(cloud, shown_pass), EFR(shown_pass).fit(cloud.train)
 
-    def check(outcome, train, test):
+    def check(evaluation, train, test):
         for rate, peer in (
-            (outcome.nearest_mean, NearestCentroid()),
-            (outcome.mahalanobis, LinearDiscriminantAnalysis()),
+            (evaluation.nearest_mean, NearestCentroid()),
+            (evaluation.mahalanobis, LinearDiscriminantAnalysis()),
         ):
             assert rate == peer.fit(train, cloud.train_labels).score(test, cloud.test_labels)
 
     for stage in zip(study.stages, efr.stages(cloud.train), efr.stages(cloud.test), strict=True):
         check(*stage)
     check(study.passes[shown_pass], efr.transform(cloud.train), efr.transform(cloud.test))
-    check(study.rivals["length"], normalize(cloud.train), normalize(cloud.test))
-    assert study.rivals["wccn"].nearest_mean == study.rivals["given"].mahalanobis
-    assert study.passes[-1].unevenness < 1.05 < study.passes[1].unevenness
-    np.testing.assert_allclose(study.passage.lengths[-1], 1)
+    check(study.alternatives["length"], normalize(cloud.train), normalize(cloud.test))
+    assert study.alternatives["wccn"].nearest_mean == study.alternatives["given"].mahalanobis
+    assert study.passes[-1].condition_number < 1.05 < study.passes[1].condition_number
+    np.testing.assert_allclose(study.animation.lengths[-1], 1)
     np.testing.assert_allclose(
-        abs(study.passage.points[-1]), abs(efr.transform(cloud.train)[:, :2])
+        abs(study.animation.points[-1]), abs(efr.transform(cloud.train)[:, :2])
     )
 
 
 def test_vectors_of_one_dimension_still_have_a_passage():
-    assert np.isfinite(clouds.study_efr(wide_cloud(1)).passage.points).all()
+    assert np.isfinite(clouds.study_efr(wide_cloud(1)).animation.points).all()
 
 
 def test_the_two_models_draw_frames_alike_but_only_one_keeps_its_speaker(monkeypatch):

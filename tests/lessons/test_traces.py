@@ -54,14 +54,14 @@ def test_a_trace_follows_the_equations_to_the_models_verdict(experiment):
     words = [experiment.sweep.words.vocabulary.terms.index(word) for word in views.words]
     expected = mixtures[row] @ space.word_probabilities(np.array(words))[0]
     np.testing.assert_allclose(views.probabilities[2], expected, rtol=1e-3)
-    assert views.spoken.tolist() == [word in tokenize(corpus.texts[row]) for word in views.words]
+    assert views.present.tolist() == [word in tokenize(corpus.texts[row]) for word in views.words]
     assert (np.diff(views.word_themes) >= 0).all()
 
     ubm, [frames] = model.head.ubm, experiment.sweep.views.of([row])
     joint = np.log(ubm.weights) + norm.logpdf(frames[:, None], ubm.means, ubm.variances**0.5).sum(2)
     shares = np.exp(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
     np.testing.assert_allclose(call.occupancy, shares.sum(axis=0), atol=1e-2)
-    assert call.homes.tolist() == joint.argmax(axis=1).tolist()
+    assert call.best_gaussians.tolist() == joint.argmax(axis=1).tolist()
 
     texts = [corpus.texts[row], corpus.clean_texts[row]]
     raw = model.head.vectors(model.front.views([tokenize(text) for text in texts]))

@@ -39,11 +39,12 @@ PAGES = {
     "dirichlet": Entry(
         "Dirichlet", "lessons.dirichlet:DirichletLesson", "How α shapes a document's topic mixture."
     ),
+    "lda": Entry("LDA", "lessons.lda:LdaLesson", "How topics are learnt, one word at a time."),
     "views": Entry(
         "Views", "lessons.views:ViewsLesson", "One transcript, through its views, to its c-vector."
     ),
     "efr": Entry("EFR", "lessons.efr:EfrLesson", "Rotate, scale and normalise a cloud of vectors."),
-    "det": Entry("DET", "lessons.det:DetLesson", "From two piles of scores to errors and costs."),
+    "det": Entry("DET", "lessons.det:DetLesson", "From a verifier's scores to errors and costs."),
     "tied": Entry(
         "Tied factors", "lessons.tied:TiedLesson", "What frames gain by sharing one hidden factor."
     ),

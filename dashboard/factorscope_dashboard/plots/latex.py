@@ -9,7 +9,7 @@ from factorscope_dashboard.plots.plain_text import Runs, printed_cells
 _HEADING, _LONG, _WIDE = 9, 40, 80  # characters: a heading's line, a cell that wraps, a wide table
 _MATHS = {"α": r"\alpha", "λ": r"\lambda", "★": r"\star", "−": "-", "≤": r"\leq", "≥": r"\geq"}
 _MATHS |= {"≈": r"\approx", "∞": r"\infty", "₁": "{}_1", "₂": "{}_2", "ỹ": r"\tilde{y}"}
-_MATHS |= {"✓": r"\surd"}
+_MATHS |= {"✓": r"\surd", "β": r"\beta"}
 _ESCAPES = {
     **{symbol: f"${command}$" for symbol, command in _MATHS.items()},
     **{special: f"\\{special}" for special in "#$%&_{}"},
@@ -24,7 +24,7 @@ _ESCAPES = {
     "-": "-{}",
 }
 # A letter within a word is no symbol, and a lone hyphen makes no dash.
-_SPECIAL = re.compile(r"(?<![^\W\d_])[αλỹ](?![^\W\d_₁₂])|-(?=[-–])|[^-αλỹ]")
+_SPECIAL = re.compile(r"(?<![^\W\d_])[αβλỹ](?![^\W\d_₁₂])|-(?=[-–])|[^-αβλỹ]")
 _TABLE = r"""\begin{%(float)s}
 \centering\small
 \caption{%(caption)s}

@@ -1,4 +1,4 @@
-"""The first paper's Fig. 1: draws from a symmetric Dirichlet over three topics."""
+"""The first paper's Fig. 1: draws from a Dirichlet over three topics."""
 
 from functools import lru_cache
 from typing import Any
@@ -22,23 +22,23 @@ _HERE = Markup("At α = <b>{:.3g}</b>, one topic holds over 90% in <b>{:.0%}</b>
 
 
 @lru_cache(maxsize=1024)
-def dirichlet_draws(alpha: float) -> Array:
-    """(draws, 3). The same random numbers serve every α, so each draw glides as α moves.
+def dirichlet_draws(alpha: float | tuple[float, ...]) -> Array:
+    """(draws, 3), at one α or three. The same random numbers serve all, so a draw moves smoothly.
 
     Gamma(α) is Gamma(α + 1) U^(1/α). In logarithms it does not underflow at a tiny α.
     """
     from scipy.special import gammaincinv
 
-    logs = np.log(gammaincinv(alpha + 1, _UNIFORMS[0])) + np.log(_UNIFORMS[1]) / alpha
+    logs = np.log(gammaincinv(np.add(alpha, 1), _UNIFORMS[0])) + np.log(_UNIFORMS[1]) / alpha
     weights = np.exp(logs - logs.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def simplex_figure(elements: list[Any], height: int = 280) -> Plot:
     """`elements` on the triangle, with a topic at each corner. A mixture p lies at p @ CORNERS."""
-    margins = hv.Points([(-0.13, -0.11), (1.13, 0.98)], group=EXTENT)
+    margins = hv.Points([(-0.13, -0.13), (1.13, 1)], group=EXTENT)
     border = hv.Curve(CORNERS[[0, 1, 2, 0]], group=GUIDE)
-    places = CORNERS + np.array([[0, -0.06], [0, -0.06], [0, 0.06]])
+    places = CORNERS + np.array([[0.08, -0.07], [-0.08, -0.07], [0, 0.07]])
     names = hv.Labels({("x", "y"): places, "Label": ["topic A", "topic B", "topic C"]}, group=GUIDE)
     guides = [
         styled(margins, alpha=0),
@@ -62,8 +62,8 @@ def simplex_plot(alpha: float, stops: tuple[float, ...] = (), height: int = 280)
     return annotated(
         simplex_figure([styled(dots, color=BLUE, size=7, alpha=0.4, line_width=0)], height),
         "The Dirichlet prior",
-        f"{DRAWS} topic mixtures drawn from the prior, here with three topics. A small α piles "
-        "them on the corners; a large one gathers them in the middle.",
+        f"{DRAWS} topic mixtures drawn from the prior, here with three topics. A small α puts "
+        "them in the corners; a large one gathers them in the middle.",
         source="The prior alone: no corpus",
         html=readout(frames.caption(alpha, "here")),
         csv=lambda: pd.DataFrame(dirichlet_draws(alpha), columns=topics).assign(alpha=alpha),

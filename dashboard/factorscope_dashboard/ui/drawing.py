@@ -215,6 +215,8 @@ def _restyle(figure: Any, options: dict[str, Any]) -> None:
         margin=0,
         syncable=False,
     )
+    if options.get("toolbar", "above") is None:  # there is nothing to zoom into
+        figure.toolbar.active_drag = figure.toolbar_location = None
     if equal_scales and options.get("yaxis", True):
         figure.min_border_left = 60  # for ticks that are known only after the layout
     figure.title.update(text_font=FONT, text_font_size="9.75pt")  # "13px" yields to a theme

@@ -33,14 +33,14 @@ class CallViews:
     alphas: Array  # (S,)
     words: list[str]
     word_themes: Array  # (V,) the theme whose training text uses each word most densely
-    spoken: Array  # (V,) bool: whether the transcript holds the word
-    usual: Array  # (V,) the mean training view
+    present: Array  # (V,) bool: whether the transcript holds the word
+    mean_view: Array  # (V,) the mean training view
     probabilities: Array  # (S, V): P(w | d)
     deviations: Array  # (S, V): the same, standardised over the training views
 
     def top_words(self, space: int) -> Array:
-        """The words that a view expects most above their usual rate."""
-        return np.argsort(self.usual - self.probabilities[space], kind="stable")[:TOP_WORDS]
+        """The words that a view expects most above their mean rate."""
+        return np.argsort(self.mean_view - self.probabilities[space], kind="stable")[:TOP_WORDS]
 
 
 def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
@@ -57,8 +57,8 @@ def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
         alphas=sweep.plan.alphas,
         words=[words.vocabulary.terms[word] for word in chosen],
         word_themes=themes[order],
-        spoken=words.counts[[row]].toarray()[0, chosen] > 0,
-        usual=front.mean[order],
+        present=words.counts[[row]].toarray()[0, chosen] > 0,
+        mean_view=front.mean[order],
         probabilities=(views * front.scale + front.mean)[:, order],
         deviations=views[:, order],
     )
@@ -67,7 +67,7 @@ def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
 @dataclass(frozen=True)
 class CallVector:
     alphas: Array  # (S,)
-    homes: Array  # (S,) the Gaussian that fits each view best
+    best_gaussians: Array  # (S,) the Gaussian that fits each view best
     occupancy: Array  # (C,) views in each Gaussian, by soft alignment
     vector: Array  # (size,): the c-vector, after EFR
     clean_vector: Array | None  # the same for what was really said
@@ -85,7 +85,7 @@ def call_vector(experiment: "ThemeExperiment", row: int) -> CallVector:
     normalised = apply_radial(head.backend.efr, vectors)
     return CallVector(
         alphas=sweep.plan.alphas,
-        homes=head.ubm.log_joint(views[0]).argmax(axis=0),
+        best_gaussians=head.ubm.log_joint(views[0]).argmax(axis=0),
         occupancy=baum_welch(head.ubm, views).counts[0],
         vector=normalised[0],
         clean_vector=normalised[1] if clean else None,

@@ -1,4 +1,4 @@
-"""EFR in slow motion, on a toy cloud or on real c-vectors, and the normalisations beside it."""
+"""EFR as an animation, on a toy cloud or on real c-vectors, and the alternatives to it."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.scoring.efr import RadialPass, apply_radial, fit_radial, unit_length
 from factorscope.scoring.linear import class_means_and_within, fit_mahalanobis, wccn
 
-STEPS = 10  # moments from one stage to the next
+STEPS = 10  # frames from one stage to the next
 COMPARED_PASSES = 5
 TOY_THEMES, TOY_TRAIN, TOY_TEST = 3, 300, 3000
 
@@ -31,7 +31,7 @@ class Cloud:
 def toy_cloud(
     stretch: float, tilt: float, offset: float, separation: float, radial: float, seed: int = 0
 ) -> Cloud:
-    """Three round themes about the origin, then spoilt in the three ways that EFR undoes.
+    """Three round themes about the origin, then distorted in the three ways that EFR undoes.
 
     Each point's length is multiplied by exp(`radial` × a normal draw). The cloud is then made
     `stretch` times as long as it is wide, turned by `tilt` degrees, and moved right by `offset`.
@@ -47,17 +47,17 @@ def toy_cloud(
 
 
 @dataclass(frozen=True)
-class Passage:
-    """The training vectors at M moments from stage (a) to (d); every STEPS-th is a stage."""
+class Animation:
+    """The training vectors in M frames from stage (a) to (d); every STEPS-th is a stage."""
 
-    moments: Array  # (M,) from 0 to 3
+    times: Array  # (M,) from 0 to 3
     points: Array  # (M, N, 2): two coordinates of each vector
     axes: Array  # (M, 2, 2): the first two principal axes, one deviation long, as rows
     lengths: Array  # (M, N), in all R dimensions
     eigenvalues: Array  # (M, R), falling
 
 
-def passage(vectors: Array, fitted: RadialPass) -> Passage:
+def animate(vectors: Array, fitted: RadialPass) -> Animation:
     """With over two dimensions, the view turns from coordinates 1 and 2 to the principal plane."""
     _, rotated, whitened, unit = fitted.stages(vectors)
     start, end = np.eye(vectors.shape[1], 2), _two_columns(fitted.axes)
@@ -70,14 +70,14 @@ def passage(vectors: Array, fitted: RadialPass) -> Passage:
         shown.append(whole[-1] @ left @ right)
     for before, after in ((rotated, whitened), (whitened, unit)):
         whole += [(1 - part) * before + part * after for part in fractions]
-    shown += [_two_columns(moment) * signs for moment in whole[STEPS + 1 :]]
+    shown += [_two_columns(frame) * signs for frame in whole[STEPS + 1 :]]
     points = np.array(shown)
-    return Passage(
-        moments=np.arange(len(points)) / STEPS,
+    return Animation(
+        times=np.arange(len(points)) / STEPS,
         points=points,
         axes=(_two_columns(whitened) * signs).T @ points / len(vectors),
-        lengths=np.array([np.linalg.norm(moment, axis=1) for moment in whole]),
-        eigenvalues=np.array([spectrum(moment, vectors.shape[1]) for moment in whole]),
+        lengths=np.array([np.linalg.norm(frame, axis=1) for frame in whole]),
+        eigenvalues=np.array([spectrum(frame, vectors.shape[1]) for frame in whole]),
     )
 
 
@@ -93,24 +93,24 @@ def spectrum(vectors: Array, size: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Evaluation:
     """A normalisation that was fitted on train, and two classifiers' accuracy on test after it."""
 
     nearest_mean: float  # by plain Euclidean distance
     mahalanobis: float  # Eq. 4
-    unevenness: float  # the largest eigenvalue over the smallest
+    condition_number: float  # the largest eigenvalue over the smallest
 
 
-def judge(cloud: Cloud, train: Array, test: Array) -> Outcome:
+def evaluate(cloud: Cloud, train: Array, test: Array) -> Evaluation:
     """`train` and `test` are the cloud's vectors after some normalisation."""
     means, _ = class_means_and_within(train, cloud.train_labels)
     nearness = test @ means.T - np.sum(means**2, axis=1) / 2
     scores = fit_mahalanobis(train, cloud.train_labels).scores(test)
     [principal] = fit_radial(train)
-    return Outcome(
+    return Evaluation(
         nearest_mean=float(np.mean(nearness.argmax(axis=1) == cloud.test_labels)),
         mahalanobis=float(np.mean(scores.argmax(axis=1) == cloud.test_labels)),
-        unevenness=float(principal.eigenvalues[0] / principal.eigenvalues[-1]),
+        condition_number=float(principal.eigenvalues[0] / principal.eigenvalues[-1]),
     )
 
 
@@ -118,11 +118,13 @@ def judge(cloud: Cloud, train: Array, test: Array) -> Outcome:
 class EfrStudy:
     cloud: Cloud
     shown_pass: int
-    passage: Passage  # of that pass
-    stages: list[Outcome]  # that pass's (a) to (d)
-    passes: list[Outcome]  # after 0, 1, 2, ... passes
-    rivals: dict[str, Outcome]  # given, length, wccn and efr (one pass)
-    rival_points: dict[str, Array]  # (N, 2); if R > 2, all in the given cloud's principal plane
+    animation: Animation  # of that pass
+    stages: list[Evaluation]  # that pass's (a) to (d)
+    passes: list[Evaluation]  # after 0, 1, 2, ... passes
+    alternatives: dict[str, Evaluation]  # given, length, wccn and efr (one pass)
+    alternative_points: dict[
+        str, Array
+    ]  # (N, 2); if R > 2, all in the given cloud's principal plane
 
 
 def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
@@ -134,7 +136,7 @@ def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
     (train, test), shown = after[shown_pass - 1], fitted[shown_pass - 1]
     stages = zip(shown.stages(train), shown.stages(test), strict=True)
     projection = wccn(cloud.train, cloud.train_labels)
-    rivals = {
+    alternatives = {
         "given": after[0],
         "length": (unit_length(cloud.train), unit_length(cloud.test)),
         "wccn": (cloud.train @ projection, cloud.test @ projection),
@@ -144,12 +146,12 @@ def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
     return EfrStudy(
         cloud=cloud,
         shown_pass=shown_pass,
-        passage=passage(train, shown),
-        stages=[judge(cloud, *stage) for stage in stages],
-        passes=[judge(cloud, *vectors) for vectors in after],
-        rivals={name: judge(cloud, *vectors) for name, vectors in rivals.items()},
-        rival_points={
+        animation=animate(train, shown),
+        stages=[evaluate(cloud, *stage) for stage in stages],
+        passes=[evaluate(cloud, *vectors) for vectors in after],
+        alternatives={name: evaluate(cloud, *vectors) for name, vectors in alternatives.items()},
+        alternative_points={
             name: _two_columns(moved if name == "efr" else moved @ view)  # EFR has turned already
-            for name, (moved, _) in rivals.items()
+            for name, (moved, _) in alternatives.items()
         },
     )

@@ -1,4 +1,4 @@
-"""A toy verifier, whose scores fall in two bell-shaped piles."""
+"""A toy verifier, whose target and impostor scores are normal."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The symmetric Dirichlet prior: its density, its contours, and the entropy it expects."""
+"""The Dirichlet prior: its density, the symmetric one's contours, and the entropy it expects."""
 
 import math
 
@@ -10,11 +10,11 @@ from factorscope.arrays import Array
 LOWEST_ALPHA, HIGHEST_ALPHA = 0.002, 20.0
 
 
-def log_density(alpha: float, mixtures: Array) -> Array:
-    """At (..., K) mixtures, against the flat density of α = 1: zero is as likely as that."""
-    topics = mixtures.shape[-1]
-    scale = math.lgamma(topics * alpha) - topics * math.lgamma(alpha) - math.lgamma(topics)
-    density: Array = scale + (alpha - 1) * np.log(mixtures).sum(axis=-1)
+def log_density(alpha: ArrayLike, mixtures: Array) -> Array:
+    """At (..., K) mixtures, less that of the flat density of α = 1. `alpha` is one number or K."""
+    alphas = np.broadcast_to(alpha, mixtures.shape[-1:])
+    scale = math.lgamma(alphas.sum()) - sum(map(math.lgamma, alphas)) - math.lgamma(len(alphas))
+    density: Array = scale + np.log(mixtures) @ (alphas - 1)
     return density
 
 
@@ -31,7 +31,7 @@ def contours(count: int, points: int = 48) -> Array:
     return rings / 3
 
 
-def cornered(alphas: ArrayLike, share: float = 0.99) -> Array:
+def corner_probability(alphas: ArrayLike, share: float = 0.99) -> Array:
     """The probability that one of three topics holds more than `share`, which is over a half."""
     from scipy.special import betaincc
 

@@ -1,4 +1,4 @@
-"""Lesson: from two piles of scores to the ROC, the DET curve, the equal error rate and the cost."""
+"""Lesson: from a verifier's scores to the ROC, the DET curve, the equal error rate and the cost."""
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -21,7 +21,7 @@ from factorscope_dashboard.ui.settings import Scale, Slider
 from factorscope_dashboard.ui.widgets import Heading
 
 THRESHOLDS = stops(-4, 9, 0.05)
-_PRICES = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
+_COSTS = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
 _EVEN = {"separation": 2.5, "spread": 1, "trials": 20_000, "p_target": 0.5, "c_miss": 1, "c_fa": 1}
 
 OPENING = Opening(
@@ -37,7 +37,7 @@ OPENING = Opening(
         (r"P_\text{miss}", "true speakers rejected"),
         (r"P_\text{fa}", "impostors accepted (false alarms)"),
         (r"P_\text{target}", "how often a claim is true"),
-        ("C", "the price of each error"),
+        ("C", "the cost of each error"),
     ],
     [
         Try(
@@ -67,9 +67,9 @@ def _ladder(separation: float, spread: float, trials: int) -> Ladder:
     return ladder_of(*toy_trials(separation, spread, trials), np.array(THRESHOLDS))
 
 
-def _price(error: str, harm: str) -> Slider:
-    doc = f"The harm of {harm}. Only the ratio of the two prices matters."
-    return Slider(1.0, stops=_PRICES, label=f"Price of a {error}", doc=doc)
+def _cost(error: str, harm: str) -> Slider:
+    doc = f"The harm of {harm}. Only the ratio of the two costs matters."
+    return Slider(1.0, stops=_COSTS, label=f"Cost of a {error}", doc=doc)
 
 
 class DetLesson(Page):
@@ -98,7 +98,7 @@ class DetLesson(Page):
         20_000,
         stops=(10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000),
         label="Trials of each kind",
-        doc="How many scores are in each pile. More trials can measure smaller error rates.",
+        doc="Of true speakers, and of impostors. More trials can measure smaller error rates.",
     )
     p_target = Slider(
         0.5,
@@ -107,8 +107,8 @@ class DetLesson(Page):
         label="Claims that are true",
         doc="The prior, P(target). It moves the cost and the best threshold, but neither curve.",
     )
-    c_miss = _price("miss", "turning a true speaker away")
-    c_fa = _price("false alarm", "letting an impostor in")
+    c_miss = _cost("miss", "turning a true speaker away")
+    c_fa = _cost("false alarm", "letting an impostor in")
 
     def sidebar(self) -> list[Any]:
         verifier = [Heading("The verifier"), "separation", "spread", "trials"]
@@ -120,7 +120,7 @@ class DetLesson(Page):
         source = (
             f"Toy (synthetic) · {self.trials:,} each of N(0, 1) and"
             f" N({self.separation:g}, {self.spread:g}²) · P(target) {costs.p_target:g}"
-            f" · prices {costs.c_miss:g} : {costs.c_fa:g}"
+            f" · costs {costs.c_miss:g} : {costs.c_fa:g}"
         )
         yield OPENING.card(self)
         yield Card("scores", partial(scores_plot, ladder, costs, self.threshold), source=source)
@@ -129,11 +129,11 @@ class DetLesson(Page):
         yield Card("applications", applications, source=source, span=TWO_THIRDS)
         yield aside(
             "reading",
-            "Why the odd axes?",
-            "A DET plot spaces its rates as a bell curve's tail does, so two bell-shaped piles give"
-            " a straight line. Nearer the lower left is better. The line crosses the dotted"
-            " diagonal at the equal error rate (EER).",
-            "The cost is scaled so that 1 is the best you can do without listening: always accept,"
+            "The DET plot's axes, and the cost's scale",
+            "A DET plot spaces its rates by the normal distribution's quantiles (probits), so"
+            " normal scores give a straight line. Nearer the lower left is better. The line"
+            " crosses the dotted diagonal at the equal error rate (EER).",
+            "The cost is scaled so that 1 is the best you can do with no scores: always accept,"
             " or always reject.",
             span=THIRD,
         )

@@ -15,9 +15,10 @@ from factorscope_dashboard.plots.lessons.dirichlet import (
     entropy_plot,
     mixtures_plot,
     prior_plot,
+    unequal_plot,
 )
 from factorscope_dashboard.serving.jobs import publish
-from factorscope_dashboard.ui.cards import Card, card
+from factorscope_dashboard.ui.cards import HALF, Card, card
 from factorscope_dashboard.ui.settings import Result, Scale, Slider
 from factorscope_dashboard.ui.widgets import Heading
 
@@ -39,7 +40,7 @@ OPENING = Opening(
         ("p", "the Dirichlet density"),
         (r"\theta_k", "topic k's share; they sum to 1"),
         ("q", "the number of topics"),
-        (r"\alpha", "imagined words that each topic starts with"),
+        (r"\alpha", "a pseudo-count: words that each topic starts with"),
     ],
     [
         Try(
@@ -55,7 +56,7 @@ OPENING = Opening(
         ),
         Try(
             "α = 20",
-            "The draws gather in the centre. The imagined words outnumber the real ones, so all"
+            "The draws gather in the centre. The pseudo-counts outnumber the words, so all"
             " calls look nearly alike.",
             {"alpha": 20},
         ),
@@ -70,6 +71,11 @@ def _effects(study: Study) -> "AlphaEffects":
     return WideSweep(corpus, study.settings, study.source.cache).effects(publish)
 
 
+def _own_alpha(topic: str, default: float) -> Slider:
+    stops = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)
+    return Slider(default, stops=stops, label=f"α of {topic}", doc="For this triangle alone.")
+
+
 class DirichletLesson(TranscriptsPage):
     title = "The Dirichlet prior"
     figure_of: ClassVar = {"corpus": "mixtures", "wer": "mixtures"}
@@ -81,6 +87,9 @@ class DirichletLesson(TranscriptsPage):
         label="α per topic",
         doc="Below 1 it favours mixtures of a few topics; above 1, even blends of them all.",
     )
+    alpha_a = _own_alpha("A", 5.0)
+    alpha_b = _own_alpha("B", 2.0)
+    alpha_c = _own_alpha("C", 2.0)
     effects = Result("What each α does to the documents, as far as the sweep has come.")
 
     def request(self) -> None:
@@ -110,12 +119,17 @@ class DirichletLesson(TranscriptsPage):
             source=source,
             on_tap=lambda tapped, _: self.set(alpha=self.nearest_stop("alpha", tapped)),
         )
+        own = ("alpha_a", "alpha_b", "alpha_c")
+        alphas = tuple(getattr(self, name) for name in own)
+        source = f"The prior itself (synthetic) · α = ({', '.join(f'{a:g}' for a in alphas)})"
+        yield Card("unequal", partial(unequal_plot, alphas), source=source, controls=own)
         yield aside(
             "reading",
             "α per topic, or its sum?",
             r"A document of $n$ words, $n_k$ of them from topic $k$, gets the share"
             r" $\theta_k = (n_k + \alpha) / (n + q \alpha)$. So the prior acts as $q \alpha$"
-            " imagined words, spread evenly, and that sum is what competes with the real ones.",
+            " pseudo-counts, spread evenly, and that sum is what competes with the real words.",
             "Here, as in gensim and tomotopy, α is per topic. MALLET's --alpha is the sum: with 50"
             " topics, its 5 is our 0.1.",
+            span=HALF,
         )

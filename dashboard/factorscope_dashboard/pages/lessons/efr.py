@@ -15,10 +15,10 @@ from factorscope_dashboard.pages.lessons.lesson import Opening, Try, aside, stop
 from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.plots.lessons.clouds import (
+    alternatives_plot,
+    animation_plot,
     measures_plot,
-    passage_plot,
     passes_plot,
-    rivals_plot,
 )
 from factorscope_dashboard.plots.theme_tables import used_settings
 from factorscope_dashboard.serving.requests import Answer
@@ -82,7 +82,7 @@ def _shape_slider(name: str, label: str, doc: str, *span: float) -> Slider:
 
 class EfrLesson(TranscriptsPage):
     title = "EFR"
-    figure_of: ClassVar = {"stage": "passage", "passes": "passage"}
+    figure_of: ClassVar = {"stage": "animation", "passes": "animation"}
 
     stage = Slider(
         0.0,
@@ -110,13 +110,18 @@ class EfrLesson(TranscriptsPage):
         "offset", "Offset", "How far its centre lies to the right of the origin.", 0, 5, 0.25
     )
     separation = _shape_slider(
-        "separation", "Themes apart", "How far the three themes lie from the centre.", 0, 6, 0.25
+        "separation",
+        "Theme separation",
+        "How far the three themes lie from the centre.",
+        0,
+        6,
+        0.25,
     )
     radial = _shape_slider(
         "radial", "Uneven lengths", "Moves each point to or from the centre, at random.", 0, 1, 0.1
     )
     cvector = Result("The c-vector system's result.")
-    normalised = Result("The cloud through EFR, and through its rivals.")
+    normalised = Result("The cloud through EFR, and through the alternatives.")
 
     def request(self) -> None:
         if self.cloud == "toy":
@@ -148,12 +153,19 @@ class EfrLesson(TranscriptsPage):
             source = self.source(used_settings(self.cvector.value) if found.done else "")
         watched = f"{source} · pass {self.passes}" if self.passes > 1 else source
         yield OPENING.card(self)
-        passage = partial(passage_plot, themes=themes, stage=stage)
-        yield card("passage", "The training vectors", found, passage, source=watched)
+        animation = partial(animation_plot, themes=themes, stage=stage)
+        yield card("animation", "The training vectors", found, animation, source=watched)
         measures = partial(measures_plot, stage=stage)
         yield card("measures", "What each step changes", found, measures, source=watched)
-        rivals = partial(rivals_plot, themes=themes)
-        yield card("rivals", "EFR beside its rivals", found, rivals, source=source, span=FULL)
+        alternatives = partial(alternatives_plot, themes=themes)
+        yield card(
+            "alternatives",
+            "EFR beside the alternatives",
+            found,
+            alternatives,
+            source=source,
+            span=FULL,
+        )
         yield card("passes", "Repeated passes", found, passes_plot, source=source)
         yield aside(
             "reading",

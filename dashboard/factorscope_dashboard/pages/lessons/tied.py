@@ -25,9 +25,9 @@ _START = {"y1": 1.5, "y2": -0.5, "strength": 1, "noise": 0.3, "seed": 3}
 
 OPENING = Opening(
     "What do frames gain by sharing one hidden factor?",
-    "A frame of speech is one of a few sounds, shifted by who is speaking. A mixture of factor"
-    " analysers (MFA) draws a new shift for every frame. The tied model (TMFA) keeps one for the"
-    " whole utterance, so each frame helps to explain the others.",
+    "A frame of speech is one of a few sounds (mixture components), shifted by who is speaking. A"
+    " mixture of factor analysers (MFA) draws a new shift for every frame. The tied model (TMFA)"
+    " keeps one for the whole utterance, so each frame helps to explain the others.",
     [
         r"\text{MFA:}\; x_t = \mu_c + W_c\, y_t + \epsilon",
         r"\text{TMFA:}\; x_t = \mu_c + W_c\, y + \epsilon",
@@ -77,7 +77,7 @@ class TiedLesson(Page):
     frames = Slider(
         2,
         stops=range(1, MAX_FRAMES + 1),
-        label="Frames heard",
+        label="Frames observed",
         doc="How many of your speaker's frames the model gets. Each one triples the number of "
         "possible sequences of sounds.",
     )
@@ -98,7 +98,7 @@ class TiedLesson(Page):
     seed = param.Integer(
         3, bounds=(0, 2**32 - 1), label="Seed", doc="Another number draws other frames."
     )
-    inference = Result("What the frames heard say of y, and of their sounds.")
+    inference = Result("What the observed frames say of y, and of their sounds.")
 
     @property
     def _toy_settings(self) -> tuple[float, float, float, float, int]:
@@ -114,21 +114,21 @@ class TiedLesson(Page):
         return ["frames", speaker, "y1", "y2", model, "strength", "noise", "seed"]
 
     def cards(self) -> Iterator[Card]:
-        (model, takes), heard, found = _toy(*self._toy_settings), self.frames, self.inference
+        (model, takes), observed, found = _toy(*self._toy_settings), self.frames, self.inference
         source = (
             f"Toy (synthetic) · y = ({self.y1:g}, {self.y2:g}) · W × {self.strength:g}"
-            f" · noise {self.noise:g} · seed {self.seed} · {heard} heard"
+            f" · noise {self.noise:g} · seed {self.seed} · T = {observed}"
         )
         yield OPENING.card(self)
-        yield Card("takes", partial(takes_plot, model, takes, heard), source=source)
+        yield Card("takes", partial(takes_plot, model, takes, observed), source=source)
         posterior = partial(posterior_plot, speaker=takes.factors[0])
         yield card("posterior", "Who is speaking?", found, posterior, source=source)
-        alignment = partial(alignment_table, truth=takes.components[0, :heard])
+        alignment = partial(alignment_table, truth=takes.components[0, :observed])
         yield card("alignment", "Which sound was each frame?", found, alignment, source=source)
         yield card("sequences", "The likeliest sequences", found, sequences_table, source=source)
         yield aside(
             "reading",
-            "The price of tying, and the way round it",
+            "What tying costs, and how sampling avoids it",
             "Once frames share $y$, their sounds can no longer be guessed one at a time. The exact"
             " likelihood sums over every sequence of sounds: $C^T$ terms for $C$ sounds and $T$"
             " frames. That is 59,049 for ten frames here, and $64^{300}$ for three seconds of"

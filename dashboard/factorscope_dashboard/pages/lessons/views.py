@@ -11,8 +11,8 @@ from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.plots.lessons.call_trace import (
     errors_plot,
     occupancy_plot,
+    prediction_plot,
     vector_plot,
-    verdict_plot,
     views_plot,
 )
 from factorscope_dashboard.plots.theme_tables import used_settings
@@ -39,20 +39,20 @@ OPENING = Opening(
     ],
     [
         Try(
-            "The best-heard call",
+            "The best-recognised call",
             "No two views agree, yet the colour gathers in upright bands: the call's themes.",
             {**_START, "call": 1},
         ),
         Try(
-            "The worst-heard call",
+            "The worst-recognised call",
             "Most words are wrong, yet bands remain. Press Play: the views expect words (*) that"
             " the transcript lacks.",
             {**_START, "call": CALLS},
         ),
         Try(
             "Only ten numbers",
-            "Below, a c-vector of ten keeps only the gist, so the call as heard and as said agree"
-            " more closely.",
+            "Below, a c-vector of ten keeps only the gist, so the call as recognised and as spoken"
+            " agree more closely.",
             {**_START, "call": 1, "size": 10},
         ),
     ],
@@ -80,7 +80,7 @@ class ViewsLesson(TranscriptsPage):
     row = Result("The call's row in the corpus.")
     views = Result("Its views.")
     cvector = Result("The c-vector system's result.")
-    vector = Result("Its Gaussians, c-vector and verdict.")
+    vector = Result("Its Gaussians, c-vector and predicted theme.")
 
     def settle(self) -> None:
         super().settle()
@@ -124,9 +124,9 @@ class ViewsLesson(TranscriptsPage):
         views = partial(views_plot, alpha=alpha, **theme)
         yield card("views", "2. Its views", self.views, views, source=self.source())
         for name, title, plot in (
-            ("occupancy", "3. Where the views land", partial(occupancy_plot, alpha=alpha)),
+            ("occupancy", "3. Its views among the Gaussians", partial(occupancy_plot, alpha=alpha)),
             ("vector", "4. Its c-vector", partial(vector_plot)),
-            ("verdict", "5. The verdict", partial(verdict_plot, **theme)),
+            ("prediction", "5. The predicted theme", partial(prediction_plot, **theme)),
         ):
             yield card(name, title, self.vector, plot, source=source, span=THIRD)
         yield aside(

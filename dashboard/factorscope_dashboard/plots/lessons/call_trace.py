@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from factorscope.corpora.text.transcripts import Transcripts
 
 _DEVIATIONS = 4  # at which a cell has its full colour
-_ERRORS = {"substitution": "misheard", "deletion": "dropped", "insertion": "added"}
+_ERRORS = {"substitution": "substituted", "deletion": "deleted", "insertion": "inserted"}
 
 
 def errors_plot(corpus: "Transcripts", row: int) -> Plot:
@@ -46,12 +46,14 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
     return table(
         pd.DataFrame(rows or [("", "", heard)], columns=["kind", "said", "heard"]),
         f"1. One transcript, about “{theme}”",
-        "Errors are underlined, with what was really said above them. A dash is a dropped word, "
-        "and + marks an added one."
+        "Errors are underlined, with what was really said above them. A dash is a deleted word, "
+        "and + marks an inserted one."
         if aligned
         else "There is no clean text to compare with. Raise the word error rate to add errors.",
         source=corpus.name,
-        html=tag("div", text, class_="heard", tabindex=0, role="group", aria_label="Transcript")
+        html=tag(
+            "div", text, class_="recognised", tabindex=0, role="group", aria_label="Transcript"
+        )
         + (readouts(*counts, (f"{rate:.0%}", "word error rate")) if aligned else Markup()),
     )
 
@@ -60,7 +62,7 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
     """Where themes outnumber the colours, only the call's `own` has one."""
     named = range(len(themes)) if len(themes) <= len(PALETTE) else [own]
     spaces, count = views.deviations.shape
-    starred = np.where(views.spoken, views.words, np.char.add(views.words, "*"))
+    starred = np.where(views.present, views.words, np.char.add(views.words, "*"))
     captions = {
         "number": [str(n + 1) for n in range(spaces)],
         "expected": [", ".join(starred[views.top_words(n)]) for n in range(spaces)],
@@ -92,14 +94,14 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
         "show_grid": False,
     }
     expected = frames.caption(alpha, "expected", "i")
-    telling = ["View ", frames.caption(alpha, "number"), " most expects ", expected]
+    narration = ["View ", frames.caption(alpha, "number"), " most expects ", expected]
     return annotated(
         figure(elements, "", "α of the topic model", height=245, **axes),
         f"2. Its {spaces} views: a row for each topic model",
-        f"A column is one of {count} key words, grouped by theme. The stronger a cell's colour, "
-        "the likelier that view finds the word here than in most calls.",
+        f"A column is one of {count} discriminative words, grouped by theme. The stronger a "
+        "cell's colour, the likelier that view finds the word here than in most calls.",
         legend=[Key(themes[theme], theme_style(theme)[0], "square") for theme in named],
-        html=tag("p", *telling, " ", tag("small", "* not in the transcript"), class_="telling"),
+        html=tag("p", *narration, " ", tag("small", "* not in the transcript"), class_="narration"),
         csv=lambda: pd.DataFrame(
             np.column_stack([views.alphas, views.probabilities]), columns=["alpha", *views.words]
         ),
@@ -110,7 +112,7 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
 def occupancy_plot(call: CallVector, alpha: float) -> Plot:
     numbers = np.arange(len(call.occupancy)) + 1
     counts = {"gaussian": numbers, "views": call.occupancy}
-    here = {name: column[call.homes, None] for name, column in counts.items()}
+    here = {name: column[call.best_gaussians, None] for name, column in counts.items()}
     frames = Frames("alpha", call.alphas, {"Here": here})
     filled = hv.Rectangles(
         bars(numbers, call.occupancy, 0.8) | counts, SIDES, list(counts), group="Gaussians"
@@ -121,12 +123,16 @@ def occupancy_plot(call: CallVector, alpha: float) -> Plot:
         styled(filled, color=GREY, line_width=0, hover_tooltips=tips),
         styled(mark, marker="inverted_triangle", size=12, color=BLUE),
     ]
+    used = len(set(call.best_gaussians.tolist()))
+    where = f"This call's {len(call.alphas)} views fall in {used} of the {len(numbers)}."
+    if len(numbers) == 1:
+        where = "Here there is only one; a sweep of more spaces can support more."
+    ticks = numbers.tolist() if len(numbers) <= 8 else 5
     return annotated(
-        figure(elements, "Gaussian", "Views in it", height=210, ylim=(0, None)),
-        "3. Where the views land",
-        f"Each Gaussian is a cluster of the training calls' views. This call's {len(call.alphas)} "
-        f"views fall in {len(set(call.homes.tolist()))} of the {len(numbers)}. For each, we keep "
-        "only their count and their mean shift from its centre.",
+        figure(elements, "Gaussian", "Views in it", height=210, ylim=(0, None), xticks=ticks),
+        "3. Its views among the Gaussians",
+        f"Each Gaussian is a cluster of the training calls' views. {where} For each, we keep only "
+        "their count and their mean shift from its centre.",
         csv=lambda: pd.DataFrame(counts),
         frames=[frames],
     )
@@ -135,12 +141,14 @@ def occupancy_plot(call: CallVector, alpha: float) -> Plot:
 def vector_plot(call: CallVector) -> Plot:
     numbers = np.arange(len(call.vector)) + 1
     values = {"coordinate": numbers, "heard": call.vector}
-    heard = hv.Rectangles(bars(numbers, call.vector, 0.8), SIDES, group="Heard", label="as heard")
+    heard = hv.Rectangles(
+        bars(numbers, call.vector, 0.8), SIDES, group="Heard", label="as recognised"
+    )
     elements = [styled(heard, color=BLUE, line_width=0)]
     reading = f"The {len(numbers)} numbers that best explain those shifts, after EFR (next lesson)."
     if (clean := call.clean_vector) is not None:
         values["said"] = clean
-        said = hv.Scatter(values, "coordinate", "said", group="Said", label="as said")
+        said = hv.Scatter(values, "coordinate", "said", group="Said", label="as spoken")
         elements.append(styled(said, size=4.5, color=ORANGE))
         reading += (
             f" Its cosine with the clean text's is {call.vector @ clean:.2f}; 1 is identical."
@@ -153,9 +161,9 @@ def vector_plot(call: CallVector) -> Plot:
     )
 
 
-def verdict_plot(call: CallVector, themes: Sequence[str], own: int) -> Plot:
+def prediction_plot(call: CallVector, themes: Sequence[str], own: int) -> Plot:
     return reworded(
         probabilities_plot(themes, call.probabilities, "cvector"),
-        "5. The verdict",
+        "5. The predicted theme",
         f"From the c-vector alone. The true theme is “{themes[own]}”.",
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from factorscope.arrays import Array
-from factorscope.experiments.lessons.clouds import STEPS, EfrStudy, Outcome
+from factorscope.experiments.lessons.clouds import STEPS, EfrStudy, Evaluation
 from factorscope.scoring.accuracy import wilson_interval
 from factorscope_dashboard.plots.colours import GREY, OLIVE, PALETTE, PINK, PURPLE, SKY
 from factorscope_dashboard.plots.efr_stages import STAGES, theme_columns, theme_legend
@@ -33,7 +33,7 @@ MOST_POINTS = 1200
 _BINS = 40
 _NEARLY_ROUND = 1.25  # the most times as long as wide
 _AXES = "first coordinate", "second coordinate"
-_RIVALS = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": "EFR"}
+_ALTERNATIVES = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": "EFR"}
 _CLASSIFIERS = {"nearest_mean": "Nearest theme mean", "mahalanobis": "Mahalanobis"}
 
 
@@ -49,7 +49,7 @@ def _cloud(points: dict[str, Array], axes: list[str], size: float) -> Any:
 
 def stage_captions(study: EfrStudy) -> list[str]:
     """What the figure shows at (a) to (d), from its own numbers."""
-    size, passage = study.cloud.train.shape[1], study.passage
+    size, animation = study.cloud.train.shape[1], study.animation
     start = "(a) As given."
     if study.shown_pass > 1:
         start = f"(a) As pass {study.shown_pass - 1} left them, all of length 1."
@@ -61,7 +61,7 @@ def stage_captions(study: EfrStudy) -> list[str]:
             f"(d) Every vector has length 1 in {size} dimensions. The other {size - 2} coordinates"
             " hold the rest of each length, so these two fall inside the circle.",
         ]
-    offset, (long, short) = np.hypot(*passage.points[0].mean(axis=0)), passage.eigenvalues[0]
+    offset, (long, short) = np.hypot(*animation.points[0].mean(axis=0)), animation.eigenvalues[0]
     stretch = np.sqrt(long / max(short, 1e-300))
     place = f"Its centre is {offset:.1f} from the origin" if offset >= 0.05 else "It is centred"
     shape = f"{stretch:.1f} times as long as wide, so its long axis dominates distances"
@@ -78,23 +78,23 @@ def stage_captions(study: EfrStudy) -> list[str]:
     ]
 
 
-def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
-    passage, tellings = study.passage, stage_captions(study)
-    means = passage.points.mean(axis=1, keepdims=True)
+def animation_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
+    animation, texts = study.animation, stage_captions(study)
+    means = animation.points.mean(axis=1, keepdims=True)
     outlines = [
-        ellipse(m, np.cov(p.T, bias=True)) for m, p in zip(means, passage.points, strict=True)
+        ellipse(m, np.cov(p.T, bias=True)) for m, p in zip(means, animation.points, strict=True)
     ]
     # The axes stand still until (c), so that the scaling shows, then close in on the circle.
-    wide, close = box(np.vstack([*passage.points[::STEPS], np.tile(CIRCLE, (4, 1))])), box(CIRCLE)
-    zoom = np.interp(passage.moments, [2, 3], [0, 1])[:, None]
+    wide, close = box(np.vstack([*animation.points[::STEPS], np.tile(CIRCLE, (4, 1))])), box(CIRCLE)
+    zoom = np.interp(animation.times, [2, 3], [0, 1])[:, None]
     moving = {
-        "Vectors": columns(passage.points[:, _shown(study)]),
+        "Vectors": columns(animation.points[:, _shown(study)]),
         "Ellipse": columns(np.array(outlines)),
-        "Axes": segments(means - passage.axes, means + passage.axes),
+        "Axes": segments(means - animation.axes, means + animation.axes),
         EXTENT: {axis: (1 - zoom) * wide[axis] + zoom * close[axis] for axis in wide},
     }
-    captions = {"telling": [tellings[int(np.ceil(moment))] for moment in passage.moments]}
-    frames = Frames("stage", passage.moments, moving, captions, blend=True)
+    captions = {"narration": [texts[int(np.ceil(time))] for time in animation.times]}
+    frames = Frames("stage", animation.times, moving, captions, blend=True)
     labels = study.cloud.train_labels[_shown(study)]
     points = theme_columns(themes, labels) | frames.at(stage, "Vectors")
     elements = [
@@ -112,28 +112,32 @@ def passage_plot(study: EfrStudy, themes: Sequence[str], stage: float) -> Plot:
         plane(elements, *_AXES, 305),
         "The training vectors, from (a) to (d)",
         legend=keys + (theme_legend(themes) if len(themes) <= len(PALETTE) else []),
-        html=frames.caption(stage, "telling", "p", class_="telling"),
+        html=frames.caption(stage, "narration", "p", class_="narration"),
         csv=lambda: pd.DataFrame(points)[["theme", "x", "y"]],
         frames=[frames],
     )
 
 
-def _accuracy_cells(headings: Sequence[object], outcomes: Sequence[Outcome]) -> Cells:
+def _accuracy_cells(headings: Sequence[object], evaluations: Sequence[Evaluation]) -> Cells:
     rows = [
-        [label, *(percent(getattr(outcome, name)) for outcome in outcomes)]
+        [label, *(percent(getattr(evaluation, name)) for evaluation in evaluations)]
         for name, label in _CLASSIFIERS.items()
     ]
     return Cells(["Test accuracy (%)", *headings], rows)
 
 
-def _with_accuracies(outcomes: Mapping[str, Outcome], *shown: Mapping[str, Any]) -> pd.DataFrame:
+def _with_accuracies(
+    evaluations: Mapping[str, Evaluation], *shown: Mapping[str, Any]
+) -> pd.DataFrame:
     """For a CSV: the accuracies in a card's table, then what its figures show."""
-    rows = [{"series": "accuracy", "of": name, **vars(one)} for name, one in outcomes.items()]
-    return pd.concat([pd.DataFrame(rows).drop(columns="unevenness"), *map(pd.DataFrame, shown)])
+    rows = [{"series": "accuracy", "of": name, **vars(one)} for name, one in evaluations.items()]
+    return pd.concat(
+        [pd.DataFrame(rows).drop(columns="condition_number"), *map(pd.DataFrame, shown)]
+    )
 
 
 def _length_histograms(lengths: Array) -> tuple[Array, Array]:
-    """(bins,) centres and (moments, bins) percentages. One is centred on 1, where (d) ends."""
+    """(bins,) centres and (frames, bins) percentages. One is centred on 1, where (d) ends."""
     width = 1 / max(1, _BINS // max(np.quantile(lengths[::STEPS], 0.995), 1.5))
     bins = max(_BINS, int(np.quantile(lengths, 0.995) / width) + 2)
     places = np.rint(lengths / width).astype(int).clip(max=bins)
@@ -142,9 +146,9 @@ def _length_histograms(lengths: Array) -> tuple[Array, Array]:
 
 
 def measures_plot(study: EfrStudy, stage: float) -> Plot:
-    passage, size = study.passage, study.passage.eigenvalues.shape[1]
-    shares = 100 * passage.eigenvalues / passage.eigenvalues.sum(axis=1)[:, None].clip(1e-300)
-    numbers, (centres, counts) = np.arange(size) + 1, _length_histograms(passage.lengths)
+    animation, size = study.animation, study.animation.eigenvalues.shape[1]
+    shares = 100 * animation.eigenvalues / animation.eigenvalues.sum(axis=1)[:, None].clip(1e-300)
+    numbers, (centres, counts) = np.arange(size) + 1, _length_histograms(animation.lengths)
     # The axes hold still, until the lengths pile up on the way to (d).
     tallest = counts.max(axis=1, keepdims=True).clip(counts[: 2 * STEPS + 1].max())
     moving = {
@@ -152,7 +156,7 @@ def measures_plot(study: EfrStudy, stage: float) -> Plot:
         "Lengths": {"top": counts},
         EXTENT: {"y": tallest * [0, 1.05]},
     }
-    frames = Frames("stage", passage.moments, moving, blend=True)
+    frames = Frames("stage", animation.times, moving, blend=True)
     share, count = (frames.at(stage, group)["top"] for group in ("Spectrum", "Lengths"))
     spectrum = hv.Rectangles(bars(numbers, share, 0.7 if size < 20 else 1), SIDES, group="Spectrum")
     corner = {"x": np.array([0.3, size + 0.7]), "y": np.array([0, 1.05 * shares.max()])}
@@ -190,14 +194,16 @@ def measures_plot(study: EfrStudy, stage: float) -> Plot:
     )
 
 
-def rivals_plot(study: EfrStudy, themes: Sequence[str]) -> Plot:
+def alternatives_plot(study: EfrStudy, themes: Sequence[str]) -> Plot:
     styles = theme_columns(themes, study.cloud.train_labels[_shown(study)])
-    places = {name: columns(study.rival_points[name][_shown(study)]) for name in _RIVALS}
+    places = {
+        name: columns(study.alternative_points[name][_shown(study)]) for name in _ALTERNATIVES
+    }
     panels = []
-    for name, title in _RIVALS.items():
+    for name, title in _ALTERNATIVES.items():
         own = {f"{name}_{axis}": values for axis, values in places[name].items()}
         elements = [
-            extent(box(study.rival_points[name]), name),
+            extent(box(study.alternative_points[name]), name),
             _cloud(styles | own, list(own), 4.5),
         ]
         panels.append(plane(elements, *_AXES, 230, title=title, xticks=3, yticks=3))
@@ -210,12 +216,14 @@ def rivals_plot(study: EfrStudy, themes: Sequence[str]) -> Plot:
         reading += " All four show the two directions that were widest as given."
     return annotated(
         side_by_side(panels),
-        "One pass of EFR beside its rivals",
+        "One pass of EFR beside the alternatives",
         reading,
         legend=theme_legend(themes),
-        cells=_accuracy_cells(list(_RIVALS.values()), [study.rivals[name] for name in _RIVALS]),
+        cells=_accuracy_cells(
+            list(_ALTERNATIVES.values()), [study.alternatives[name] for name in _ALTERNATIVES]
+        ),
         csv=lambda: _with_accuracies(
-            study.rivals,
+            study.alternatives,
             *({"series": "points", "of": n, "theme": styles["theme"], **places[n]} for n in places),
         ),
     )
@@ -235,12 +243,17 @@ def passes_plot(study: EfrStudy) -> Plot:
         ]
 
     axes = {"height": 220, "xticks": values["passes"].tolist()}
-    balance = series("unevenness", 1, PURPLE, "circle")
+    conditioning = series("condition_number", 1, PURPLE, "circle")
     accuracy = series("nearest_mean", 100, SKY, "square", "nearest theme mean")
     accuracy += series("mahalanobis", 100, PINK, "circle", "Mahalanobis")
     panels = [
         figure(
-            balance, "Passes", "Largest ÷ smallest", title="Eigenvalues", ylim=(0, None), **axes
+            conditioning,
+            "Passes",
+            "Largest ÷ smallest",
+            title="Eigenvalues",
+            ylim=(0, None),
+            **axes,
         ),
         figure(accuracy, "Passes", "On test (%)", title="Accuracy", **axes),
     ]

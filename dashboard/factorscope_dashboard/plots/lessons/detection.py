@@ -26,34 +26,34 @@ _VISIBLE_GAP = 0.002  # between the equal error rate and the curve
 
 def _rates(ladder: Ladder, threshold: float) -> list[Array]:
     """The slider's thresholds, and the rates of misses and of false alarms at each."""
-    rungs = ladder.rungs(threshold)
-    return [rungs[name] for name in ("threshold", "miss_rate", "false_alarm_rate")]
+    rates = ladder.rungs(threshold)
+    return [rates[name] for name in ("threshold", "miss_rate", "false_alarm_rate")]
 
 
-def _within_reach(ladder: Ladder, threshold: float) -> float:
+def _clipped_to_slider(ladder: Ladder, threshold: float) -> float:
     return float(np.clip(threshold, ladder.stops[0], ladder.stops[-1]))
 
 
 def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     """The two histograms, over the cost of every threshold."""
-    piles, frames = histograms(ladder, threshold)
+    shapes, frames = histograms(ladder, threshold)
     keys, miss, false_alarm = _rates(ladder, threshold)
     cost, best, at = costs.of(miss, false_alarm), ladder.det.min_cost(*costs), keys[:, None]
     moving = {"Here": {"threshold": at, "cost": cost[:, None]}, "Words": {"x": at}}
     frames = replace(frames, columns={**frames.columns, **moving})
-    xlim, top = (ladder.stops[0], ladder.stops[-1]), 1.2 * max(p["top"].max() for p in piles[:2])
+    xlim, top = (ladder.stops[0], ladder.stops[-1]), 1.2 * max(p["top"].max() for p in shapes[:2])
     words = {**frames.at(threshold, "Words"), "y": [top], "text": ["← reject   accept →"]}
     upper = [
         extent({"x": np.array(xlim), "y": np.array([0, top])}),
-        *piles,
+        *shapes,
         styled(hv.Labels(words, ["x", "y"], "text", group="Words"), text_baseline="top", **NOTE),
     ]
     axes = ["threshold", "cost"]
-    least = {"threshold": [_within_reach(ladder, best.threshold)], "cost": [best.cost]}
+    least = {"threshold": [_clipped_to_slider(ladder, best.threshold)], "cost": [best.cost]}
     lower = [
         styled(hv.Curve((keys, cost), *axes, group="Costs"), color=PURPLE, line_width=2),
-        *level(1, xlim[1], "without listening", "right"),
-        piles[-1],  # the cursor
+        *level(1, xlim[0], " with no scores", "left"),
+        shapes[-1],  # the cursor
         styled(hv.Points(least, axes, group="Best"), **_BEST),
         styled(hv.Points(frames.at(threshold, "Here"), axes, group="Here"), **_HERE),
     ]
@@ -134,8 +134,8 @@ def curves_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     magnified = det_figure(elements("x", "y"), det.targets, det.nontargets, 0.92, 285)
     ticks = [(float(probit(rate / 100, 10**6)), f"{rate:g}") for rate in (0.01, 1, 10, 50, 90)]
     panels = [
-        styled(roc, title="ROC: plain axes", xticks=quarters, yticks=quarters),
-        styled(magnified, title="DET: magnified tails", xticks=ticks, yticks=ticks),
+        styled(roc, title="ROC: linear axes", xticks=quarters, yticks=quarters),
+        styled(magnified, title="DET: probit axes", xticks=ticks, yticks=ticks),
     ]
     reading = "Each point is one threshold. On the dotted line, the two errors are equal."
     if (single := np.maximum(det.miss, det.false_alarm).min()) > det.eer + _VISIBLE_GAP:
@@ -173,7 +173,7 @@ def applications_table(ladder: Ladder, costs: Costs) -> Plot:
     for name, weights in {"yours": costs, "det08": DET08, "det10": DET10}.items():
         best = ladder.det.min_cost(*weights)
         rows.append([name, *weights, best.threshold, best.miss, best.false_alarm, best.cost])
-        there = {**weights._asdict(), "threshold": _within_reach(ladder, best.threshold)}
+        there = {**weights._asdict(), "threshold": _clipped_to_slider(ladder, best.threshold)}
         rates = (f"{best.miss:.2%}", f"{best.false_alarm:.2%}", f"{best.cost:.3f}")
         given = (f"{weight:g}" for weight in weights)
         shown.append([setter(name, there, class_="link"), *given, f"{best.threshold:.2f}", *rates])

@@ -12,12 +12,12 @@ from factorscope.experiments.lessons.dirichlet import (
     HIGHEST_ALPHA,
     LOWEST_ALPHA,
     contours,
-    cornered,
+    corner_probability,
     expected_entropy,
     log_density,
 )
 from factorscope_dashboard.plots.alpha_curve import alpha_cursor, alpha_figure, alpha_plot
-from factorscope_dashboard.plots.colours import BLUE, PURPLE
+from factorscope_dashboard.plots.colours import BLUE, PURPLE, RED
 from factorscope_dashboard.plots.efr_stages import theme_columns
 from factorscope_dashboard.plots.frames import Frames
 from factorscope_dashboard.plots.lessons.drawing import (
@@ -29,7 +29,13 @@ from factorscope_dashboard.plots.lessons.drawing import (
     reworded,
 )
 from factorscope_dashboard.plots.notes import Plot, annotated, notes_of, to_frame
-from factorscope_dashboard.plots.simplex import CORNERS, DRAWS, simplex_figure, simplex_plot
+from factorscope_dashboard.plots.simplex import (
+    CORNERS,
+    DRAWS,
+    dirichlet_draws,
+    simplex_figure,
+    simplex_plot,
+)
 from factorscope_dashboard.plots.style import Key, figure, side_by_side, styled
 
 if TYPE_CHECKING:
@@ -57,15 +63,15 @@ def prior_plot(alpha: float, topics: int, stops: tuple[float, ...] = ()) -> Plot
     [moving] = notes_of(draws).frames
     keys = moving.keys
     # The fourth disc has no size: HoloViews would make one constant of three equal sizes.
-    sizes = 16 * np.sqrt(cornered(keys))[:, None] * [1, 1, 1, 0]
-    density = {"Rings": {"color": _ring_densities(tuple(keys))}, "Spikes": {"size": sizes}}
+    sizes = 16 * np.sqrt(corner_probability(keys))[:, None] * [1, 1, 1, 0]
+    density = {"Rings": {"color": _ring_densities(tuple(keys))}, "Corners": {"size": sizes}}
     sums = {f"sum{n}": [_rounded(n * key) for key in keys] for n in (1, 3, topics)}
     frames = Frames(
         "alpha", keys, {**moving.columns, **density}, {**moving.captions, **sums}, log=True
     )
     shades = frames.at(alpha, "Rings")["color"]
     panels = [
-        styled(_density_figure(shades, frames.at(alpha, "Spikes")["size"]), title="Density"),
+        styled(_density_figure(shades, frames.at(alpha, "Corners")["size"]), title="Density"),
         styled(draws, title=f"{DRAWS} draws"),
     ]
 
@@ -77,7 +83,7 @@ def prior_plot(alpha: float, topics: int, stops: tuple[float, ...] = ()) -> Plot
 
     return annotated(
         side_by_side(panels),
-        "What α expects, before reading a word",
+        "The prior, before any word is read",
         "Density: the bluer a mixture, the likelier. A disc's area is the chance that its topic "
         "holds over 99%, a peak too narrow to shade. Each dot is one mixture, drawn at random.",
         legend=[
@@ -102,12 +108,41 @@ def _density_figure(shades: Array, sizes: Array) -> Plot:
     outlines = np.concatenate([loops, inner[:, ::-1], loops[:, :1]], axis=1)
     bands = [{**columns(line), "color": s} for line, s in zip(outlines, shades, strict=True)]
     rings = hv.Polygons(bands, vdims="color", group="Rings")
-    discs = hv.Points((*np.vstack([CORNERS, _CENTRE]).T, sizes), vdims="size", group="Spikes")
+    discs = hv.Points((*np.vstack([CORNERS, _CENTRE]).T, sizes), vdims="size", group="Corners")
     elements = [
         styled(rings, color="color", cmap=_SHADES, clim=(-1, 1), line_alpha=0),
         styled(discs, size="size", color=BLUE, line_width=0),
     ]
     return simplex_figure(elements, _HEIGHT)
+
+
+def unequal_plot(alphas: tuple[float, ...]) -> Plot:
+    """The density, draws and mean of a prior with an α for each of three topics."""
+    x, y = (np.arange(120) + 0.5) / 120, (np.arange(104) + 0.5) / 104 * CORNERS[2, 1]
+    places = np.dstack([*np.meshgrid(x, y), np.ones((len(y), len(x)))])
+    mixtures = places @ np.linalg.inv(np.column_stack([CORNERS, np.ones(3)]))
+    decades = log_density(alphas, mixtures.clip(1e-9)) / np.log(10)
+    shades = np.where(mixtures.min(axis=2) > 0, np.interp(decades, [-1, 1], [0, 255]), 0)
+    bounds = 0, 0, 1, CORNERS[2, 1]
+    density = hv.Image(shades[::-1].astype(np.uint8), bounds=bounds, group="Density")
+    draws, mean = dirichlet_draws(alphas), np.divide([alphas], sum(alphas))
+    dots = hv.Points(columns(draws @ CORNERS), group="Draws")
+    centre = hv.Points(columns(mean @ CORNERS), group="Mean")
+    elements = [
+        styled(density, cmap=_SHADES, clim=(0, 255), alpha=0.6),
+        styled(dots, color=BLUE, size=3.5, line_width=0),
+        styled(centre, color=RED, marker="plus", size=15, line_color="white"),
+    ]
+    shares = ((f"{share:.0%}", f"mean of {n}") for n, share in zip("ABC", mean[0], strict=True))
+    return annotated(
+        simplex_figure(elements, 260),
+        "Unequal α: some topics are commoner",
+        "Each topic's mean share is its α over their sum. The sum alone sets how tightly the draws "
+        "gather there. The paper, and the rest of this page, keep them equal.",
+        legend=[Key("draws, on the density", BLUE, "circle"), Key("mean", RED, "plus")],
+        html=readouts(*shares, (f"{sum(alphas):g}", "sum of α")),
+        csv=lambda: pd.DataFrame(draws, columns=["topic_a", "topic_b", "topic_c"]),
+    )
 
 
 def mixtures_plot(
@@ -156,15 +191,15 @@ def mixtures_plot(
     here = frames.nearest(alpha)
     return annotated(
         figure(elements, "Share of the document (%)", "", height=_HEIGHT + 5, **axes),
-        f"The mixtures of {count} documents, once read",
+        f"The mixtures of {count} documents, given their words",
         "A bar is a document, and a slice is a topic, largest first. Its words pull towards a few "
         "topics; a large α pulls towards equal slices.",
         source=corpus.name,
         legend=[Key(t, c, "square") for t, c in zip(named["theme"], named["colour"], strict=True)],
         html=readouts(
             (frames.caption(alpha, "alpha"), "α of the nearest model"),
-            (frames.caption(alpha, "topics"), "topics in use, in effect"),
-            (frames.caption(alpha, "prior"), "imagined : real words"),
+            (frames.caption(alpha, "topics"), "effective number of topics"),
+            (frames.caption(alpha, "prior"), "pseudo-counts : words"),
         ),
         csv=lambda: pd.DataFrame(
             {"id": named["id"], "theme": named["theme"], "alpha": fitted[here]}
@@ -209,6 +244,6 @@ def accuracy_plot(corpus: "Transcripts", effects: "AlphaEffects", alpha: float) 
         alpha_plot(corpus, effects.curve, None, alpha),
         "How well each α tells the themes apart",
         "A dot is one topic model, used alone. Even neighbours differ by luck, so the best on the "
-        "dev set is seldom the best on the test set. The next lesson avoids the choice: it uses "
+        "dev set is seldom the best on the test set. The Views lesson avoids the choice: it uses "
         "many α at once.",
     )

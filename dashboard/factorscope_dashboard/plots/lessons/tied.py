@@ -32,7 +32,7 @@ SHOWN_SEQUENCES = 8
 _RING = {"size": 13, "fill_alpha": 0, "line_width": 2}
 
 
-def takes_plot(model: TiedMixture, takes: Takes, heard: int) -> Plot:
+def takes_plot(model: TiedMixture, takes: Takes, observed: int) -> Plot:
     speaker, frame = np.indices(takes.components.shape).reshape(2, -1)
     named = theme_columns(SPEAKERS, speaker)
     about = {"speaker": named["theme"], "sound": SOUNDS[takes.components.ravel()]}
@@ -53,12 +53,12 @@ def takes_plot(model: TiedMixture, takes: Takes, heard: int) -> Plot:
     ends["colour"] = np.repeat([key.colour for key in keys], len(SOUNDS))
     tied_only = [
         styled(hv.Segments(ends, vdims="colour", group="Shifts"), color="colour"),
-        styled(hv.Points(columns(takes.tied[0, :heard]), group="Heard"), color=RED, **_RING),
+        styled(hv.Points(columns(takes.tied[0, :observed]), group="Observed"), color=RED, **_RING),
     ]
     panels = []
     for name, title, more in (
-        ("mfa", "MFA: a new y each frame", []),
-        ("tmfa", "TMFA: one y a speaker", tied_only),
+        ("mfa", "MFA: a new y per frame", []),
+        ("tmfa", "TMFA: one y per speaker", tied_only),
     ):
         axes = [f"{name}_x", f"{name}_y"]
         dots = hv.Points(about | styles | places, axes, [*about, *styles], group="Frames")
@@ -74,15 +74,15 @@ def takes_plot(model: TiedMixture, takes: Takes, heard: int) -> Plot:
         ]
         bare = {"xaxis": None, "yaxis": None, "show_grid": False}  # the features have no units
         panels.append(plane(elements, "feature 1", "feature 2", 245, title=title, **bare))
-    was_heard = (speaker == 0) & (frame < heard)
+    was_observed = (speaker == 0) & (frame < observed)
     return annotated(
         side_by_side(panels),
         "Three sounds (A, B, C), three speakers",
         "A dot is one frame's two features. The MFA draws a new y for every frame, so the speakers "
         "mix. In the TMFA one y shifts each sound along its line, so a speaker's frames clump.",
         legend=[key._replace(mark=mark) for key, mark in zip(keys, SPEAKER_MARKS, strict=True)]
-        + [Key("frames heard", RED, "ring")],
-        csv=lambda: pd.DataFrame(about | places | {"heard": was_heard}),
+        + [Key("observed frames", RED, "ring")],
+        csv=lambda: pd.DataFrame(about | places | {"observed": was_observed}),
     )
 
 
@@ -95,13 +95,13 @@ def posterior_plot(found: Inference, speaker: Array) -> Plot:
     ]
     panels = []
     for name, more in (("exact", []), ("sampled", search)):
-        # The square root keeps lesser peaks in sight.
-        shades = np.sqrt(densities[name] / densities[name].max()).astype(np.float32)
+        # The square root keeps lesser peaks in sight. The palette has no finer shades.
+        shades = np.rint(255 * np.sqrt(densities[name] / densities[name].max())).astype(np.uint8)
         image = hv.Image((LATENT_AXIS, LATENT_AXIS, shades), group=name.title())
         truth = hv.Points(columns(speaker[None]), group="Truth")
         elements = [
             extent({"x": LATENT_AXIS[[0, -1]], "y": LATENT_AXIS[[0, -1]]}),
-            styled(image, cmap=fading(BLUE), clim=(0, 1)),
+            styled(image, cmap=fading(BLUE), clim=(0, 255)),
             *more,
             styled(truth, marker="plus", size=9, color=RED, line_width=0),
         ]
@@ -117,7 +117,7 @@ def posterior_plot(found: Inference, speaker: Array) -> Plot:
 
     return annotated(
         side_by_side(panels),
-        "Who is speaking? What the frames say of y",
+        "Who is speaking? The posterior of y",
         "Exact allows for every sequence of sounds. Sampling tries a grid of y, and keeps only the "
         "sequence that suits the best point. Shading is the square root of the density.",
         legend=[
@@ -156,7 +156,7 @@ def sequences_table(found: Inference) -> Plot:
     return table(
         values,
         "The likeliest sequences of sounds",
-        "Each row is one way to label the frames heard, with its exact probability. Sampling keeps "
+        "Each row is one way to label the frames, with its exact probability. Sampling keeps "
         "a single row, which loses little once that row is far ahead of the rest.",
         cells=Cells(["Sounds", "", "Probability", "Picked by"], cells, "bars sequences"),
     )
@@ -170,7 +170,7 @@ def alignment_table(found: Inference, truth: Array) -> Plot:
         "Sampling": found.sampled,
         "MFA: frame by frame": found.alone,
     }
-    rows = {"Really spoken": truth} | {name: exact.sequences[row] for name, row in guesses.items()}
+    rows = {"True": truth} | {name: exact.sequences[row] for name, row in guesses.items()}
 
     def marked(sound: int, spoken: int) -> str:
         return tag("span", SOUNDS[sound], class_="wrong" if sound != spoken else None)
@@ -182,7 +182,7 @@ def alignment_table(found: Inference, truth: Array) -> Plot:
         "Wrong guesses are underlined. The sampled likelihood is one term of the exact sum, so it "
         "can never be the higher.",
         cells=Cells(header, [[name, *map(marked, row, truth)] for name, row in rows.items()]),
-        html=tag("p", "Log-likelihood of the frames heard:")
+        html=tag("p", "Log-likelihood of the observed frames:")
         + readouts(
             (f"{exact.log_likelihood:.2f}", "TMFA, exact"),
             (f"{exact.log_joints[found.sampled]:.2f}", "TMFA, sampled"),
