@@ -14,6 +14,11 @@ from factorscope_dashboard.cli import app, notebooks
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 PUBLIC = ("factorscope", "factorscope_dashboard", "factorscope_dashboard.plots")
 PAGE = "application/vnd.holoviews_exec.v0+json"
+CODE = re.compile(r"```python\n(.*?)```", re.S)
+
+
+def is_answer(cell):
+    return "answer" in cell.metadata.get("tags", [])
 
 
 def numbers(text):
@@ -50,6 +55,12 @@ CLAIMS = {
         lambda said: numbers(said)[0] > numbers(said)[1] and "with 0 calls" in said,
     ],
 }
+TRUE_TOPIC = "<td>(bus late wait|bag keys lost|pay fare cash)</td>"
+DEMONSTRATIONS = {
+    # Each row has a true topic at the least α, and none at the greatest.
+    "2": rf"(</th>\s*{TRUE_TOPIC}(\s*<td>[\w ]*</td>){{2}}\s*(?!{TRUE_TOPIC})<td>.*?){{3}}",
+    "3": r"hidden number: 0\.99",
+}
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -59,15 +70,31 @@ def test_it_runs_and_its_answers_show_what_they_claim(path, tmp_path, monkeypatc
     nbformat.validate(notebook)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells), "clear the outputs"
+    for cell in notebook.cells:  # an answer is text, so that Run All does not print it
+        if cell.cell_type == "markdown" and is_answer(cell) and (code := CODE.search(cell.source)):
+            cell.update(nbformat.v4.new_code_cell(code[1], metadata=cell.metadata))
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
 
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
 
     assert sum(PAGE in output.get("data", {}) for cell in cells for output in cell.outputs) >= 2
-    answers = [cell for cell in cells if "answer" in cell.metadata.get("tags", [])]
-    for cell, holds in zip(answers, CLAIMS[path.name[0]], strict=True):
+    for cell, holds in zip(filter(is_answer, cells), CLAIMS[path.name[0]], strict=True):
         said = "".join(out.text for out in cell.outputs if out.get("name") == "stdout").strip()
         assert holds(said), said
+    shown = " ".join(
+        out.get("text") or out.get("data", {}).get("text/html", "")[:2000]
+        for cell in cells
+        for out in cell.outputs
+    )
+    assert re.search(DEMONSTRATIONS.get(path.name[0], ""), shown, re.S)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS[:4], ids=lambda path: path.stem)
+def test_run_all_runs_no_answer(path):
+    answers = list(filter(is_answer, nbformat.read(path, 4).cells))
+    assert [cell.cell_type for cell in answers] == ["markdown"] * 3
+    assert all(cell.source.startswith("<details>") for cell in answers)
 
 
 def test_they_import_only_public_names():
@@ -82,9 +109,11 @@ def test_every_public_name_loads(name):
     assert not hasattr(package, "nothing")
 
 
-def test_vs_code_is_told_of_jupyter_bokeh(monkeypatch):
-    monkeypatch.setenv("VSCODE_PID", "1")
-    code = "import sys; sys.modules['jupyter_bokeh'] = None\n"
+@pytest.mark.parametrize(
+    "sign", ["os.environ['VSCODE_PID'] = '1'", "sys.modules['google.colab'] = os"]
+)
+def test_vs_code_and_colab_are_told_of_jupyter_bokeh(sign):
+    code = f"import os, sys; sys.modules['jupyter_bokeh'] = None; {sign}\n"
     code += "from factorscope_dashboard import DetLesson\nDetLesson()"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     [cell] = NotebookClient(notebook).execute().cells
