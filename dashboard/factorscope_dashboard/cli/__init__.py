@@ -9,6 +9,7 @@ from factorscope.errors import InputError
 from factorscope_dashboard.cli import (
     det,
     figures,
+    lessons,
     notebooks,
     predict,
     report,
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (serve, themes, predict, speakers, det, report, figures, notebooks, storage):
+for module in (serve, themes, predict, speakers, det, report, figures, lessons, notebooks, storage):
     app.add_typer(module.app)
 
 

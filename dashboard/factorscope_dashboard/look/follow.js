@@ -1,12 +1,13 @@
 // Shows the frame that a slider points at (plots/frames.py). It is a CustomJS of one card.
-// `reels` holds, per slider: its name, keys, blend, log, [source, column, numbers] and [name, texts].
+// `sliders` holds, for each: its name, keys, blend, log, [source, column, numbers] and [name, texts].
+// `numbers` is all the frames end to end, or a list of whole columns, which need not be alike.
 const follower = cb_obj
 const slider = cb_data.slider ?? follower.lastSlider  // with none, the server has redrawn the card
-const reel = reels.find(([name]) => name == slider?.tags[0])
-if (!reel) return
+const frames = sliders.find(([name]) => name == slider?.tags[0])
+if (!frames) return
 follower.lastSlider = slider
 
-const [, keys, blend, log, columns, captions] = reel
+const [, keys, blend, log, columns, captions] = frames
 const scale = log ? Math.log : (value) => value
 const value = slider.format.args.stops[slider.value]
 const after = keys.findIndex((key, i) => key >= value || i == keys.length - 1)
@@ -17,6 +18,11 @@ const weight = blend ? part : Math.round(part)
 
 const moved = new Map()
 for (const [source, column, numbers] of columns) {
+  if (Array.isArray(numbers)) {
+    const whole = numbers[weight ? after : before]  // null if this frame does not show the source
+    if (whole) moved.set(source, {...moved.get(source), [column]: whole})
+    continue
+  }
   const rows = numbers.length / keys.length, old = source.data[column]
   const frame = new Float64Array(rows)
   for (let i = 0; i < rows; i++) {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from bokeh.models import CustomJS
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from factorscope_dashboard.look import look
 from factorscope_dashboard.plots.frames import Frames
@@ -24,25 +24,39 @@ class Follower:
 
     def __init__(self) -> None:
         code = look("follow.js")
-        self.script = CustomJS(args={"reels": []}, code=code, module=False, name="follower")
+        self.script = CustomJS(args={"sliders": []}, code=code, module=False, name="follower")
         # The slider may have moved on while the server drew, so each redraw runs it again.
         self.script.js_on_change("tags", CustomJS(code="cb_obj.execute(cb_obj, {})"))
         self._loaded: list[Any] = []
         self._redraws = 0
 
     def load(self, frames: Sequence[Frames], sources: dict[str, Any]) -> None:
-        content = [[vars(reel) for reel in frames], sources]
+        content = [[vars(one) for one in frames], sources]
         if frames and not same(content, self._loaded):
-            self.script.args = {"reels": [_reel(reel, sources) for reel in frames]}
-        elif not frames and self.script.args["reels"]:
-            self.script.args = {"reels": []}
+            self.script.args = {"sliders": [_for_browser(one, sources) for one in frames]}
+        elif not frames and self.script.args["sliders"]:
+            self.script.args = {"sliders": []}
         self._loaded = content
         if frames:
             self._redraws += 1
             self.script.tags = [self._redraws]
 
+    def load_versions(
+        self, data: Sequence[dict[Any, dict[str, Any]]], texts: Sequence[dict[str, Markup]]
+    ) -> None:
+        """A frame for each version of a card: its sources' data, and its texts by their names."""
+        columns = []
+        for source, last in {s: named for version in data for s, named in version.items()}.items():
+            for name in last:
+                held = [version.get(source, {}).get(name) for version in data]
+                if not all(one is None or same(one, last[name]) for one in held):
+                    columns.append([source, name, held])
+        captions = [[name, [str(one[name]) for one in texts]] for name in texts[0]]
+        frames = ["version", list(range(len(data))), False, False, columns, captions]
+        self.script.args = {"sliders": [frames]}
 
-def _reel(frames: Frames, sources: dict[str, Any]) -> list[Any]:
+
+def _for_browser(frames: Frames, sources: dict[str, Any]) -> list[Any]:
     columns: list[Any] = [
         [sources[group], name, np.ravel(np.asarray(rows, _precision(rows)))]
         for group, named in frames.columns.items()
