@@ -5,6 +5,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.measure import (
+    QUICK,
     Table,
     best_time,
     empty_cache,
@@ -15,7 +16,7 @@ from benchmarks.measure import (
 from factorscope import ThemeExperiment, ThemeModel, load_transcripts
 from factorscope.corpora.files.tables import write_csv
 from factorscope.experiments.themes.backend import Backend, view_coordinates
-from factorscope.runtime.workers import thread_map
+from factorscope.runtime.workers import parallel, thread_map
 
 TINY = (
     "themes",
@@ -43,13 +44,17 @@ def _per_alpha_classifiers(experiment: ThemeExperiment) -> float:
 
 
 def _model_rows(experiment: ThemeExperiment, system: str, folder: Path) -> Iterator[list[str]]:
+    folder.mkdir()
     path, texts = folder / "model", experiment.corpus.texts
     saving = best_time(lambda: experiment.model(system).save(path), 1)
     model, size = ThemeModel.load(path), f"{path.stat().st_size / 1e6:.0f} MB"
     yield [f"Save the `{system}` model ({size})", f"{saving:.2f}", ""]
     yield ["Load it", f"{best_time(lambda: ThemeModel.load(path)):.2f}", ""]
     yield ["One prediction", f"{best_time(lambda: model.predict(texts[:1])):.3f}", ""]
-    for rows in (1, 2000, 8000):
+    with parallel(1):
+        seconds = best_time(lambda: model.predict(texts[:1000]), 2)
+    yield ["1,000 predictions on one core", f"{seconds:.2f}", ""]
+    for rows in (1, 2000) if QUICK else (1, 2000, 8000):
         with (folder / "new.csv").open("w", encoding="utf-8", newline="") as file:
             write_csv(file, ["id", "text"], enumerate(islice(cycle(texts), rows)))
         seconds, gigabytes = time_command("predict", str(path), str(folder / "new.csv"))
@@ -73,7 +78,8 @@ def run() -> Iterator[Table]:
             "`factorscope themes`, all cached": time_command("themes")[0],
         }
         rows = [[what, f"{seconds:.2f}", ""] for what, seconds in times.items()]
-        rows += _model_rows(experiment, "refined", Path(warm["FACTORSCOPE_CACHE"]))
+        for system in ("refined", "cvector"):
+            rows += _model_rows(experiment, system, Path(warm["FACTORSCOPE_CACHE"]) / system)
     yield Table("Everyday waits on transit (synthetic)", ["Work", "Seconds", "Peak GB"], rows)
 
 

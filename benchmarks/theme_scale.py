@@ -1,11 +1,11 @@
-"""Time and memory of `factorscope themes`, at the paper's size and at ten times that."""
+"""Time and memory of `factorscope themes`, from the paper's size to 100,000 calls."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Table, empty_cache, print_tables, time_command
+from benchmarks.measure import QUICK, Table, empty_cache, print_tables, time_command
 from factorscope.corpora.files.tables import write_csv
 from factorscope.corpora.text.transcripts import SPLITS
 from factorscope.corpora.transit import generate_transit
@@ -36,16 +36,13 @@ def run() -> Iterator[Table]:
             *ONE_CELL, compiled=False
         ),
         "The same, compiled": _timed(*ONE_CELL),
-        "Table 1 and all systems, 1,514 calls": (small := _scaled(1514)),
-        "The same, 15,140 calls": (large := _scaled(15_140)),
     }
-    cells = [
-        [what, f"{seconds:.0f}", f"{gigabytes:.1f}"] for what, (seconds, gigabytes) in runs.items()
-    ]
+    for calls in (1514,) if QUICK else (1514, 15_140, 100_000):
+        runs[f"Table 1 and all systems, {calls:,} calls"] = _scaled(calls)
     yield Table(
         "`factorscope themes` on transit (synthetic), empty cache",
         ["Run", "Seconds", "Peak GB"],
-        [*cells, ["Growth", *(f"{ratio:.1f}×" for ratio in np.divide(large, small))]],
+        [[what, f"{seconds:.0f}", f"{peak:.1f}"] for what, (seconds, peak) in runs.items()],
     )
 
 
