@@ -36,6 +36,7 @@ from factorscope.topics.engines import (
     SweepPlan,
     infer_block,
 )
+from factorscope.topics.mixture_file import empty_mixtures
 from factorscope.topics.relevance import relevant_words
 from factorscope.topics.spaces import Tokens, TopicSpaces
 from factorscope.topics.views import TopicFront, Views
@@ -64,7 +65,7 @@ def _fit_block(plan: SweepPlan, training: Tokens, everything: Tokens, block: Arr
         dev=np.full(len(block), np.nan),
         test=np.full(len(block), np.nan),
         without_folds=np.zeros((len(block), 0)),
-        entropy=-np.einsum("dsk,dsk->ds", mixtures, np.log2(mixtures)).mean(axis=0),
+        entropy=np.array([-np.vecdot(own, np.log2(own)).mean() for own in mixtures.swapaxes(0, 1)]),
         topic_shares=padded(shares, width, 1),
         top_words=padded(spaces.top_words(TOP_WORDS), width, 1, -1),
         relevant_words=padded(relevant_words(spaces, RELEVANCES, RELEVANT_WORDS), width, 1, -1),
@@ -252,7 +253,7 @@ class AlphaSweep:
             return kept
         blocks, total = self.plan.blocks(), len(self.plan.alphas)
         require_room(len(self.corpus.texts), total, self.settings.topics)
-        mixtures = np.zeros((len(self.corpus.texts), total, self.plan.most_topics), np.float32)
+        mixtures = empty_mixtures((len(self.corpus.texts), total, self.plan.most_topics))
         curves, fitted = [], []
         with parallel(), closing(self._blocks(blocks)) as swept:
             report("Topic spaces", 0, total)
@@ -299,20 +300,27 @@ class AlphaSweep:
         blocks = blocks[: 1 + np.searchsorted(np.cumsum([*map(len, blocks)]), spaces)]
         if sum(map(len, blocks)) == len(self.plan.alphas):
             return self.front, self.views
-        require_room(len(self.corpus.texts), sum(map(len, blocks)), self.settings.topics)
+        edges = np.cumsum([*map(len, blocks)])
+        places, fitted = np.split(np.arange(edges[-1]), edges[:-1]), []
+        require_room(len(self.corpus.texts), edges[-1], self.settings.topics)
+        width = max(self.plan.block_settings(block)[1] for block in blocks)
+        mixtures = empty_mixtures((len(self.corpus.texts), edges[-1], width))
         with parallel():
-            swept = list(self._blocks(blocks))
-        width = max(block.spaces.topics for block in swept)
-        mixtures = np.concatenate([padded(block.mixtures, width, 2) for block in swept], axis=1)
-        places = np.split(np.arange(mixtures.shape[1]), np.cumsum([*map(len, blocks)])[:-1])
-        sweep = Sweep([block.spaces for block in swept], places)
+            for numbers, block in zip(places, self._blocks(blocks), strict=True):
+                mixtures[:, numbers, : block.spaces.topics] = block.mixtures
+                fitted.append(block.spaces)
+        sweep = Sweep(fitted, places)
         return fit_front(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)
 
     def space(self, number: int) -> tuple[TopicSpaces, Array]:
         """One space and its (documents, topics) mixtures. Only its own block is read or fitted."""
         self._refresh()
-        block = next(block for block in self.plan.blocks() if number in block)
-        [swept], lane = self._blocks([block]), list(block).index(number)
+        place, block = next(pair for pair in enumerate(self.plan.blocks()) if number in pair[1])
+        lane = list(block).index(number)
+        if kept := self._memory.get("swept"):  # a large corpus's blocks may have left the cache
+            spaces = kept.front.sweep.blocks[place]
+            return spaces.only(lane), kept.views.mixtures[:, number, : spaces.topics].copy()
+        [swept] = self._blocks([block])
         return swept.spaces.only(lane), swept.mixtures[:, lane]
 
     def coherence(self, number: int) -> Array:

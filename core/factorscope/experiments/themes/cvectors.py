@@ -1,7 +1,7 @@
 """From views to c-vectors: a document is an utterance, and its views are its frames."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,16 +23,19 @@ from factorscope.factors.gmm import DiagonalGMM, fit_gmm
 from factorscope.factors.statistics import Statistics, baum_welch
 from factorscope.factors.subspace import fit_subspace
 from factorscope.runtime.archive import storable
+from factorscope.runtime.progress import report
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.efr import apply_radial
 from factorscope.scoring.linear import LinearScorer
-from factorscope.topics.views import Views
+from factorscope.topics.views import BLOCK, Views
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 UBM_ITERATIONS = 6
 T_ITERATIONS = 8
+MAX_STATISTICS_HELD = 2**28  # documents × Gaussians × view words: 1 GB
+MIN_SAMPLE = 3000  # documents that T learns from, however large their statistics
 MAX_ACCURACY_LOST = 0.1  # on train, against one Gaussian; 500 spaces of a public corpus lose none
 
 
@@ -40,9 +43,9 @@ MAX_ACCURACY_LOST = 0.1  # on train, against one Gaussian; 500 spaces of a publi
 @dataclass(frozen=True)
 class ViewStatistics:
     ubm: DiagonalGMM
-    train: Array  # (documents,) bool
+    train: Array  # (documents,) bool: those that T learns from
     training: Statistics
-    others: Statistics  # apart, so that training needs no copy
+    others: Statistics  # apart, so that training needs no copy; none if `train` is a sample
 
     def pooled(self) -> "ViewStatistics":
         """The same under one Gaussian, which has the UBM's mean and variance."""
@@ -78,19 +81,62 @@ class CVectors(Displayed):
         return "{:,} vectors of size {}".format(*self.vectors.shape)
 
 
-def view_statistics(views: Views, train: Array, gaussians: int, seed: int) -> ViewStatistics:
-    """Fit the UBM to the `train` rows' views, and take every document's statistics."""
+def view_statistics(
+    views: Views, train: Array, gaussians: int, seed: int, labels: Array | None = None
+) -> ViewStatistics:
+    """Fit the UBM to the `train` rows' views, and take every document's statistics.
+
+    Given those rows' `labels`, a large corpus has only a sample's taken; see `with_all_documents`.
+    """
     frames = views.sample(train, seed)
     ubm = fit_gmm(frames, gaussians, iterations=UBM_ITERATIONS, seed=seed)
-    is_train = np.isin(np.arange(len(views.mixtures)), train)
+    everything = np.arange(len(views.mixtures))
+    held = max(MIN_SAMPLE, MAX_STATISTICS_HELD // ubm.means.size)
+    others = np.setdiff1d(everything, train)
+    if labels is not None and len(everything) > held:
+        train, others = train[_even_sample(labels, held, seed)], others[:0]
 
     def of(rows: Array) -> Statistics:
         parts = thread_map(
-            lambda block: baum_welch(ubm, views.of(rows[block])), spans(len(rows), 32)
+            lambda block: baum_welch(ubm, views.of(rows[block])), spans(len(rows), BLOCK)
         )
         return Statistics.join(parts, len(rows), ubm)
 
-    return ViewStatistics(ubm, is_train, of(train), of(np.flatnonzero(~is_train)))
+    return ViewStatistics(ubm, np.isin(everything, train), of(train), of(others))
+
+
+def _even_sample(labels: Array, count: int, seed: int) -> Array:
+    """Sorted places, drawn from each label in turn, so that rare themes are in the sample."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    turns = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return np.sort(order[np.argsort(turns, kind="stable")[:count]])
+
+
+def with_all_documents(
+    cells: list[list[CVectors]], views: Views, train: Array, labels: Array
+) -> list[list[CVectors]]:
+    """C-vectors fitted on a sample, for every document: one pass serves all cells of a UBM.
+
+    EFR and the decision are fitted again, on all the `train` rows, whose themes are `labels`.
+    """
+    heads = [kind.head for kinds in cells for kind in kinds]
+    ubms = {len(head.ubm.weights): head.ubm for head in heads}  # the UBM, and its pooled Gaussian
+    vectors = [np.empty((len(views.mixtures), head.subspace.size)) for head in heads]
+
+    def extract(block: slice) -> None:
+        frames = views.of(np.arange(block.start, block.stop))
+        statistics = {size: baum_welch(ubm, frames) for size, ubm in ubms.items()}
+        for head, own in zip(heads, vectors, strict=True):
+            own[block] = head.subspace.extract(statistics[len(head.ubm.weights)])
+
+    blocks = spans(len(views.mixtures), 2 * BLOCK)
+    for done, _ in enumerate(thread_map(extract, blocks), 1):
+        report("C-vectors", done, len(blocks))
+    whole = (
+        CVectors(replace(head, backend=_backend(own[train], labels, len(head.backend.efr))), own)
+        for head, own in zip(heads, vectors, strict=True)
+    )
+    return [[next(whole) for _ in kinds] for kinds in cells]
 
 
 def fit_cvectors(
@@ -132,18 +178,23 @@ def _fit_cvectors(
     size: int,
     iterations: int,
 ) -> CVectors:
-    themes, known = int(labels.max()) + 1, labels != NO_LABEL
-    size = min(size, supported_size(len(labels), themes))
+    size = min(size, supported_size(len(labels), int(labels.max()) + 1))
     subspace = fit_subspace(statistics.training, size, iterations=iterations, seed=seed)
-    vectors = np.empty((len(statistics.train), subspace.size))
+    vectors = np.zeros((len(statistics.train), subspace.size))
     vectors[statistics.train] = subspace.extract(statistics.training)
     if len(statistics.others):
         vectors[~statistics.train] = subspace.extract(statistics.others)
-    efr = fit_efr(vectors[statistics.train], themes, efr_passes)
-    labelled = apply_radial(efr, vectors[statistics.train][known])
+    backend = _backend(vectors[statistics.train], labels, efr_passes)
+    return CVectors(CVectorHead(statistics.ubm, subspace, backend), vectors)
+
+
+def _backend(vectors: Array, labels: Array, efr_passes: int) -> Backend:
+    """EFR learns from all the vectors, and the decision from those with a label."""
+    themes, known = int(labels.max()) + 1, labels != NO_LABEL
+    efr = fit_efr(vectors, themes, efr_passes)
+    labelled = apply_radial(efr, vectors[known])
     no_themes = LinearScorer(np.zeros((labelled.shape[1], 0)), np.zeros(0))
-    scorer = fit_decision(labelled, labels[known]) if themes else no_themes
-    return CVectors(CVectorHead(statistics.ubm, subspace, Backend(efr, scorer)), vectors)
+    return Backend(efr, fit_decision(labelled, labels[known]) if themes else no_themes)
 
 
 def cvector_learner(kinds: list[CVectors]) -> Learner:

@@ -25,6 +25,7 @@ from factorscope.experiments.themes.cvectors import (
     cvector_learner,
     fit_cvectors,
     view_statistics,
+    with_all_documents,
 )
 from factorscope.experiments.themes.fitting import Fitted, fit_system
 from factorscope.experiments.themes.heads import CVectorHead, RefinedHead, SpaceHead
@@ -162,27 +163,35 @@ class ThemeExperiment(Displayed):
         settings = (self.settings.size, self.settings.efr_passes)
         return content_key("cvectors", self._statistics_key(), settings)
 
+    def _visible_labels(self) -> Array:
+        """Those that c-vectors may be fitted with: none, if each is to be held out in its turn."""
+        labels = self.corpus.labels
+        return labels if self.corpus.protocol is HELD_OUT else np.full_like(labels, NO_LABEL)
+
     def statistics(self) -> ViewStatistics:
-        """The UBM, and every document's Baum-Welch statistics."""
+        """The UBM, and every document's Baum-Welch statistics; of a large corpus, a sample's."""
 
         def compute() -> ViewStatistics:
             self._check_size()
             views, settings = self.sweep.views, self.settings
-            return view_statistics(views, self.sweep.fitted, settings.gaussians, settings.seed)
+            train, labels = self.sweep.fitted, self._visible_labels()[self.sweep.fitted]
+            return view_statistics(views, train, settings.gaussians, settings.seed, labels)
 
         with parallel():
             return self.cache.remember(self._statistics_key(), compute)
 
     def _fit_sizes(self, sizes: Sequence[int]) -> list[list[CVectors]]:
         """Cells of one Gaussian count share their statistics, and run side by side."""
-        labels = self.corpus.labels[self.sweep.fitted]
-        if self.corpus.protocol is not HELD_OUT:  # each label is to be held out in its turn
-            labels = np.full_like(labels, NO_LABEL)
+        labels, train = self._visible_labels(), self.sweep.fitted
 
         def fit(missing: list[int]) -> Iterator[list[CVectors]]:
-            settings = (self.settings.efr_passes, self.settings.seed)
-            work = partial(fit_cvectors, self.statistics(), labels, *settings)
-            yield from distribute(work, missing)
+            statistics, settings = self.statistics(), (self.settings.efr_passes, self.settings.seed)
+            work = partial(fit_cvectors, statistics, labels[statistics.train], *settings)
+            cells = distribute(work, missing)
+            if len(statistics.training) + len(statistics.others) == len(labels):
+                yield from cells
+            else:
+                yield from with_all_documents(list(cells), self.sweep.views, train, labels[train])
 
         keys = {self.at(size=size)._cvectors_key(): size for size in sizes}
         with parallel():
