@@ -24,8 +24,10 @@ SAMPLE_FRAMES = 50_000
 
 def project(mixtures: Array, basis: Array) -> Array:
     """(D, S, K) mixtures as (D, S, V) views."""
-    views: Array = mixtures.transpose(1, 0, 2) @ basis
-    return views.transpose(1, 0, 2).astype(np.float32, copy=False)
+    views = np.empty((len(mixtures), len(basis), basis.shape[2]), np.float32)
+    for spaces in spans(len(basis), 8):  # so that a product is still in the cache when it is copied
+        views[:, spaces] = (mixtures[:, spaces].swapaxes(0, 1) @ basis[spaces]).swapaxes(0, 1)
+    return views
 
 
 @dataclass(frozen=True)
