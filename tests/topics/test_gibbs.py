@@ -59,7 +59,7 @@ def test_inference_matches_the_exact_posterior_mean(topics, is_sparse):
     spaces = fit_gibbs(Tokens.of(counts), np.array([0.3, 2.0]), topics, BETA, 5, 0)
     spaces = replace(spaces, sparse_draws=is_sparse)
     document = Tokens.of(np.array([[2, 0, 1, 0, 0]]))
-    found = infer_gibbs(spaces, document, sweeps=100_000, burn_in=10)[0]
+    found = infer_gibbs(replace(spaces, inference_sweeps=130_000), document)[0]
     states = np.array(list(product(range(topics), repeat=3)))
     occupancy = (states[..., None] == np.arange(topics)).sum(1)
     for alpha, words, mixture in zip(

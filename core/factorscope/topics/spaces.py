@@ -72,6 +72,7 @@ class TopicSpaces:
     word_counts: Any  # CSR with a row of `gibbs.Chains` per word: n_wk, or its expectation
     topic_counts: Array  # such a row: n_k
     sparse_draws: bool = False  # which kernel infers; models of 0.1.0 know the dense one alone
+    inference_sweeps: int = INFERENCE_SWEEPS  # a saved model may have fewer
 
     def by_space(self, rows: Array) -> Array:
         """(N, row) as a view of shape (N, S, K)."""
@@ -183,10 +184,10 @@ def _as_matrix(table: Array, spaces: int, width: int) -> Any:
     return sparse.csr_array((table[cells], columns, row_starts), shape=(vocabulary, width))
 
 
-def infer_gibbs(
-    spaces: TopicSpaces, tokens: Tokens, sweeps: int = INFERENCE_SWEEPS, burn_in: int = BURN_IN
-) -> Array:
+def infer_gibbs(spaces: TopicSpaces, tokens: Tokens) -> Array:
     """(D, S, K) float32: P(z_k | d), averaged over the sweeps after the burn-in."""
+    sweeps = spaces.inference_sweeps
+    burn_in = sweeps * BURN_IN // INFERENCE_SWEEPS
     present, words = tokens.compact
     width, lengths = len(spaces.topic_counts), np.diff(tokens.starts)
     counts = spaces.word_counts[present]

@@ -30,6 +30,7 @@ from factorscope.experiments.themes.cvectors import (
 from factorscope.experiments.themes.fitting import Fitted, fit_system
 from factorscope.experiments.themes.heads import CVectorHead, RefinedHead, SpaceHead
 from factorscope.experiments.themes.model import ThemeModel
+from factorscope.experiments.themes.quick_inference import fewest_sweeps, with_sweeps
 from factorscope.experiments.themes.results import AccuracyTable, SystemResult
 from factorscope.experiments.themes.settings import (
     TABLE_GAUSSIANS,
@@ -293,6 +294,11 @@ class ThemeExperiment(Displayed):
         if front and isinstance(head, SpaceHead):
             alone = Sweep([self.sweep.space(head.space)[0]], [np.array([0])])
             head, front = replace(head, space=0), replace(front, sweep=alone)
+        if front and isinstance(fitted.head, CVectorHead):
+            choose = partial(fewest_sweeps, self.sweep, fitted.head)
+            with parallel():
+                sweeps = self.cache.remember(content_key("sweeps", self.key(system)), choose)
+            front = with_sweeps(front, sweeps)
         return ThemeModel(
             system=system,
             corpus=self.corpus.name,

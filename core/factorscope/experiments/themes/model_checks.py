@@ -15,7 +15,7 @@ from factorscope.scoring.linear import LinearScorer
 from factorscope.topics.engines import SweepPlan
 from factorscope.topics.gibbs import row_width
 from factorscope.topics.ngrams import BUCKET_BITS, Ngrams
-from factorscope.topics.spaces import TopicSpaces
+from factorscope.topics.spaces import INFERENCE_SWEEPS, TopicSpaces
 from factorscope.topics.tfidf import PhrasePieces, WordPieces
 from factorscope.topics.views import TopicFront
 from factorscope.topics.vocabulary import NgramVocabulary, Vocabulary
@@ -70,6 +70,7 @@ def _check_block(block: TopicSpaces, words: int) -> int:
     (spaces,), counts = shaped(block.alphas, None), block.word_counts
     SweepPlan(block.alphas, block.topics, 1, block.seed, block.engine, block.beta)  # their limits
     require(spaces <= LANES, sparse.issparse(counts))
+    require(1 <= block.inference_sweeps <= INFERENCE_SWEEPS)
     require(counts.shape == (words, row_width(block.topics)), counts.data >= 0)
     require(counts.dtype in ([np.uint16, np.uint32] if block.engine == "gibbs" else [np.float32]))
     shaped(block.topic_counts, counts.shape[1], kinds="iuf")
