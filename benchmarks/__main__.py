@@ -14,7 +14,7 @@ from shutil import which
 from benchmarks.measure import CORES, bob_python, peer_program
 
 FOLDER = Path(__file__).parent
-QUICK_NAMES = ["lda", "factors", "theme_pipeline", "det"]
+QUICK_NAMES = ["lda", "factors", "theme_pipeline", "det", "dashboard"]
 
 
 def _missing_peers() -> list[str]:

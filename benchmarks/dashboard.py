@@ -16,7 +16,7 @@ from benchmarks.dashboard_rig import (
     seconds_until,
     serving,
 )
-from benchmarks.measure import Table, empty_cache, print_tables
+from benchmarks.measure import QUICK, Table, empty_cache, print_tables
 
 MOVES, LOADS = 20, 5
 THEMES = "?page=themes"
@@ -153,6 +153,8 @@ def run() -> Iterator[Table]:
     with empty_cache(compiled=False) as env, chromium() as browser:
         with serving("dashboard", env) as server:
             yield _cold(browser, server)
+        if QUICK:
+            return
         with serving("dashboard", env) as server, serving("minimal", env) as minimal:
             yield _beside_minimal(browser, server, minimal)
             yield _uncached(browser, server)

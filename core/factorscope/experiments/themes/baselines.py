@@ -8,16 +8,18 @@ from functools import partial
 
 import numpy as np
 
-from factorscope.arrays import Array
+from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.backend import backend_learner, fit_efr, view_coordinates
 from factorscope.experiments.themes.heads import MeanViewsHead, SpaceHead, TfidfHead, mean_views
 from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.runtime.workers import thread_map
+from factorscope.scoring.ridge import stacked
 from factorscope.scoring.svm import fit_svm
 from factorscope.topics.tfidf import WordPieces, term_weights, weighted
 
 SVM_COSTS = (0.3, 1.0, 3.0, 10.0)
+BLOCK = 20_000  # documents; counting and weighting take several copies of their features
 
 
 def single_space(sweep: AlphaSweep, number: int) -> Learner:
@@ -54,12 +56,16 @@ def tfidf_svm(sweep: AlphaSweep, lengths: tuple[int, ...] = ()) -> Learner:
     """The terms and their IDF come from the unlabelled texts too."""
     tokens = sweep.tokens
     pieces = WordPieces.of([tokens[row] for row in sweep.fitted], lengths)
-    frequencies = pieces.frequencies(tokens)
-    weights = term_weights(frequencies[sweep.fitted])
-    features = weighted(frequencies, weights)
+    blocks = spans(len(tokens), BLOCK)
+    features = stacked([pieces.frequencies(tokens[rows]) for rows in blocks])
+    weights = term_weights(features[sweep.fitted])
+    for rows in blocks:
+        first, stop = features.indptr[[rows.start, rows.stop]]
+        features.data[first:stop] = weighted(features[rows], weights).data
 
     def learn(train: Array, labels: Array, scored: Array) -> Iterator[Candidate]:
-        training, wanted = features[train], features[scored]
+        training = features[train]
+        wanted = features if np.array_equal(scored, np.arange(len(tokens))) else features[scored]
 
         def fit(cost: float) -> Candidate:
             svm = fit_svm(training, labels, cost)
