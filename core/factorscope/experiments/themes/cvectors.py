@@ -145,7 +145,7 @@ def fit_cvectors(
     efr_passes: int,
     seed: int,
     size: int,
-    iterations: int = T_ITERATIONS,
+    iterations: int | None = None,
 ) -> list[CVectors]:
     """`labels` are those of the UBM's documents. One Gaussian is used if the UBM hides the themes.
 
@@ -155,7 +155,7 @@ def fit_cvectors(
 
     With no label to tell by, both kinds are returned, for cross-validation to choose between.
     """
-    known = labels != NO_LABEL
+    known, iterations = labels != NO_LABEL, T_ITERATIONS if iterations is None else iterations
 
     def accuracy(fitted: CVectors) -> float:
         scores = fitted.head.backend.scores(fitted.vectors[statistics.train][known])
