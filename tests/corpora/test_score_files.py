@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from factorscope.corpora.scores import score_columns
-from factorscope.corpora.scores.score_files import read_scores, write_scores
+from factorscope.corpora.scores.score_files import kaldi_text, read_scores
 from factorscope.errors import InputError
 from factorscope.scoring.det import det_curve
 from factorscope_dashboard.cli.det import app
@@ -204,7 +204,8 @@ def test_exported_scores_come_back_exactly_across_blocks_and_orders(tmp_path, mo
     scores = rng.normal(size=1000) + 2 * is_target
     paths = tmp_path / "scores", tmp_path / "trials"
     names = np.array(["a b", "a_b", "a%20b", "#é", "007"])
-    write_scores(*paths, names[model], test, scores, is_target)
+    for path, text in zip(paths, kaldi_text(names[model], test, scores, is_target), strict=True):
+        path.write_bytes(text)
     paths[1].write_bytes(b"\n".join(rng.permutation(paths[1].read_bytes().splitlines())))
     assert sides(read_scores(*paths)) == (sorted(scores[is_target]), sorted(scores[~is_target]))
 

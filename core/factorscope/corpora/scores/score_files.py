@@ -21,8 +21,6 @@ from factorscope.corpora.scores.score_layouts import ScoreFile, open_scores
 from factorscope.corpora.scores.score_pairs import folder_files, holds_targets
 from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
-from factorscope.runtime.archive import replacing
-from factorscope.runtime.outputs import Output
 from factorscope.runtime.workers import thread_map
 
 if TYPE_CHECKING:
@@ -270,24 +268,3 @@ def kaldi_words(ids: ArrayLike) -> list[str]:
     names = np.asarray(ids, str).tolist()
     words = {name: re.sub(r"[\s%]|^#", lambda odd: quote(odd[0]), name) for name in {*names}}
     return [words[name] for name in names]
-
-
-def write_scores(
-    scores_path: Path | str,
-    trials_path: Path | str,
-    model_ids: ArrayLike,
-    test_ids: ArrayLike,
-    scores: ArrayLike,
-    is_target: ArrayLike,
-    *,
-    force: bool = False,
-) -> None:
-    """Write both files. If writing either fails, earlier files of those names are kept."""
-    for path in (scores_path, trials_path):
-        Output(Path(path), lambda _: "may be another system's").check(force)
-    contents = kaldi_text(model_ids, test_ids, scores, is_target)
-    with ExitStack() as stack:
-        for path, content in zip((scores_path, trials_path), contents, strict=True):
-            file = stack.enter_context(replacing(Path(path)))
-            file.write(content)
-            file.flush()
