@@ -33,7 +33,7 @@ VISITS = [
     *(("speakers", SPEAKERS | {"tab": tab}) for tab in ("systems", "errors", "sampling", "data")),
     ("dirichlet", SWEEP),
     ("views", THEMES),
-    *((lesson, {}) for lesson in ("efr", "det", "tied")),
+    *((lesson, {}) for lesson in ("lda", "efr", "det", "tied")),
 ]
 
 

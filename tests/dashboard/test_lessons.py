@@ -17,12 +17,9 @@ from factorscope.experiments.lessons.alpha_effects import WideSweep
 from factorscope.experiments.lessons.gibbs_trace import trace_gibbs
 from factorscope.runtime.progress import checkpoint
 from factorscope.topics.engines import SweepPlan
-from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.lessons.call_trace import errors_plot
 from factorscope_dashboard.plots.lessons.clouds import stage_captions
-from factorscope_dashboard.plots.notes import notes_of, to_frame
-from factorscope_dashboard.plots.saving import as_file, formats_of
-from factorscope_dashboard.serving.requests import Answer
+from factorscope_dashboard.plots.notes import notes_of
 
 SWEEP = {"spaces": 16, "iterations": 20}
 STAGE = "Stage, a = 0 to d = 3"
@@ -411,19 +408,6 @@ def test_on_a_phone_a_moved_sliders_figure_is_in_view(new_visit, lesson, slider,
     sheet = visit.page.locator(".side").bounding_box()
     assert 0 <= figure["y"] < figure["y"] + figure["height"] <= sheet["y"]
     assert visit.layout_faults() == visit.accessibility_faults() == []
-
-
-@pytest.mark.parametrize("name", [name for name, entry in PAGES.items() if entry.is_lesson])
-def test_every_figure_prints_and_saves_its_data(name, core):
-    lesson = PAGES[name].load()
-    page = lesson(**SMALL if "spaces" in lesson.param else {})
-    page.ask = lambda key, work, **_: Answer(work(), "done")
-    page.request()
-    plots = [card.plot() for card in page.cards() if card.kind == "figure"]
-    assert len(plots) >= 3
-    for plot in plots:
-        assert to_frame(plot).size > 0
-        assert as_file(plot, next(iter(formats_of(plot).values())))
 
 
 def test_a_users_words_stay_text_in_the_views_lesson(tmp_path):
