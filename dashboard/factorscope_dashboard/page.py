@@ -23,6 +23,7 @@ from factorscope_dashboard.ui.page_view import PageView
 from factorscope_dashboard.ui.settings import Result, Slider, Text, as_text, parse
 
 PROGRESS_SECONDS = 0.2  # between looks at unfinished work
+NUDGE_SECONDS = 0.1  # after a refresh
 REST_SECONDS = 0.25  # a slider or a text that has not changed for so long has been let go
 
 # Setting a `Result` to what it was must not wake those who watch it.
@@ -68,7 +69,7 @@ class Page(pn.viewable.Viewer):
         self._views: list[PageView] = []
         self._scopes: dict[str, Hashable] = {}
         self._clock: _Clock | None = None
-        self._moves = self._depth = 0
+        self._moves = self._depth = self._refreshes = 0
         self._held = self._look_due = False
         if self.tabs:
             self.adjust(
@@ -286,6 +287,9 @@ class Page(pn.viewable.Viewer):
                     self.notices.append(sentence_for(error))
                     view.update([], self._requests.status(self._held))
         self._push()
+        self._refreshes += 1
+        if self._clock:
+            self._clock.later(NUDGE_SECONDS, partial(self._nudge, self._refreshes))
 
     def forget(self, view: PageView) -> None:
         self._views = [other for other in self._views if other is not view]
@@ -350,6 +354,13 @@ class Page(pn.viewable.Viewer):
             self.refresh()
         else:
             self._show_status()
+
+    def _nudge(self, refresh: int) -> None:
+        """Panel can keep back a message queued during an earlier write, until another follows."""
+        if refresh == self._refreshes:
+            for view in self._views:
+                if view.connected and not view.cell_document:
+                    view.frame.nudge = refresh
 
     def _show_status(self) -> None:
         for view in self._views:

@@ -30,6 +30,7 @@ class Frame(JSComponent):
     tabs = param.List(doc="Pairs of a value and its label.")
     shown = param.Dict({}, doc="The open tab, the notices and the page's address.")
     status = param.Dict({}, doc="Progress.")
+    nudge = param.Integer(doc="Changed only so that a message is sent: see `Page._nudge`.")
     request = param.Dict({}, doc="From the browser: an `id`, an action `do`, and its details.")
     answered = param.String(doc="The id of the last request that was carried out.")
 
