@@ -15,6 +15,7 @@ from panel.io.state import set_curdoc
 from factorscope.errors import InputError
 from factorscope_dashboard.plots.notebook import KERNEL_LOCK, load_in_notebook, styles_inline
 from factorscope_dashboard.plots.notes import Plot
+from factorscope_dashboard.serving.clock import Clock
 from factorscope_dashboard.serving.jobs import JOBS, Work, sentence_for
 from factorscope_dashboard.serving.requests import Answer, Requests
 from factorscope_dashboard.ui.cards import FULL, Card
@@ -68,7 +69,7 @@ class Page(pn.viewable.Viewer):
         self._requests = Requests(self._wake, visitor)
         self._views: list[PageView] = []
         self._scopes: dict[str, Hashable] = {}
-        self._clock: _Clock | None = None
+        self._clock: Clock | None = None
         self._moves = self._depth = self._refreshes = 0
         self._held = self._look_due = False
         if self.tabs:
@@ -246,7 +247,7 @@ class Page(pn.viewable.Viewer):
 
     def connect(self, kept: Mapping[str, Any]) -> None:
         """A browser has drawn the page. `kept` is what was typed before it lost its connection."""
-        self._clock = _Clock()
+        self._clock = Clock()
         with self._changing():
             self._take(kept)
 
@@ -370,30 +371,6 @@ class Page(pn.viewable.Viewer):
     def _push(self) -> None:
         """In a notebook, changes to Bokeh's own models wait for this."""
         pn.io.push_notebook(*(view.frame for view in self._views if view.connected))
-
-
-class _Clock:
-    """Lets any thread have a call made where this session or notebook expects it."""
-
-    def __init__(self) -> None:
-        self._loop, self._document = asyncio.get_running_loop(), pn.state.curdoc
-        self._served = bool(self._document and self._document.session_context)
-
-    def later(self, seconds: float, call: Callable[[], None]) -> None:
-        if not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self._run, call)
-
-    def _run(self, call: Callable[[], None]) -> None:
-        document: Any = self._document
-
-        def with_document() -> None:
-            with set_curdoc(document):
-                call()
-
-        if not self._served:
-            call()
-        elif document.session_context:  # or the visitor has left
-            document.add_next_tick_callback(with_document)
 
 
 class Figures(Page):

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from factorscope import det_curve
+from factorscope import det_curve, load_transcripts
+from factorscope.corpora.text.transcripts import UNJUDGED
 from factorscope_dashboard.pages import PAGES
 from factorscope_dashboard.plots.notes import notes_of
 from factorscope_dashboard.plots.saving import as_file, formats_of
@@ -37,7 +38,7 @@ VISITS = [
 ]
 
 
-def finished_cards(page):
+def finished_cards(page, errors=()):
     page.__panel__()  # a page asks for its jobs once it has a view
     deadline, cards = time.monotonic() + 300, []
     while not cards or any(card.state == "computing" for card in cards):
@@ -45,7 +46,7 @@ def finished_cards(page):
         time.sleep(0.05)
         page.refresh()
         cards = list(page.cards())
-    assert [card.error for card in cards if card.error] == page.notices == []
+    assert {card.error for card in cards if card.error} == {*errors} and page.notices == []
     page.close()
     return cards
 
@@ -89,6 +90,23 @@ def test_a_pages_plots(name, settings):
     assert plots
     for card, plot in plots:
         check_files(f"{name}-{settings.get('tab', '')}-{card.name}", plot, card.source)
+
+
+@pytest.mark.parametrize("lesson", ["dirichlet", "views", "efr"])
+def test_a_lesson_on_few_labels_on_none_and_on_unchosen_columns(lesson, tmp_path):
+    calls = load_transcripts("transit", wer=0).to_frame().head(80).drop(columns="split")
+    calls.loc[40:, "theme"] = None
+    settings = THEMES | {"wer": 0.2} | ({"cloud": "real"} if lesson == "efr" else {})
+    question = "Which column holds the transcripts? Choose it on the Data tab of the Themes page."
+    for name, table, errors in (
+        ("few", calls, []),
+        ("none", calls[["id", "text"]], [UNJUDGED.sentence]),
+        ("unchosen", calls.rename(columns={"text": "said"}), [question]),
+    ):
+        table.to_csv(path := tmp_path / f"{name}.csv", index=False)
+        cards = finished_cards(PAGES[lesson].load()(corpus=path, **settings), errors)
+        titles = [notes_of(card.plot()).title for card in cards if card.plot]
+        assert errors or len(titles) == len(cards)
 
 
 def test_the_plots_of_slow_tabs_and_uploads():

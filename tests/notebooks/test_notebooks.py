@@ -90,10 +90,10 @@ def test_it_runs_and_its_answers_show_what_they_claim(path, tmp_path, monkeypatc
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS[:4], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_run_all_runs_no_answer(path):
     answers = list(filter(is_answer, nbformat.read(path, 4).cells))
-    assert [cell.cell_type for cell in answers] == ["markdown"] * 3
+    assert [cell.cell_type for cell in answers] == ["markdown"] * len(CLAIMS[path.name[0]])
     assert all(cell.source.startswith("<details>") for cell in answers)
 
 

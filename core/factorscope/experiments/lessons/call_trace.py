@@ -18,8 +18,8 @@ TOP_WORDS = 5
 
 
 def examples_by_errors(corpus: Transcripts, count: int) -> Array:
-    """`count` test rows, from the best recognised to the worst. Without errors, in file order."""
-    rows, clean = corpus.rows("test"), corpus.clean_texts
+    """`count` judged rows, from the best recognised to the worst. Without errors, in file order."""
+    rows, clean = corpus.judged("test"), corpus.clean_texts
     if clean:
         rates = [word_error_rate([clean[row]], [corpus.texts[row]]) for row in rows]
         rows = rows[np.argsort(rates, kind="stable")]

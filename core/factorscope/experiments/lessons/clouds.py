@@ -25,6 +25,9 @@ class Cloud:
     def of(corpus: Transcripts, vectors: Array) -> "Cloud":
         """From a vector for every document."""
         train, test = corpus.rows("train"), corpus.rows("test")
+        if corpus.folds is not None and not len(test):  # one fold stands in
+            held = corpus.folds[train] == 0
+            train, test = train[~held], train[held]
         return Cloud(vectors[train], corpus.labels[train], vectors[test], corpus.labels[test])
 
 

@@ -114,7 +114,7 @@ class DirichletLesson(TranscriptsPage):
         yield card(
             "accuracy",
             "Accuracy",
-            found,
+            self.if_labelled(found),
             partial(accuracy_plot, corpus, alpha=alpha),
             source=source,
             on_tap=lambda tapped, _: self.set(alpha=self.nearest_stop("alpha", tapped)),

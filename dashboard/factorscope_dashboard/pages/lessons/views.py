@@ -67,7 +67,7 @@ class ViewsLesson(TranscriptsPage):
         CALLS // 2,
         stops=range(1, CALLS + 1),
         label="Call",
-        doc=f"One of {CALLS} test documents, from the best recognised to the worst.",
+        doc=f"One of {CALLS} held-out documents, from the best recognised to the worst.",
     )
     alpha = Slider(
         0.5,
@@ -89,7 +89,7 @@ class ViewsLesson(TranscriptsPage):
 
     def request(self) -> None:
         super().request()
-        study, loaded = self.study, self.transcripts
+        study, loaded = self.study, self.if_labelled(self.transcripts)
         examples = partial(examples_by_errors, loaded.value, CALLS)
         rows = self.ask(("examples", study.source), examples, after=loaded).when(loaded)
         curve = self.ask_curve(study)
@@ -115,7 +115,7 @@ class ViewsLesson(TranscriptsPage):
         corpus, row, alpha = self.transcripts.value, self.row.value, self.alpha
         named, theme = "", {}
         if self.row.done:
-            named = f"{corpus.name} · test document {corpus.ids[row]}"
+            named = f"{corpus.name} · {corpus.protocol.test} document {corpus.ids[row]}"
             theme = {"themes": corpus.themes, "own": corpus.labels[row]}
         source = self.source(used_settings(self.cvector.value) if self.cvector.done else "")
         yield OPENING.card(self)

@@ -26,6 +26,7 @@ SWEEP_SETTINGS = ("spaces", "topics", "iterations", "view_words", "efr_passes", 
 MOST_ALPHA_STOPS = 200
 
 _DEFAULTS = ThemeSettings()
+_NO_LABELS = Answer(None, "failed", UNJUDGED.sentence)
 
 
 def _number(name: str, label: str, doc: str) -> Any:
@@ -139,6 +140,10 @@ class TranscriptsPage(CorpusPage):
     def lacks_labels(self) -> bool:
         return bool(self.transcripts.done and not self.transcripts.value.themes)
 
+    def if_labelled(self, answer: Answer) -> Answer:
+        """For a card that shows nothing without labels."""
+        return _NO_LABELS if self.lacks_labels else answer
+
     def request(self) -> None:
         self.preview, self.question = Answer(None, "done"), ""
         if self.corpus in self.own:
@@ -167,7 +172,7 @@ class TranscriptsPage(CorpusPage):
     def ask_result(self, study: Study, system: str, after: Answer) -> Answer:
         study, corpus = study.of(system), self.recall(("transcripts", study.source))
         if corpus and not corpus.themes:
-            return Answer(None, "failed", UNJUDGED.sentence)
+            return _NO_LABELS
         return self.ask(("result", study, system), partial(study.result, system), after=after)
 
     def ask_cell(self) -> Answer:

@@ -188,14 +188,14 @@ def mixtures_plot(
         "yaxis": None,
         "show_grid": False,
     }
-    here = frames.nearest(alpha)
+    here, colours = frames.nearest(alpha), dict(zip(named["theme"], named["colour"], strict=True))
     return annotated(
         figure(elements, "Share of the document (%)", "", height=_HEIGHT + 5, **axes),
         f"The mixtures of {count} documents, given their words",
         "A bar is a document, and a slice is a topic, largest first. Its words pull towards a few "
         "topics; a large α pulls towards equal slices.",
         source=corpus.name,
-        legend=[Key(t, c, "square") for t, c in zip(named["theme"], named["colour"], strict=True)],
+        legend=[Key(theme, colour, "square") for theme, colour in colours.items()],
         html=readouts(
             (frames.caption(alpha, "alpha"), "α of the nearest model"),
             (frames.caption(alpha, "topics"), "effective number of topics"),
@@ -240,10 +240,12 @@ def entropy_plot(effects: "AlphaEffects", alpha: float) -> Plot:
 
 
 def accuracy_plot(corpus: "Transcripts", effects: "AlphaEffects", alpha: float) -> Plot:
+    luck = "the dev set is seldom the best on the test set"
+    if corpus.protocol.dev != "dev":
+        luck = "cross-validation is seldom the best on new calls"
     return reworded(
         alpha_plot(corpus, effects.curve, None, alpha),
         "How well each α tells the themes apart",
-        "A dot is one topic model, used alone. Even neighbours differ by luck, so the best on the "
-        "dev set is seldom the best on the test set. The Views lesson avoids the choice: it uses "
-        "many α at once.",
+        "A dot is one topic model, used alone. Even neighbours differ by luck, so the best on "
+        f"{luck}. The Views lesson avoids the choice: it uses many α at once.",
     )
