@@ -18,6 +18,7 @@ from factorscope.experiments.themes import settings as theme_settings
 from factorscope.runtime.outputs import Output
 from factorscope_dashboard.cli.options import READING_OPTIONS, Command, whole_numbers, working
 from factorscope_dashboard.cli.outputs import check_outputs, named_recordings
+from factorscope_dashboard.cli.own_systems import OwnSystems
 from factorscope_dashboard.cli.speakers import speakers
 from factorscope_dashboard.cli.themes import themes
 
@@ -36,7 +37,7 @@ _COLUMNS = (*COLUMN_ROLES, *TIME_ROLES)
 _MANIFEST, _FRONT_END = ("encoding", "time_unit", "header"), ("channel", "gaussianise")
 _EXTRAS = ("audio_channel", "paper_table", "vectors", "seeds")
 _USED = {
-    themes: {*_SWEEP, *READING_OPTIONS},
+    themes: {*_SWEEP, *READING_OPTIONS, "vectors", "classifier", "seeds"},
     speakers: {*_MODEL, *_COLUMNS, *_MANIFEST, *_FRONT_END, *_EXTRAS},
 }
 _OPTIONS = {
@@ -97,6 +98,7 @@ class Request:
 
     def check(self, outputs: Iterable[Output]) -> None:
         inputs = [self.source, self.given.get("labels_file"), self.given.get("vectors")]
+        inputs += self._own_systems().classifiers.values()
         spoken = self.subject == "speakers" and Path(self.source).exists()
         named = named_recordings(self.source, self._recording_options()) if spoken else ()
         check_outputs(*outputs, inputs=inputs, named=named, force="force" in self.given)
@@ -126,6 +128,9 @@ class Request:
         listed = self.given.get("systems", "all").lower()
         return list(every if listed == "all" else dict.fromkeys(map(str.strip, listed.split(","))))
 
+    def _own_systems(self) -> OwnSystems:
+        return OwnSystems.of(self.given.get("vectors"), self.given.get("classifier"))
+
     def _recording_options(self) -> RecordingOptions:
         channel = self.given.get("audio_channel")
         return RecordingOptions(self._some(*_COLUMNS), channel, **self._some(*_MANIFEST))
@@ -139,12 +144,15 @@ class Request:
         settings = theme_settings.ThemeSettings(**self._some(*_SWEEP))
         counts = self._numbers("gaussians", theme_settings.TABLE_GAUSSIANS)
         sizes = self._numbers("size", theme_settings.TABLE_SIZES)
-        systems = self._systems(theme_settings.SYSTEMS)
-        theme_settings.check_request(counts, sizes, systems)
+        own = self._own_systems()
+        named = {name.lower(): name for name in own.names}
+        systems = [named.get(name, name) for name in self._systems(theme_settings.SYSTEMS)]
+        theme_settings.check_request(counts, sizes, systems, own.names)
         corpus = load_transcripts(self.source, **self._some(*READING_OPTIONS, "seed"))
         print(*corpus.notes, sep="\n", file=sys.stderr)
         self.check(outputs(corpus.name))
-        return themes_report(summarise(ThemeExperiment(corpus, settings), counts, sizes, systems))
+        experiment = ThemeExperiment(corpus, settings, **own.load(self.given.get("encoding")))
+        return themes_report(summarise(experiment, counts, sizes, systems, **self._some("seeds")))
 
     def _speakers(self, outputs: Callable[[str], Iterable[Output]]) -> "Report":
         from factorscope.corpora.utterance_sources import load_utterances

@@ -33,8 +33,9 @@ def predict(
     Its columns are id, theme, probability, fits (no if the call resembles no theme), runner_up and
     evidence (the words that most carried the theme).
     """
+    from factorscope.corpora.files.names import listed
     from factorscope.corpora.files.tables import write_csv
-    from factorscope.corpora.text.transcript_files import stream_transcripts
+    from factorscope.corpora.text.transcript_files import names_speakers, stream_transcripts
     from factorscope.experiments.themes.model import BATCH, ThemeModel
     from factorscope.runtime.archive import replacing_text
     from factorscope.runtime.progress import report
@@ -43,7 +44,16 @@ def predict(
     # The first three columns are all that 0.1.0 wrote.
     check_outputs(table_output(output, header[:3], header[3:]), inputs=[model, file], force=force)
     notes: list[str] = []
-    loaded, rows = ThemeModel.load(model), stream_transcripts(file, notes=notes, **reading)
+    loaded = ThemeModel.load(model)
+    if loaded.turns_of and "turns_of" not in reading:
+        if "turn_speaker" in reading or names_speakers(file, **reading):
+            reading["turns_of"] = loaded.turns_of
+        else:
+            notes.append(
+                f"The model learnt from the turns of {listed(loaded.turns_of)} alone, and "
+                f"{file.name} names no speakers, so all its text counts."
+            )
+    rows = stream_transcripts(file, notes=notes, **reading)
 
     def labelled() -> Iterator[tuple[object, ...]]:
         done = 0

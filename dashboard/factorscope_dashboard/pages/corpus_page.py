@@ -73,7 +73,6 @@ class CorpusPage(Page):
     reading_settings: ClassVar[Sequence[str]] = ()  # menus for a file, which an upload remembers
 
     corpus = menu({"": ""}, "Corpus")
-    alphas = betas = topic_counts = char_ngram = None  # a page sweeps as the paper does
 
     def __init__(self, *, visitor: str = "notebook", **settings: Any) -> None:
         self.uploads = Uploads(visitor)

@@ -75,12 +75,24 @@ def measures_plot(curves: Any, labels: Mapping[str, str] | None = None) -> Plot:
         for name, det in _as_curves(curves).items()
     ]
     cells = [(name, percent(eer), *(f"{x:.3f}" for x in rest)) for name, eer, *rest in rows]
+    values, seeds = pd.DataFrame(rows, columns=["system", *MEASURES]), ""
+    others = [getattr(one, "repeats", ()) for one in _named(curves).values()]
+    if any(others):
+        runs = [(det, *more) for det, more in zip(_as_curves(curves).values(), others, strict=True)]
+        spreads = [[spread_of(getattr(det, m) for det in dets) for m in MEASURES] for dets in runs]
+        cells = [
+            (name, eer.text(100, 1), *(spread.text(1, 3) for spread in rest))
+            for name, (eer, *rest) in zip(values["system"], spreads, strict=True)
+        ]
+        for measure, column in zip(MEASURES, zip(*spreads, strict=True), strict=True):
+            values[[f"{measure}_mean", f"{measure}_deviation"]] = column
+        seeds = " Each is the mean ± standard deviation over the seeds."
     return table(
-        pd.DataFrame(rows, columns=["system", *MEASURES]),
+        values,
         "Detection measures",
         "Lower is better throughout. det08 and det10 are the least costs at two of NIST's "
         "operating points, where 1 is no better than a fixed answer. Cllr exceeds its minimum by "
-        "what poor calibration loses, in bits.",
+        f"what poor calibration loses, in bits.{seeds}",
         cells=Cells(["System", "EER (%)", "det08", "det10", "Cllr", "Minimum Cllr"], cells),
         source=_source(curves),
     )

@@ -68,12 +68,13 @@ def efr_plot(
     yours: Array | None = None,
     *,
     narrowest: bool = False,
+    kind: str = "c-vectors",
 ) -> Plot:
     """Either `efr_plot(vectors, labels)`, which fits EFR on those vectors, or
     `efr_plot(corpus, places, split)`, where `places` is `first_two` of its c-vectors.
 
     `split` is a side or "all"; by default test, if the corpus has one.
-    `yours` is `first_two` of new vectors, which are marked by stars.
+    `yours` is `first_two` of new vectors, which are marked by stars. `kind` names the vectors.
     """
     if isinstance(data, Transcripts):
         split = split or ("test" if len(data.rows("test")) else "all")
@@ -81,7 +82,7 @@ def efr_plot(
         places, ids = np.asarray(of)[:, rows], [data.ids[row] for row in rows]
         themes, labels, source = list(data.themes), data.labels[rows], data.name
         which = f"the {split}" if split != "all" else f"{len(rows):,}"
-        title = f"EFR, stage by stage, on {which} c-vectors"
+        title = f"EFR, stage by stage, on {which} {kind}"
     else:
         places = _fit_stages(np.asarray(data, float), len(of), narrowest)
         names, labels = np.unique(np.asarray(of), return_inverse=True)

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from factorscope.corpora.text.transcripts import HELD_OUT, Protocol
 from factorscope.experiments.themes import published
-from factorscope.experiments.themes.settings import SYSTEMS
+from factorscope.experiments.themes.settings import SYSTEMS, VECTORS
 from factorscope.scoring.accuracy import paired_difference, wilson_interval
 from factorscope_dashboard.plots.colours import distinct_colours
 from factorscope_dashboard.plots.markup import bar, percent, setter, tag
@@ -31,7 +31,14 @@ _LABELS = {
     "char_tfidf_svm": "character TF-IDF",
 }
 SYSTEM_LABELS = {system: _LABELS.get(system, system.replace("_", " ")) for system in SYSTEMS}
+SYSTEM_LABELS[VECTORS] = "your vectors"
+_ABOUT = SYSTEMS | {VECTORS: "EFR and Mahalanobis on the vectors that you gave"}
 SCORE_HEADER = ["dev", "dev_low", "dev_high", "test", "test_low", "test_high"]
+
+
+def system_label(system: str) -> str:
+    """A user's classifier goes by its own name."""
+    return SYSTEM_LABELS.get(system, system)
 
 
 def scores(result: "SystemResult") -> Scores:
@@ -134,6 +141,7 @@ def published_table_plot() -> Plot:
 
 def used_settings(result: "SystemResult | CVectors") -> str:
     words = {"alpha": "α = {:.3g}", "gaussians": "{:g} Gaussians", "size": "size {:g}"}
+    words |= {"beta": "β = {:g}", "topics": "{:g} topics"}
     if result.used.get("gaussians") == 1:
         words["gaussians"] = "1 Gaussian"
     return ", ".join(words[name].format(v) for name, v in result.used.items() if name in words)
@@ -143,11 +151,11 @@ def used_settings(result: "SystemResult | CVectors") -> str:
 def _system_row(
     system: str, used: str, numbers: Scores, floor: float, colour: str, chooser: str
 ) -> tuple[Markup, ...]:
-    what = SYSTEMS.get(system, "").replace("dev picks", f"{chooser} picks")
+    what = _ABOUT.get(system, "").replace("dev picks", f"{chooser} picks")
     about = tag("small", what, f" ({used})" if used else "", class_="about")
     test, low, high = ((rate - floor) / (1 - floor) for rate in numbers[3:])
     return (
-        tag("b", SYSTEM_LABELS.get(system, system)) + " " + about,
+        tag("b", system_label(system)) + " " + about,
         bar(low, high, colour, test),
         _with_interval(numbers[3:]),
         _with_interval(numbers[:3], "span"),

@@ -58,6 +58,13 @@ def preview(path: str | Path, rows: int = 8, **options: Any) -> Preview:
     return Preview(columns, head[:rows], roles, opener.layout, has_header, opener.notes, speakers)
 
 
+def names_speakers(path: str | Path, **options: Any) -> bool:
+    """Whether transcripts to label have a column of speakers."""
+    opener = Opener(Reading(**options), learning=False)
+    with opener.open(Path(path)) as table:
+        return speaker_column(table, opener.reading) is not None
+
+
 def stream_transcripts(
     path: str | Path, *, notes: list[str] | None = None, **options: Any
 ) -> Iterator[tuple[str, str]]:

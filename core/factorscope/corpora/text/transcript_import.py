@@ -58,7 +58,9 @@ def import_transcripts(
             f"Kept {len(empty):,} that are empty or all stop words, to be predicted from the "
             f"priors: {listed(empty, 5)}."
         )
-    return replace(corpus, language=language)
+    if reading.speakers:
+        name += f", turns of {' and '.join(reading.speakers)}"
+    return replace(corpus, name=name, language=language, turns_of=reading.speakers)
 
 
 def _is_empty(text: str, stops: frozenset[str]) -> bool:

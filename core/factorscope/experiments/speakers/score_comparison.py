@@ -92,6 +92,15 @@ def compare_scores(
     -------
     ScoreComparison
         `systems` has each one's `det`, `intervals`, `difference` and `paired` intervals.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from factorscope import compare_scores
+    >>> _ = Path("mine.csv").write_text("score,label\\n2,target\\n1,target\\n0,nontarget")
+    >>> _ = Path("theirs.csv").write_text("score,label\\n2,target\\n0,target\\n1,nontarget")
+    >>> len(compare_scores(["mine.csv", "theirs.csv"]).systems)
+    2
     """
     require_range("The seed", seed, 0, MAX_SEED)
     named = _named([scores] if isinstance(scores, str | PathLike) else scores)

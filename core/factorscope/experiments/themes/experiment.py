@@ -309,6 +309,7 @@ class ThemeExperiment(Displayed):
             head=head,
             calibration=fitted.calibration,
             turkish_i=True,
+            turns_of=self.corpus.turns_of,
             reader=None if isinstance(head, RefinedHead) else refined.fit_reader(sweep),
         )
 

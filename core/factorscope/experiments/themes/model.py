@@ -1,7 +1,7 @@
 """A fitted theme system that labels new transcripts, and is saved and loaded whole."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,6 +44,27 @@ class NewDocuments:
 @storable("theme-model")
 @dataclass(frozen=True, repr=False)
 class ThemeModel(Displayed):
+    """A fitted theme system, which labels new transcripts.
+
+    It comes from `ThemeExperiment.model`, or from a file of `factorscope themes --save` by
+    `ThemeModel.load(path)`. `save(path)` writes it.
+
+    Attributes
+    ----------
+    system : str
+        Its name.
+    themes : list of str
+        In the order of the columns of `log_probabilities`.
+
+    Examples
+    --------
+    >>> from factorscope import ThemeModel
+    >>> model = ThemeModel.load("calls.model")
+    >>> [(theme, probability)] = model.predict(["I lost my bag and my umbrella on the tram"])
+    >>> "lost" in theme.lower()
+    True
+    """
+
     system: str
     corpus: str  # what it was fitted on
     themes: list[str]
@@ -54,6 +75,7 @@ class ThemeModel(Displayed):
     calibration: TemperatureCalibration
     turkish_i: bool = False  # models of 0.1.0 lack it, and learnt İptal and iptal as two words
     reader: RefinedHead | None = None  # gives the doubt and the evidence, if the head is not one
+    turns_of: list[str] = field(default_factory=list)  # whose turns it learnt from, if not all
 
     def _batches(self, texts: Sequence[str]) -> Iterator[NewDocuments]:
         if isinstance(texts, str):

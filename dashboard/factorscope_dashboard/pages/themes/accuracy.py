@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from factorscope.errors import InputError
-from factorscope.experiments.themes.settings import SYSTEMS, TABLE_GAUSSIANS, TABLE_SIZES
+from factorscope.experiments.themes.settings import TABLE_GAUSSIANS, TABLE_SIZES
 from factorscope_dashboard.pages.themes.settings import FILE_SETTINGS, SETTINGS, source_line
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from factorscope_dashboard.pages.themes.page import ThemesPage
 
 CELLS = list(product(TABLE_GAUSSIANS, TABLE_SIZES))
-_PINNED = {"corpus", "wer", "system", *SETTINGS, *FILE_SETTINGS}
+_PINNED = {"corpus", "wer", "vectors", "system", *SETTINGS, *FILE_SETTINGS}
 
 
 class _Side(NamedTuple):
@@ -76,7 +76,7 @@ class AccuracyTab(ThemesTab):
         self.comparison = self._ask_comparison() if page.pin else Answer()
         # A c-vector that fails at the sliders must not hold up the others.
         ready = page.curve if page.cvector.error else page.cvector
-        asks = {system: partial(page.ask_result, study, system) for system in SYSTEMS}
+        asks = {system: partial(page.ask_result, study, system) for system in page.systems}
         self.systems = in_turn(asks, ready)
         cells = {
             (count, size): partial(page.ask_result, study.at(gaussians=count, size=size), "cvector")

@@ -13,7 +13,7 @@ from factorscope import (
 
 corpus = load_transcripts({source})
 settings = ThemeSettings({settings})
-experiment = ThemeExperiment(corpus, settings)
+experiment = ThemeExperiment(corpus, settings{vectors})
 
 curve = experiment.sweep.curve()
 at = curve.nearest({alpha!r})
@@ -35,6 +35,10 @@ print(experiment.cvectors().to_frame())
 """
 
 
+def _file_name(upload: Upload) -> str:
+    return upload.path.name if upload.path.is_file() else "the folder of your vectors"
+
+
 def python_code(study: Study, system: str, alpha: float, *, labelled: bool = True) -> str:
     """Every value goes in by `repr`, so a file's or column's name cannot become code."""
     (where, options), defaults = study.source.arguments(), asdict(ThemeSettings())
@@ -48,6 +52,11 @@ def python_code(study: Study, system: str, alpha: float, *, labelled: bool = Tru
         for name, value in asdict(study.settings).items()
         if value != defaults[name] or name in ("gaussians", "size")
     ]
+    vectors = f", vectors={_file_name(study.vectors)!r}" if study.vectors else ""
     return (_CODE + (_LABELLED if labelled else _UNLABELLED)).format(
-        source=", ".join(source), settings=", ".join(settings), alpha=alpha, system=system
+        source=", ".join(source),
+        settings=", ".join(settings),
+        alpha=alpha,
+        system=system,
+        vectors=vectors,
     )

@@ -8,17 +8,22 @@ from typing import Any
 
 import panel as pn
 
+from factorscope.experiments.themes.settings import VECTORS
 from factorscope_dashboard.look import look
+from factorscope_dashboard.pages.own_vectors import vectors_card, vectors_report
 from factorscope_dashboard.pages.themes.settings import FILE_SETTINGS
+from factorscope_dashboard.pages.themes.source import Source
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.pages.upload_box import TERMS
 from factorscope_dashboard.plots.corpus import corpus_plot, first_rows, preview_notes
 from factorscope_dashboard.plots.saving import file_stem
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
+from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
 from factorscope_dashboard.ui.widgets import Download
+from factorscope_dashboard.uploads import Upload
 
 _FORMS = (
     "A table with a text column, a zip with a folder per theme, Kaldi's text, or files of calls "
@@ -42,15 +47,25 @@ def _cvector_file(study: Study, suffix: str) -> bytes:
     return _saved(labelled_cvectors(study.experiment()), f"cvectors{suffix}")
 
 
+def _vectors_report(source: Source, upload: Upload) -> str:
+    return vectors_report(upload, source.load().ids, "documents")
+
+
 class DataTab(ThemesTab):
     label = "Data"
     result = Result("The sidebar's system.")
     cvectors = Result("Done once they can be downloaded.")
+    vectors = Result("What was read of the visitor's own vectors.")
 
     def request(self) -> None:
         page = self.page
         self.result = self.ask_system()
         self.cvectors = page.ask_cell() if page.lacks_labels else page.cvector
+        self.vectors = Answer(None, "done")
+        if upload := page.study.vectors:
+            job = page.study.source, upload
+            work = partial(_vectors_report, *job)
+            self.vectors = page.ask(("vectors report", *job), work, after=page.transcripts)
 
     def cards(self) -> Iterator[Card]:
         page = self.page
@@ -78,11 +93,16 @@ class DataTab(ThemesTab):
             yield self._preview_card()
         if not (page.question or page.preview.error):
             yield card("corpus", "What was read", page.transcripts, corpus_plot, span=FULL)
+        about = (
+            "Embeddings or any others, one for each call. The c-vectors' download shows the ids."
+        )
+        yield vectors_card(page, self.vectors, about)
 
     def _preview_card(self) -> Card:
         page = self.page
-        # Of sheets and label files, only those menus that offer a choice.
-        hidden = {name for name in ("sheet", "labels_file") if len(page.param[name].objects) <= 2}
+        # Of these menus, only those that offer a choice.
+        optional = ("sheet", "labels_file", "turns_of")
+        hidden = {name for name in optional if len(page.param[name].objects) <= 2}
         controls: list[Any] = [name for name in FILE_SETTINGS if name not in hidden]
         if page.preview.done:
             self._rows.object = first_rows(page.preview.value)
@@ -112,7 +132,7 @@ class DataTab(ThemesTab):
             "The sidebar's system, for factorscope predict or ThemeModel.load.",
             f"{file_stem(system, source)}.model",
             partial(page.fetch, ("model file", study, system), partial(_model_file, study, system)),
-            disabled=not self.result.done,
+            disabled=not self.result.done or system == VECTORS,
         )
         for suffix, kind in ((".csv", "CSV"), (".npz", "npz")):
             work = partial(_cvector_file, study, suffix)

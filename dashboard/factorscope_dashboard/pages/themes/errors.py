@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from factorscope.experiments.themes.settings import SYSTEMS
 from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.confusion import FEW_THEMES, confusion_plot
@@ -26,7 +25,7 @@ def _det(study: Study, system: str, theme: int | None) -> Any:
 def _reliability(study: Study, system: str) -> Any:
     from factorscope.experiments.themes.reliability import reliability
 
-    return reliability(study.experiment(), system)
+    return reliability(study.experiment_of(system), system)
 
 
 def _confusions(corpus: Any, result: Any) -> Plot:
@@ -48,7 +47,7 @@ class ErrorsTab(ThemesTab):
 
     def request(self) -> None:
         self.result = self.ask_system().when(self.page.transcripts)
-        asks = {system: partial(self._ask_det, system) for system in SYSTEMS}
+        asks = {system: partial(self._ask_det, system) for system in self.page.systems}
         self.dets = in_turn(asks, self.result)
         self.words = self.page.ask_words()
         job = self.page.study.of(self.page.system), self.page.system

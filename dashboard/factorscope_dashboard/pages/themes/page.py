@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 import param
 
 from factorscope.corpora.text.transcripts import SPLITS, UNJUDGED
-from factorscope.experiments.themes.settings import RELEVANCES
+from factorscope.experiments.themes.settings import RELEVANCES, SYSTEMS, VECTORS
+from factorscope_dashboard.pages.own_vectors import vectors_menu
 from factorscope_dashboard.pages.themes.accuracy import AccuracyTab, pin_button
 from factorscope_dashboard.pages.themes.as_python import python_code
 from factorscope_dashboard.pages.themes.data import DataTab
 from factorscope_dashboard.pages.themes.efr import EfrTab
 from factorscope_dashboard.pages.themes.errors import POOLED, ErrorsTab
 from factorscope_dashboard.pages.themes.learning import LABELS_PER_THEME, LearningTab, label_stops
+from factorscope_dashboard.pages.themes.priors import CELLS, TOKENS, PriorsTab
 from factorscope_dashboard.pages.themes.reading import ReadingPage
 from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
 from factorscope_dashboard.pages.themes.review import ReviewTab
@@ -51,6 +53,7 @@ class ThemesPage(ReadingPage):
     tab_classes: ClassVar = {
         "accuracy": AccuracyTab,
         "topics": TopicsTab,
+        "priors": PriorsTab,
         "efr": EfrTab,
         "errors": ErrorsTab,
         "recogniser": RecogniserTab,
@@ -59,6 +62,7 @@ class ThemesPage(ReadingPage):
         "try": TryingTab,
         "data": DataTab,
     }
+    other_uploads: ClassVar = ("vectors",)
 
     alpha = Slider(
         0.1,
@@ -69,8 +73,9 @@ class ThemesPage(ReadingPage):
         doc="The Dirichlet prior of one topic space: small for few topics a document, large for "
         "many. It picks a space to look at; the c-vector always uses them all.",
     )
+    vectors = vectors_menu()
     system = menu(
-        SYSTEM_LABELS,
+        {system: SYSTEM_LABELS[system] for system in SYSTEMS},
         "System",
         "The one whose errors you read, that labels your transcript, and that is pinned or saved. "
         "The c-vector is the paper's.",
@@ -89,6 +94,12 @@ class ThemesPage(ReadingPage):
     all_topics = param.Boolean(
         label="All topics", doc=f"List up to {MOST_TOPICS} topics, not only the first {FEW_TOPICS}."
     )
+    map_tokens = menu(
+        TOKENS,
+        "Tokens",
+        "What the map's topics are made of. A misheard word keeps some of its character n-grams.",
+    )
+    map_cell = param.Integer(0, bounds=(0, CELLS), label="The map's cell")  # from 1; 0 is dev's
     points = menu(
         {split: split for split in (*SPLITS, "all")},
         "Documents",
@@ -132,11 +143,16 @@ class ThemesPage(ReadingPage):
     cvector = Result("The c-vector system's result at the sliders.")
     error_points = Result("The systems' accuracies at each word error rate.")
 
+    @property
+    def systems(self) -> list[str]:
+        return [*SYSTEMS, VECTORS] if self.vectors else list(SYSTEMS)
+
     def settle(self) -> None:
         super().settle()
         stops = alpha_stops(self.spaces, self.topics)
         tenth = min(stops, key=lambda stop: abs(stop - stops[-1] / 10))
         self.adjust("alpha", scope=stops, stops=stops, default=tenth)
+        self.adjust("system", options={system: SYSTEM_LABELS[system] for system in self.systems})
         self.adjust("error_sweeps", scope=self.corpus)
         corpus = self.recall(("transcripts", self.study.source))
         themes = {
@@ -187,7 +203,7 @@ class ThemesPage(ReadingPage):
         return python_code(self.study, self.system, self.alpha, labelled=not self.lacks_labels)
 
     def _prefetch_neighbours(self) -> None:
-        study = self.study
+        study = self.study.of("cvector")
         for name in ("size", "gaussians"):
             stops, value = self.param[name].stops, getattr(self, name)
             above = [stop for stop in stops if stop > value][:1]

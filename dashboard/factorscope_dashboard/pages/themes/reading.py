@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 from factorscope.corpora.text.reading import ROLES
 from factorscope.errors import InputError
 from factorscope_dashboard.pages.corpus_page import AUTO, column_menu, encoding_menu, header_menu
+from factorscope_dashboard.pages.own_vectors import completes
 from factorscope_dashboard.pages.themes.settings import FILE_SETTINGS, TranscriptsPage
 from factorscope_dashboard.pages.themes.source import SHEET, Source, is_sheet
 from factorscope_dashboard.ui.settings import menu
@@ -53,6 +54,11 @@ class ReadingPage(TranscriptsPage):
         "Group column", "Rows of one group, such as a caller, stay on one side of the split."
     )
     split = column_menu("Split column", "train, dev or test. Without one, the split is seeded.")
+    turns_of = menu(
+        {AUTO: "everyone"},
+        "Turns of",
+        "Whose turns count, where a column names each one's speaker.",
+    )
     language = menu(
         {AUTO: "detect"}, "Stop words", "The language whose commonest words are left out."
     )
@@ -87,6 +93,8 @@ class ReadingPage(TranscriptsPage):
             options = {AUTO: "detect", **(choices[name] if choices else {})}
             self.adjust(name, options=options, complete=bool(choices))
         preview: Preview | None = self.recall(("preview", source))
+        speakers = {f":{name}": name for name in (preview.speakers if preview else [])}
+        self.adjust("turns_of", options={AUTO: "everyone", **speakers}, complete=bool(preview))
         for role in ROLES:
             columns, found = (preview.columns, preview.roles[role]) if preview else (None, None)
             self.adjust_column(role, columns, found, optional=role != "text")
@@ -98,6 +106,8 @@ class ReadingPage(TranscriptsPage):
 
     def joins(self, setting: str, upload: Upload, names: list[str]) -> bool:
         """Filled-in sheets, Kaldi's utt2 files, or labels for transcripts that have none."""
+        if setting == "vectors":
+            return completes(upload, names)
         present = {file.name.casefold() for file in upload.files}
         if all(map(is_sheet, names)):
             if present & {*map(str.casefold, names)}:

@@ -1,7 +1,7 @@
 """The settings and jobs of any page that shows the theme experiment."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -20,9 +20,18 @@ from factorscope_dashboard.pages.themes.study import Study
 from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.settings import Result, Scale, Slider, menu
 
-SETTINGS = [field.name for field in fields(ThemeSettings)]
-FILE_SETTINGS = (*ROLES, "language", "header", "encoding", "layout", "sheet", "labels_file")
+FILE_SETTINGS = (
+    *ROLES,
+    "turns_of",
+    "language",
+    "header",
+    "encoding",
+    "layout",
+    "sheet",
+    "labels_file",
+)
 SWEEP_SETTINGS = ("spaces", "topics", "iterations", "view_words", "efr_passes", "seed", "engine")
+SETTINGS = (*SWEEP_SETTINGS, "gaussians", "size")
 MOST_ALPHA_STOPS = 200
 
 _DEFAULTS = ThemeSettings()
@@ -120,7 +129,8 @@ class TranscriptsPage(CorpusPage):
         where = self.source_file
         options = {"wer": self.wer, **({} if isinstance(where, str) else self.file_options())}
         modified = where.stat().st_mtime_ns if isinstance(where, Path) and where.exists() else 0
-        return Study(Source(where, tuple(options.items()), modified), self.settings)
+        vectors = self.boxes["vectors"].upload if "vectors" in self.boxes else None
+        return Study(Source(where, tuple(options.items()), modified), self.settings, vectors)
 
     def file_options(self) -> dict[str, Any]:
         """How the visitor's own file is to be read."""
@@ -133,7 +143,7 @@ class TranscriptsPage(CorpusPage):
 
     def previewed(self) -> Source:
         source = self.study.source
-        options = [o for o in source.options if o[0] not in ("wer", "seed", "language")]
+        options = [o for o in source.options if o[0] not in ("wer", "seed", "language", "turns_of")]
         return replace(source, options=tuple(options))
 
     @property
@@ -176,7 +186,7 @@ class TranscriptsPage(CorpusPage):
         return self.ask(("result", study, system), partial(study.result, system), after=after)
 
     def ask_cell(self) -> Answer:
-        study = self.study
+        study = self.study.of("cvector")
         return self.ask(("cell", study), study.cell, after=self.ask_curve(study))
 
     def source(self, *more: str) -> str:
@@ -186,7 +196,7 @@ class TranscriptsPage(CorpusPage):
 
 
 def source_line(corpus: str, settings: ThemeSettings, *more: str) -> str:
-    parts = [corpus, f"{settings.spaces} spaces of {settings.topics} topics"]
+    parts = [corpus, settings.description]
     parts += [
         f"{name.replace('_', ' ')} {getattr(settings, name)}"
         for name in SWEEP_SETTINGS[2:]

@@ -25,6 +25,7 @@ _MENUS = {
     'give --label ""': "choose “no column” as the Theme column",
     'give --id ""': "choose “no column” as the Id column",
     "--label can": "the Theme column menu can",
+    "to --turns-of": "in the menu Turns of",
     "--layout ": "Layout: ",
     "say --header": "choose Header: yes",
     "--encoding overrides": "the Encoding menu overrides",

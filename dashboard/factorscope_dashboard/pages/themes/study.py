@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from factorscope.arrays import Array
 from factorscope.errors import InputError
-from factorscope.experiments.themes.settings import ThemeSettings
+from factorscope.experiments.themes.settings import VECTORS, ThemeSettings
+from factorscope.runtime.cache import NoCache
+from factorscope_dashboard.pages.own_vectors import read_vectors
 from factorscope_dashboard.pages.themes.source import Source
 from factorscope_dashboard.plots.efr_stages import first_two
-from factorscope_dashboard.plots.theme_tables import used_settings
+from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS, used_settings
 from factorscope_dashboard.serving.jobs import JOBS, publish
 from factorscope_dashboard.serving.limits import check_themes
 from factorscope_dashboard.serving.memory import bytes_in
+from factorscope_dashboard.uploads import Upload
 
 if TYPE_CHECKING:
     from factorscope.experiments.themes.experiment import ThemeExperiment
@@ -46,18 +49,33 @@ class Cell(NamedTuple):
 class Study:
     source: Source
     settings: ThemeSettings = field(default_factory=ThemeSettings)
+    vectors: Upload | None = None  # the visitor's own
 
     def at(self, **settings: int) -> "Study":
-        return Study(self.source, replace(self.settings, **settings))  # type: ignore[arg-type]
+        return replace(self, settings=replace(self.settings, **settings))  # type: ignore[arg-type]
 
     @property
     def sweep(self) -> "Study":
         """Without the settings that only c-vectors read, so that moving those recalls the rest."""
         cell = {name: getattr(_DEFAULTS, name) for name in ("gaussians", "size", "efr_passes")}
-        return self.at(**cell)
+        return replace(self.at(**cell), vectors=None)
 
     def of(self, system: str) -> "Study":
-        return self if system == "cvector" else self.sweep
+        """With only what a system reads."""
+        if system == VECTORS:
+            return Study(
+                self.source, ThemeSettings(efr_passes=self.settings.efr_passes), self.vectors
+            )
+        return replace(self, vectors=None) if system == "cvector" else self.sweep
+
+    def experiment_of(self, system: str) -> "ThemeExperiment":
+        """That of the visitor's vectors writes nothing, which would outlive their deletion."""
+        from factorscope.experiments.themes.experiment import ThemeExperiment
+
+        if system != VECTORS:
+            return self.experiment()
+        vectors = read_vectors(self.vectors) if self.vectors else None
+        return ThemeExperiment(self.source.load(), self.settings, NoCache(), vectors=vectors)
 
     def experiment(self) -> "ThemeExperiment":
         """It shares its topic spaces in memory with every study of the same sweep."""
@@ -90,7 +108,23 @@ class Study:
         return Words(terms, frozenset(terms[word] for word in words.view_words))
 
     def result(self, system: str) -> "SystemResult":
-        return self.experiment().result(system)
+        experiment = self.experiment_of(system)
+        if system == VECTORS and self.vectors:
+            with self.vectors.cache.lock("result"):  # a place in the queue for the cores
+                return experiment.result(system)
+        return experiment.result(system)
+
+    def vectors_cell(self) -> Cell:
+        """As `cell`, of the visitor's own vectors."""
+        from factorscope.experiments.themes.own_systems import vectors_efr
+
+        experiment = self.experiment_of(VECTORS)
+        corpus, vectors = experiment.corpus, experiment.own_vectors()
+        [efr], result = (
+            vectors_efr(corpus, vectors, 1),
+            self.result(VECTORS) if corpus.themes else None,
+        )
+        return Cell(result, SYSTEM_LABELS[VECTORS], vectors, efr, first_two(efr, vectors))
 
     def cell(self) -> Cell:
         experiment = self.experiment()
@@ -103,6 +137,6 @@ class Study:
         key = "model", self.of(system), system
         model: ThemeModel | None = JOBS.workspace.get(key)
         if model is None:
-            model = self.experiment().model(system)
+            model = self.experiment_of(system).model(system)
             JOBS.workspace.keep(key, model, bytes_in(model))
         return model

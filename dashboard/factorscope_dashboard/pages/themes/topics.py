@@ -26,7 +26,7 @@ class TopicUsers(NamedTuple):
     coherence: str
 
 
-def _topic_users(study: Study, space: int, topic: int) -> TopicUsers:
+def topic_users(study: Study, space: int, topic: int) -> TopicUsers:
     sweep = study.experiment().sweep
     shares = sweep.space(space)[1][:, topic]
     rows = np.argsort(-shares, kind="stable")[:SHOWN].tolist()
@@ -52,7 +52,7 @@ class TopicsTab(ThemesTab):
         self.words = self.page.ask_words()
         sweep, number = self._space()
         if (topic := self.picked((sweep, number))) is not None and number is not None:
-            work = partial(_topic_users, sweep, number, topic)
+            work = partial(topic_users, sweep, number, topic)
             self.users = self.page.ask(("topic", sweep, number, topic), work)
 
     def cards(self) -> Iterator[Card]:

@@ -8,6 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from factorscope.arrays import Array
+from factorscope.experiments.themes.settings import VECTORS
 from factorscope_dashboard.pages.themes.study import Cell, Study
 from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.plots.efr_stages import efr_plot, first_two
@@ -15,6 +16,7 @@ from factorscope_dashboard.plots.markup import tag
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
 from factorscope_dashboard.plots.transcripts import marked, probabilities_plot
+from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import FULL, HALF, Card, card, prose
 from factorscope_dashboard.ui.settings import Result
 
@@ -75,7 +77,10 @@ class TryingTab(ThemesTab):
     def request(self) -> None:
         page = self.page
         self.cell, self.result = page.ask_cell(), self.ask_system()
-        job = page.study, page.system, self._text()[0]
+        if page.system == VECTORS:
+            self.verdict = Answer(None, "failed", "New text has no vector: choose another system.")
+            return
+        job = page.study.of("cvector"), page.system, self._text()[0]
         verdict = page.ask(("verdict", *job), partial(_judge, *job), after=self.cell)
         self.verdict = verdict.when(self.cell, page.transcripts)
 
