@@ -18,7 +18,7 @@ LENGTH_TOLERANCE = 1e-3  # a file may hold rounded numbers
 
 @storable("plda")
 @dataclass(frozen=True)
-class PLDA:
+class TwoCovariance:
     mean: Array  # (R,)
     basis: Array  # (R, R)
     between: Array  # (R,) the diagonal of B
@@ -67,7 +67,7 @@ def _weighted_squares(centres: Array, points: Array, weights: Array) -> Array:
     return squares
 
 
-def fit_plda(vectors: Array, labels: Array) -> PLDA:
+def fit_plda(vectors: Array, labels: Array) -> TwoCovariance:
     """By moments. `labels` (N,) name the classes of the (N, R) vectors, by any numbers or strings.
 
     Each covariance is drawn towards a sphere as if by R more vectors, since a small background has
@@ -91,4 +91,4 @@ def fit_plda(vectors: Array, labels: Array) -> PLDA:
     # A class's mean also holds the noise of its few vectors, which is no part of B.
     noise = np.mean(1 / np.bincount(labels))
     on_sphere = bool(vectors.any()) and _are_on_sphere(vectors)
-    return PLDA(mean, basis, np.maximum(variances - noise, 0.1 * variances), on_sphere)
+    return TwoCovariance(mean, basis, np.maximum(variances - noise, 0.1 * variances), on_sphere)

@@ -39,7 +39,8 @@ def prior_map_plot(
         reading = f"Accuracy on {protocol.dev} of one space alone; the star is the best shown."
     if deviations is not None:
         reading += f" Mean ± standard deviation of {1 + len(curve.other_seeds)} seeds."
-    shades = (values - values[grid].min()) / (np.ptp(values[grid]) or 1)
+    # Squared, so that a few poor spaces do not make all the good ones look alike.
+    shades = ((values - values[grid].min()) / (np.ptp(values[grid]) or 1)) ** 2
 
     def cell(point: int) -> Markup:
         about = f"α = {curve.alphas[point]:.3g}, β = {curve.betas[point]:g}"

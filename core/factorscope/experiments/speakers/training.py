@@ -41,7 +41,7 @@ from factorscope.runtime.cache import StageCache, content_key, stage_key
 from factorscope.runtime.progress import listening, report
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.efr import RadialPass, apply_radial, fit_radial
-from factorscope.scoring.plda import PLDA, fit_plda
+from factorscope.scoring.plda import TwoCovariance, fit_plda
 
 Value = TypeVar("Value")
 
@@ -109,7 +109,7 @@ class Background:
         plda = self._plda(efr, vectors)
         return IvectorVerifier(self.ubm, self.subspace, efr, plda, self.settings.ivector_scoring)
 
-    def _plda(self, efr: list[RadialPass], vectors: Array) -> PLDA:
+    def _plda(self, efr: list[RadialPass], vectors: Array) -> TwoCovariance:
         """A class is a speaker saying a phrase."""
         models = numbered(self.speakers * (self.phrases.max() + 1) + self.phrases)
         return fit_plda(apply_radial(efr, vectors), models)

@@ -22,7 +22,7 @@ from factorscope.factors.tmfa.training import TiedSpeaker, enrol
 from factorscope.runtime.archive import storable
 from factorscope.runtime.progress import checkpoint
 from factorscope.scoring.efr import RadialPass, apply_radial, unit_length
-from factorscope.scoring.plda import PLDA
+from factorscope.scoring.plda import TwoCovariance
 
 
 class Verifier(Protocol):
@@ -106,7 +106,7 @@ class VectorVerifier:
     """
 
     efr: list[RadialPass]
-    plda: PLDA
+    plda: TwoCovariance
     scoring: str
 
     @property
@@ -137,7 +137,7 @@ class IvectorVerifier:
     ubm: DiagonalGMM
     subspace: Subspace
     efr: list[RadialPass]
-    plda: PLDA
+    plda: TwoCovariance
     scoring: str
 
     @property
