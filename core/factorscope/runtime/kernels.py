@@ -5,6 +5,7 @@ from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.extending import register_jitable
 
 from factorscope.runtime.code_digest import code_digest, note_compilation
 
@@ -18,8 +19,8 @@ def kernel(*, helper: bool = False, **options: Any) -> Callable[[Function], Func
     """
 
     def decorate(function: Function) -> Function:
-        if helper:
-            return cast(Function, njit(**options)(function))
+        if helper:  # without the wrappers that Python would need, which are slow to compile
+            return register_jitable(**{"inline": "never"} | options)(function)
 
         @cache
         def compiled() -> Any:

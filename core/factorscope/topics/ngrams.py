@@ -149,7 +149,9 @@ def _weigh(counted: Counts, numbers: Array, weights: Array, faded: bool) -> tupl
                 value *= np.float32(1) + np.log(count)
             squares += value * value
             values[entry] = value * (terms[entry] < len(weights) - 1)
-        values[starts[row] : starts[row + 1]] *= np.float32(1 / np.sqrt(squares))
+        scale = np.float32(1 / np.sqrt(squares))
+        for entry in range(starts[row], starts[row + 1]):  # a slice would take seconds to compile
+            values[entry] *= scale
     return values, terms
 
 
