@@ -39,7 +39,7 @@ SPEAKERS = [
     ("voices", {"system": "tmfa", "tmfa_iterations": 30, "speaker_rank": 80}),
     ("voices", {"system": "ivector", "gaussians": 512, "ivector_size": 300}),
 ]
-MODELS = [("voices", {"system": "tmfa"})]
+MODELS = [("voices", {"system": "tmfa"}), ("voices", {"system": "gmm", "gaussians": 4})]
 
 
 def _measure(work: Callable[[StageCache], object]) -> Cost:

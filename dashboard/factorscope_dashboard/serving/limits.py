@@ -137,7 +137,11 @@ def speaker_cost(
     if system in ("ivector", "refined"):
         takes, trained = int(rows.sum()), int(background.sum())
         cost += _subspace_cost(takes, trained, gaussians, features, settings.ivector_size, 5)
-    return Cost(MODEL_TIME * cost.seconds, MODEL_MEMORY * cost.bytes) if model else cost
+    if not model:
+        return cost
+    # Whatever the system, recordings are copied through rooms, and the dev trials are warped.
+    copying = Cost(4e-4 * min(training, 2**18), 1.5e8) if utterances.sounds else Cost(0, 0)
+    return Cost(MODEL_TIME * cost.seconds, MODEL_MEMORY * cost.bytes) + copying
 
 
 def _subspace_cost(
