@@ -68,7 +68,8 @@ def members(cls: type) -> Iterator[tuple[str, Any]]:
 
 def entry(name: str, value: Any, *, whole: bool) -> Iterator[str]:
     yield f"### {name}"
-    if not (isinstance(value, type) and issubclass(value, Exception)):
+    is_error = isinstance(value, type) and issubclass(value, Exception)
+    if not (is_error or hasattr(value, "load")):  # users make neither an error nor a model
         yield signature(name, value)
     yield from markdown(docstring_of(value))
     for member_name, member in members(value) if whole and isinstance(value, type) else ():

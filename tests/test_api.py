@@ -1,6 +1,7 @@
-"""Every public name has a docstring, whose example runs."""
+"""Every public name has a docstring, whose example runs, and the API reference follows them."""
 
 import doctest
+import runpy
 import shutil
 from pathlib import Path
 
@@ -27,3 +28,8 @@ def test_the_docstrings_example_runs(name, tmp_path, monkeypatch):
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted
     assert not failed
+
+
+def test_the_api_reference_is_current():
+    script = runpy.run_path(str(Path(__file__).parents[1] / "docs/build_api.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run python docs/build_api.py"

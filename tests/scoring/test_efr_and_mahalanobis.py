@@ -5,7 +5,8 @@ from scipy.special import softmax
 from sklearn.utils.estimator_checks import check_estimator
 
 from factorscope import EFR, MahalanobisClassifier, TotalVariability
-from factorscope.scoring.linear import class_means_and_within, wccn
+from factorscope.scoring.linear import class_means_and_within
+from factorscope.scoring.mahalanobis import wccn
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from factorscope.arrays import Array
 from factorscope.estimators.validation import checked_classes, checked_vectors
-from factorscope.scoring.linear import fit_mahalanobis
+from factorscope.scoring.mahalanobis import fit_mahalanobis
 
 
 class MahalanobisClassifier(ClassifierMixin, BaseEstimator):

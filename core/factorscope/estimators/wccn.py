@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from factorscope.arrays import Array
 from factorscope.errors import InputError
 from factorscope.estimators.validation import checked_classes, checked_vectors
-from factorscope.scoring.linear import wccn
+from factorscope.scoring.mahalanobis import wccn
 
 
 class WCCN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -1,4 +1,4 @@
-"""The Mahalanobis decision (Morchid Eq. 3 and 4). N vectors of R dimensions, K classes."""
+"""Linear scorers, and the class statistics behind them. N vectors of R dimensions, K classes."""
 
 from dataclasses import dataclass
 
@@ -36,23 +36,3 @@ def class_means_and_within(vectors: Array, labels: Array) -> tuple[Array, Array]
 def log_priors(labels: Array) -> Array:
     priors: Array = np.log(np.bincount(labels) / len(labels))
     return priors
-
-
-def fit_mahalanobis(vectors: Array, labels: Array, shrinkage: float = 0) -> LinearScorer:
-    """Eq. 4, less the term −½ xᵗW⁻¹x that all classes share, which leaves it linear in x.
-
-    `shrinkage`, from 0 to 1, moves W towards a sphere as wide as the vectors' own spread.
-    """
-    means, within = class_means_and_within(vectors, labels)
-    sphere = (vectors.var(axis=0).mean() or 1) * np.eye(len(within))
-    within = (1 - shrinkage) * within + shrinkage * sphere
-    centre = vectors.mean(axis=0)
-    weights = np.linalg.solve(within, (means - centre).T)
-    return LinearScorer(weights, log_priors(labels) - np.sum((means + centre).T * weights, 0) / 2)
-
-
-def wccn(vectors: Array, labels: Array) -> Array:
-    """(R, R): within-class covariance normalisation; `vectors @ wccn` has W = I."""
-    eigenvalues, axes = np.linalg.eigh(class_means_and_within(vectors, labels)[1])
-    projection: Array = (axes / np.sqrt(eigenvalues)) @ axes.T
-    return projection

@@ -103,6 +103,7 @@ def _grid(name: str, view: "SamplingView", terms: Any, lowest: float) -> Plot:
 
 
 def alignment_plot(view: "SamplingView") -> Plot:
+    """Each frame's Gaussian in one take: the UBM's choice, and the TMFA's sampled one."""
     seconds = np.arange(len(view.fixed)) / FRAMES_PER_SECOND
     frames = pd.DataFrame({"seconds": seconds, "ubm": view.fixed + 1, "sampled": view.sampled + 1})
     agreed, moved = frames[view.sampled == view.fixed], frames[view.sampled != view.fixed]

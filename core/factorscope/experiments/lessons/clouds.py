@@ -7,7 +7,8 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.scoring.efr import RadialPass, apply_radial, fit_radial, unit_length
-from factorscope.scoring.linear import class_means_and_within, fit_mahalanobis, wccn
+from factorscope.scoring.linear import class_means_and_within
+from factorscope.scoring.mahalanobis import fit_mahalanobis, wccn
 
 STEPS = 10  # frames from one stage to the next
 COMPARED_PASSES = 5

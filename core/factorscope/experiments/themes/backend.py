@@ -10,7 +10,8 @@ from factorscope.arrays import Array
 from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.runtime.archive import storable
 from factorscope.scoring.efr import RadialPass, apply_radial, fit_radial
-from factorscope.scoring.linear import LinearScorer, fit_mahalanobis
+from factorscope.scoring.linear import LinearScorer
+from factorscope.scoring.mahalanobis import fit_mahalanobis
 
 
 def supported_size(documents: int, themes: int) -> int:

@@ -73,6 +73,8 @@ def _cost(error: str, harm: str) -> Slider:
 
 
 class DetLesson(Page):
+    """The lesson on scores, the ROC, the DET curve and costs."""
+
     title = "Errors and costs"
 
     threshold = Slider(

@@ -77,6 +77,8 @@ def _own_alpha(topic: str, default: float) -> Slider:
 
 
 class DirichletLesson(TranscriptsPage):
+    """The lesson on what α does, to the prior and to real documents."""
+
     title = "The Dirichlet prior"
     figure_of: ClassVar = {"corpus": "mixtures", "wer": "mixtures"}
 

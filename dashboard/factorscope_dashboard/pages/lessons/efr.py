@@ -81,6 +81,8 @@ def _shape_slider(name: str, label: str, doc: str, *span: float) -> Slider:
 
 
 class EfrLesson(TranscriptsPage):
+    """The lesson on EFR, with a cloud that the student shapes or a real one."""
+
     title = "EFR"
     figure_of: ClassVar = {"stage": "animation", "passes": "animation"}
 

@@ -64,6 +64,8 @@ OPENING = Opening(
 
 
 class LdaLesson(Page):
+    """The lesson on how LDA learns, one Gibbs draw at a time."""
+
     title = "How LDA learns"
     figure_of: ClassVar = {"draw": "calls"}
 

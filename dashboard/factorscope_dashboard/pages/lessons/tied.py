@@ -71,6 +71,8 @@ def _toy(
 
 
 class TiedLesson(Page):
+    """The lesson on the MFA against the TMFA."""
+
     title = "Tied factors"
     figure_of: ClassVar = {"frames": "posterior"}
 

@@ -60,6 +60,8 @@ OPENING = Opening(
 
 
 class ViewsLesson(TranscriptsPage):
+    """The lesson that follows one transcript to its c-vector."""
+
     title = "Views to c-vector"
     figure_of: ClassVar = {"alpha": "views", "size": "vector", "gaussians": "occupancy"}
 
