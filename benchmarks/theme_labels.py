@@ -1,4 +1,4 @@
-"""`refined` with few labels, with suggested labels, on unknown themes and with wrong labels."""
+"""`refined` with all labels, few or suggested ones, on unknown themes and with wrong labels."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +11,11 @@ from sklearn.model_selection import cross_val_predict
 import factorscope as fs
 from benchmarks.measure import Table, print_tables
 from factorscope.arrays import Array
+from factorscope.corpora.text.splits import stratified_split
 from factorscope.corpora.text.transcripts import NO_LABEL, Transcripts, number_themes
+from factorscope.experiments.themes import refined
+from factorscope.experiments.themes.learning_curves import _draw
+from factorscope.experiments.themes.text_space import NGRAMS
 
 CORPORA = {
     "earnings21, Kaldi": ("earnings21", None),
@@ -31,6 +35,62 @@ def _relabelled(corpus: Transcripts, labels: Array) -> Transcripts:
     names = ["" if label == NO_LABEL else corpus.themes[label] for label in labels]
     themes, numbers = number_themes(names)
     return replace(corpus, themes=themes, labels=numbers)
+
+
+def _halved(corpus: Transcripts) -> Transcripts:
+    """The first half of each text."""
+    halves = [" ".join(words[: len(words) // 2]) for words in map(str.split, corpus.texts)]
+    return replace(corpus, texts=halves, clean_texts=None)
+
+
+def _resplit(corpus: Transcripts, seed: int) -> Transcripts:
+    units = np.arange(len(corpus.texts))
+    return replace(corpus, split=stratified_split(corpus.labels, units, (0.5, 0.2, 0.3), seed=seed))
+
+
+def shapes() -> Iterator[tuple[str, list[Transcripts]]]:
+    kaldi, google = map(fs.load_transcripts, ("earnings21", "earnings21:google"))
+    noisy = fs.load_transcripts("multidogo", wer=0.5)
+    yield "earnings21, Kaldi", [kaldi]
+    yield "The same, four other splits", [_resplit(kaldi, seed) for seed in range(1, 5)]
+    yield "earnings21, Kaldi, 125 words", [_halved(kaldi)]
+    yield "earnings21, Google", [google]
+    yield "earnings21, Google, 125 words", [_halved(google)]
+    yield "earnings21, manual", [fs.load_transcripts("earnings21:manual")]
+    yield "multidogo, 50% simulated WER", [noisy]
+    yield "The same, two other splits", [_resplit(noisy, seed) for seed in (1, 2)]
+    yield "multidogo", [fs.load_transcripts("multidogo")]
+    yield "transit (synthetic)", [fs.load_transcripts("transit")]
+
+
+def all_labels(corpora: list[Transcripts]) -> list[str]:
+    experiments = [fs.ThemeExperiment(corpus) for corpus in corpora]
+    *rivals, ours = (
+        1 - float(np.mean([experiment.result(system).accuracy() for experiment in experiments]))
+        for system in (*TFIDF, "refined")
+    )
+    return [*map(_percent, (*rivals, ours, 1 - ours / min(rivals)))]
+
+
+def kernels(corpus: Transcripts) -> dict[str, str]:
+    """What the parts that learn without labels earn, at five labels a theme."""
+    recipe, test = refined.Recipe(fs.ThemeExperiment(corpus, SETTINGS).sweep), corpus.rows("test")
+    choices = {
+        "N-grams": [*NGRAMS],
+        "N-grams and topics": [*NGRAMS, "topics"],
+        "N-grams and latent axes": refined.LEXICAL,
+        "N-grams, latent axes and topics": [*refined.LEXICAL, "topics"],
+    }
+    errors = np.empty((len(choices), DRAWS))
+    with fs.parallel():
+        for draw in range(DRAWS):
+            train = _draw(corpus, 5, draw, SETTINGS.seed)[0]
+            for place, names in enumerate(choices.values()):
+                scores = recipe.candidate(
+                    recipe.fit(train, corpus.labels[train], names), test
+                ).scores
+                errors[place, draw] = np.mean(scores.argmax(axis=1) != corpus.labels[test])
+    return dict(zip(choices, map(_percent, errors.mean(axis=1)), strict=True))
 
 
 def few_labels(corpus: Transcripts) -> dict[str, str]:
@@ -134,9 +194,15 @@ def _table(title: str, columns: list[dict[str, str]]) -> Table:
 
 
 def run() -> Iterator[Table]:
+    yield Table(
+        "Test errors with all labels, %",
+        ["Corpus", *(f"`{system}`" for system in (*TFIDF, "refined")), "Fewer than the better, %"],
+        [[name, *all_labels(corpora)] for name, corpora in shapes()],
+    )
     corpora = [fs.load_transcripts(name, wer=wer) for name, wer in CORPORA.values()]
     foreign = [corpora[2].texts[::4], corpora[0].texts[::4], corpora[0].texts[::4]]
     yield _table("Five labels a theme, ten draws", [*map(few_labels, corpora)])
+    yield _table("Errors at five labels a theme, by kernels", [*map(kernels, corpora)])
     yield _table("Ten labels a theme, random or suggested", [*map(suggestions, corpora)])
     yield _table("Doubt", [*map(doubt, corpora, foreign)])
     yield _table("Flipped labels among the top 5%", [*map(wrong_labels, corpora)])

@@ -71,10 +71,10 @@ def test_doubt_is_bayes_rule_and_is_seldom_sure_of_an_unknown_row(gap):
     assert doubt.judge(known, none)[1].mean() == pytest.approx(0.95, abs=1e-3)
     sure = np.mean(doubt.judge(unknown, none)[0] > 0.9)
     if gap == 2:
-        assert sure == pytest.approx(0.04, abs=1e-3)
+        assert sure == pytest.approx(0.06, abs=1e-3)
         assert doubt.odds.scale == pytest.approx(gap, rel=0.05)
     else:  # nothing holds the prior down
-        assert doubt.odds.llr(gap / 2) == pytest.approx(np.log(9), abs=0.4)
+        assert doubt.odds.llr(gap / 2) == pytest.approx(np.log(19), abs=0.4)
 
 
 def test_representatives_come_from_each_cluster_that_has_none():

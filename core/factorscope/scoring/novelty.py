@@ -10,8 +10,8 @@ from factorscope.runtime.archive import storable
 from factorscope.scoring.calibration import AffineCalibration, fit_affine
 
 SURE = 0.9  # a probability
-SURE_UNKNOWN = 0.04  # the share of unknown rows that may be given a class with more than that
-KNOWN_PRIORS = (0.5, 0.9)  # the prior of a known class is the highest in this range that allows
+SURE_UNKNOWN = 0.06  # the share of unknown rows that may be given a class with more than that
+KNOWN_PRIORS = (0.7, 0.95)  # the prior of a known class is the highest in this range that allows
 MISFITS = 0.05  # the share of known rows that are said to fit no class
 
 
