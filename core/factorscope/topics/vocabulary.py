@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -33,13 +33,12 @@ class Vocabulary:
 
     def count(self, documents: Iterable[Sequence[str]]) -> Any:
         """(documents, terms) CSR counts. Unknown terms are passed over."""
-        numbers = self._numbers
-        columns: list[int] = []
-        starts = [0]
-        for terms in documents:
-            columns += [numbers[term] for term in terms if term in numbers]
-            starts.append(len(columns))
-        parts = (np.ones(len(columns), "i4"), np.array(columns, "i4"), np.array(starts, "i4"))
+        documents = list(documents)
+        ends = np.cumsum([0, *map(len, documents)])
+        numbers = map(self._numbers.get, chain.from_iterable(documents), repeat(-1))
+        columns = np.fromiter(numbers, np.int32, ends[-1])
+        starts = ends - np.searchsorted(np.flatnonzero(columns < 0), ends)
+        parts = np.ones(starts[-1], np.int32), columns[columns >= 0], starts.astype(np.int32)
         counts = sparse.csr_array(parts, shape=(len(starts) - 1, len(self.terms)))
         counts.sum_duplicates()
         return counts
