@@ -15,7 +15,7 @@ from scipy import sparse
 from factorscope.arrays import Array, spans
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.heads import AllSpacesHead, NgramHead, RefinedHead, rooted
-from factorscope.experiments.themes.text_space import LATENT, MAX_TEXTS, NGRAMS, TextSpace
+from factorscope.experiments.themes.text_space import LATENT, NGRAMS, TextSpace
 from factorscope.experiments.themes.validation import Candidate, Learner
 from factorscope.runtime.cache import stage_key
 from factorscope.runtime.progress import report
@@ -44,6 +44,7 @@ MAX_TUNING = 1200  # labelled documents that choose the settings
 MAX_DUAL = 4000  # labelled documents; the dual form takes N² memory and N³ time
 FOLDS = 4  # of the primal form, which has no leave-one-out
 TOPIC_SPACES = 64
+TOPIC_TEXTS = 5000  # past this, fitting the spaces would take most of the time, for little
 TOPIC_GAIN = 0.05  # the share of the loss that topics must save, since they slow predictions
 
 
@@ -164,7 +165,7 @@ class Recipe:
         """With only the kernels that can earn their time with this many labels."""
         if len(train) > MAX_DUAL:
             return self.fit(train, labels, list(NGRAMS))
-        if len(train) <= MAX_TUNING and 2 * len(train) <= len(self.sweep.fitted) <= MAX_TEXTS:
+        if len(train) <= MAX_TUNING and 2 * len(train) <= len(self.sweep.fitted) <= TOPIC_TEXTS:
             return self.fit(train, labels, LEXICAL, (*LEXICAL, "topics"))
         return self.fit(train, labels, LEXICAL)
 
