@@ -134,6 +134,21 @@ def test_on_a_shared_server_many_tabs_leave_a_slot_for_others(jobs, long):
     assert Tab(jobs, queued, long=long, visitor="other").result() == queued.key
 
 
+@pytest.mark.parametrize(("at_once", "expected"), [(1, "ab"), (2, "abc")])
+def test_asks_in_turn_start_so_many_at_once(at_once, expected):
+    started = []
+
+    def ask(name, after):
+        if not after.done:
+            return after.pending()
+        started.append(name)
+        return requests.Answer(name, "done" if name == "a" else "computing")
+
+    asks = {name: partial(ask, name) for name in "abcde"}
+    answer = requests.in_turn(asks, requests.Answer(None, "done"), at_once)
+    assert ("".join(started), answer.value, answer.done) == (expected, {"a": "a"}, False)
+
+
 def test_slots_go_to_visitors_in_turn():
     slots, waiting, served = Slots(1), ["a1", "a2", "a3", "b1", "b2", "c1"], []
     while waiting:

@@ -31,16 +31,16 @@ class Answer:
         return next((other.pending() for other in others if not other.done), self)
 
 
-def in_turn(asks: Mapping[Any, Callable[..., Answer]], after: Answer) -> Answer:
+def in_turn(asks: Mapping[Any, Callable[..., Answer]], after: Answer, at_once: int = 1) -> Answer:
     """Call each `ask(after=)` so that they run in turn. The value holds those that are done."""
-    values, waiting = {}, None
+    values, waiting = {}, list[Answer]()
     for name, ask in asks.items():
-        answer = ask(after=waiting or after)
+        answer = ask(after=after if len(waiting) < at_once else waiting[0])
         if answer.done:
             values[name] = answer.value
-        elif not waiting:
-            waiting = answer
-    return replace(waiting, value=values or None) if waiting else Answer(values, "done")
+        else:
+            waiting.append(answer)
+    return replace(waiting[0], value=values or None) if waiting else Answer(values, "done")
 
 
 class Requests:

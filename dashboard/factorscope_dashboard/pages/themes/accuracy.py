@@ -82,7 +82,8 @@ class AccuracyTab(ThemesTab):
             (count, size): partial(page.ask_result, study.at(gaussians=count, size=size), "cvector")
             for count, size in CELLS
         }
-        self.table = in_turn(cells, ready if self.systems.error else self.systems)
+        # Beside the systems, so that the cores work while a result is drawn or a kernel compiled.
+        self.table = in_turn(cells, ready, at_once=2)
 
     def cards(self) -> Iterator[Card]:
         page, curve, cvector = self.page, self.page.curve, self.page.cvector
