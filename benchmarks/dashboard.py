@@ -93,6 +93,7 @@ def _beside_minimal(browser: Any, server: Server, minimal: Server) -> Table:
     for tab in ("accuracy", "efr"):
         with opened(browser, f"{server.url}{THEMES}&tab={tab}") as page:
             seconds_until(page)
+            page.evaluate("firstPlot")
             for slider in ("size", "gaussians"):
                 _wait_for_quiet(server)
                 moves_ms(page, slider, 0)
@@ -125,6 +126,7 @@ def _uncached(browser: Any, server: Server) -> Table:
     rows = []
     with opened(browser, server.url + THEMES) as page:
         seconds_until(page)
+        page.evaluate("firstPlot")
         for slider, value in (("size", 90), ("gaussians", 48), ("gaussians", 256)):
             taken = _seconds_to_set(page, {"size": 100, slider: value})
             rows.append([f"Moving {slider} to {value}", f"{taken:.1f} s", "5 s"])
