@@ -81,7 +81,8 @@ class Visitor:
         values = {event.get("attr"): event.get("new") for event in content.get("events", [])}
         if "doc" in content:
             frame = content["doc"]["roots"][0]["attributes"]["data"]
-            self._frame, values = frame["id"], frame["attributes"]
+            self._frame = frame["id"]
+            values = frame["attributes"]["state"]["attributes"]["data"]["attributes"]
         for name in values.keys() & {"shown", "status", "answered"}:
             value = values[name]
             self._shown[name] = dict(value["entries"]) if isinstance(value, dict) else value

@@ -22,7 +22,7 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 const views = () => [...window.Bokeh?.index?.all_views() ?? []]
 const models = () => [...window.Bokeh?.documents?.[0]?.all_models ?? []]
 window.frame = () => models().find((model) => model.data?.request)?.data
-window.state = () => frame()?.status.state
+window.state = () => frame()?.state.data.status.state
 window.column = (group, name) => models().find((model) => model.name == group)?.data[name] ?? []
 window.figures = () => views().filter((view) => view.repainted && view.el.offsetParent)
 window.firstPlot = new Promise(async (resolve) => {

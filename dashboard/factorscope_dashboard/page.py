@@ -361,12 +361,12 @@ class Page(pn.viewable.Viewer):
         if refresh == self._refreshes:
             for view in self._views:
                 if view.connected and not view.cell_document:
-                    view.frame.nudge = refresh
+                    view.state.nudge = refresh
 
     def _show_status(self) -> None:
         for view in self._views:
             if view.connected:
-                view.frame.status = self._requests.status(self._held)
+                view.state.status = self._requests.status(self._held)
 
     def _push(self) -> None:
         """In a notebook, changes to Bokeh's own models wait for this."""

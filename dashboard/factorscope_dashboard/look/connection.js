@@ -11,9 +11,9 @@ function writeAddress(address) {
 }
 
 function connect(page, offline) {
-  const {model, root} = page
+  const {live, root} = page
   const say = (words) => Object.assign(offline, {textContent: words, hidden: !words})
-  if (!model.shown.address) return connectToKernel(page, say)
+  if (!live.shown.address) return connectToKernel(page, say)
 
   history.replaceState({}, "")
   addEventListener("popstate", () => page.request("link", {query: location.search.slice(1)}))
@@ -36,9 +36,9 @@ function connect(page, offline) {
 }
 
 // A notebook's output may be a saved copy, with no kernel behind it. A busy kernel looks the same.
-function connectToKernel({model, root, request}, say) {
+function connectToKernel({model, live, root, request}, say) {
   const note = (gone) => {
-    const needed = model.shown.sidebar || model.status.state != "done"
+    const needed = live.shown.sidebar || live.status.state != "done"
     root.toggleAttribute("data-offline", gone)
     root.querySelector(".columns").inert = gone && needed
     say(gone && needed ? "This page is not connected to Python. Unless the kernel is busy, run its cell again." : "")

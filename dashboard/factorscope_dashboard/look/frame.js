@@ -17,13 +17,14 @@ export function render({model, view}) {
   const bar = element("div", {className: model.tabs.length ? "bar" : "bar plain"}, tabs, status)
   const cards = element("div", {className: "cards"}, model.get_child("cards"))
   const columns = element("div", {className: "columns"}, side, element("main", {}, bar, notices, cards))
-  const root = element("div", {className: "page"}, offline, columns)
+  const root = element("div", {className: "page"}, offline, columns, element("div", {hidden: true}, model.get_child("state")))
+  const live = model.state.data  // FrameState
 
   const request = (action, details = {}) => {
     model.request = {id: `${Math.random()}`, do: action, ...details}
     return model.request.id
   }
-  const page = {root, cards, model, document: view.model.document, request}
+  const page = {root, cards, model, live, document: view.model.document, request}
 
   tabs.hidden = !model.tabs.length
   for (const [tab, label] of model.tabs) {
@@ -32,7 +33,7 @@ export function render({model, view}) {
   }
 
   function showPage() {
-    const {shown} = model
+    const {shown} = live
     side.hidden = !shown.sidebar
     cards.hidden = !shown.cards
     for (const tab of tabs.children) {
@@ -43,7 +44,7 @@ export function render({model, view}) {
   }
 
   function showStatus() {
-    const {state, stage: name, done, total} = model.status, busy = state == "computing"
+    const {state, stage: name, done, total} = live.status, busy = state == "computing"
     root.dataset.state = state
     status.hidden = state == "done" || state == "moving"
     progress.hidden = !busy
@@ -53,7 +54,7 @@ export function render({model, view}) {
     stage.textContent = busy ? doing : state == "stopped" ? "Cancelled" : "Failed"
     if (total > 1) progress.value = done / total
     else progress.removeAttribute("value")
-    if (state != "moving") writeAddress(model.shown.address)
+    if (state != "moving") writeAddress(live.shown.address)
   }
 
   // Follow the dashboard's ground, or JupyterLab's. Bokeh reads its colours whenever it paints.
@@ -68,8 +69,8 @@ export function render({model, view}) {
   }
 
   const show = () => (showPage(), showStatus())
-  model.on("shown", show)
-  model.on("status", showStatus)
+  view.on_change(live.properties.shown, show)
+  view.on_change(live.properties.status, showStatus)
   model.on("remove", () => themes.disconnect())
   show()
   showTheme()
@@ -87,7 +88,7 @@ function keepFigureInView(page, side) {
     const top = page.root.querySelector(".bar").getBoundingClientRect().bottom
     const bottom = side.getBoundingClientRect().top
     const used = ([name]) => event.composedPath().some((el) => el.matches?.(`.control-${name}, [data-play=${name}]`))
-    const own = Object.entries(page.model.shown.figure_of).find(used)?.[1]
+    const own = Object.entries(page.live.shown.figure_of).find(used)?.[1]
     const figures = [...descendants(page.cards)].filter((el) => el.matches(own ? `.card-${own}` : ".card.figure") && el.offsetParent)
     const seen = (box) => Math.min(box.bottom, bottom) - Math.max(box.top, top) >= Math.min(box.height, 260)
     if (figures.length && !figures.some((card) => seen(card.getBoundingClientRect()))) figures[0].scrollIntoView()

@@ -20,17 +20,25 @@ if TYPE_CHECKING:
     from factorscope_dashboard.page import Page
 
 
+class FrameState(JSComponent):
+    """Apart from `Frame`, as Panel 1.9 walks all of a component's children at each change."""
+
+    shown = param.Dict({}, doc="The open tab, the notices and the page's address.")
+    status = param.Dict({}, doc="Progress.")
+    nudge = param.Integer(doc="Changed only so that a message is sent: see `Page._nudge`.")
+
+    _esm = "export function render() {}"
+
+
 class Frame(JSComponent):
     """What Panel has no component for: tabs that take arrow keys, buttons inside tables, focus
     that returns, the browser's history, and a way back after a lost connection.
     """
 
+    state = Child()
     sidebar = Child()
     cards = Child()
     tabs = param.List(doc="Pairs of a value and its label.")
-    shown = param.Dict({}, doc="The open tab, the notices and the page's address.")
-    status = param.Dict({}, doc="Progress.")
-    nudge = param.Integer(doc="Changed only so that a message is sent: see `Page._nudge`.")
     request = param.Dict({}, doc="From the browser: an `id`, an action `do`, and its details.")
     answered = param.String(doc="The id of the last request that was carried out.")
 
@@ -49,7 +57,9 @@ class PageView(pn.viewable.Viewer):
         self.cell_document: Any = None  # Bokeh's, once a notebook has drawn it
         self._layout = {"margin": 0, "stylesheets": [look("layout.css")]}
         self._heading = html_pane(tag("h1", page.title))
+        self.state = FrameState()  # type: ignore[no-untyped-call]
         self.frame = Frame(  # type: ignore[no-untyped-call]
+            state=self.state,
             sidebar=pn.Column(css_classes=["sidebar"], **self._layout),
             cards=pn.Column(css_classes=["grids"], **self._layout),
             tabs=[[name, tab.label] for name, tab in page.tabs.items()],
@@ -77,7 +87,7 @@ class PageView(pn.viewable.Viewer):
         arrange(self.frame.cards, list(self._grids.values()))
         explained = any(status.get("error") in (card.error, card.explains) for card in cards)
         unexplained = [status["error"]] if status.get("error") and not explained else []
-        self.frame.shown = {
+        self.state.shown = {
             "tab": page.tab,
             "notices": [*page.notices, *unexplained],
             "address": page.link(),
@@ -85,7 +95,7 @@ class PageView(pn.viewable.Viewer):
             "cards": bool(cards),
             "figure_of": dict(page.figure_of),
         }
-        self.frame.status = status
+        self.state.status = status
 
     def _show_card(self, card: Card) -> Any:
         key = f"{self._page.tab} {card.name}"
