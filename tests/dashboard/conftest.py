@@ -28,6 +28,14 @@ ROUND_TRIP = """async () => {
     data.request = {id: `${Math.random()}`}
     await until(() => data.answered == data.request.id)
 }"""
+# A figure that is removed before it has painted leaves `ready` pending for good.
+DRAWN = """async () => {
+    const views = () => [...Bokeh.index.all_views()]
+    const sleep = (ms) => new Promise((go) => setTimeout(go, ms))
+    await Promise.race([Promise.all(views().map((view) => view.ready)), sleep(2000)])
+    const blank = (view) => view.repainted && view.el.offsetParent && !view.has_finished()
+    while (views().some(blank)) await sleep(10)
+}"""
 
 
 @contextmanager
@@ -100,7 +108,7 @@ class Visit:
         ends = ",".join(f".page[data-state={end}]" for end in {state, "done", "failed"})
         root = self.page.wait_for_selector(ends, state="attached")
         assert root.get_attribute("data-state") == state
-        self._finish("() => Promise.all([...Bokeh.index.all_views()].map((view) => view.ready))")
+        self._finish(DRAWN)
         self._finish(TWO_FRAMES)
         return self
 
