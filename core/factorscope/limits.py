@@ -1,5 +1,6 @@
 """The greatest values of the models' settings, for estimators, experiments and pages alike."""
 
+MAX_WER = 0.9  # of the simulated recogniser
 MAX_SPACES = 5000
 MAX_TOPICS = 2000
 MAX_LDA_ITERATIONS = 100_000

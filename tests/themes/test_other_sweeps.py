@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from factorscope import InputError, ThemeExperiment, ThemeModel, ThemeSettings
-from factorscope.experiments.themes.front import count_words, sweep_plan
+from factorscope.experiments.themes.view_steps import count_words, sweep_plan
 from factorscope.runtime.cache import NoCache
 
 SMALL = {"topics": 8, "iterations": 10, "gaussians": 2, "size": 10}

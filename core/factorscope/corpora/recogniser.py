@@ -19,8 +19,8 @@ from factorscope.corpora.text.sound_alikes import sound_alikes
 from factorscope.corpora.text.tokens import TAG
 from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.corpora.text.word_errors import fold_word, word_error_rate, word_spans
-from factorscope.corpora.transcript_sources import MAX_WER
 from factorscope.errors import InputError, require_range
+from factorscope.limits import MAX_WER
 from factorscope.runtime.progress import checkpoint
 
 # Kaldi's errors on Earnings-21 are 76 : 9 : 14.

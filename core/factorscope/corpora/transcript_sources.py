@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 from factorscope.corpora.text.reading import Reading
 from factorscope.errors import InputError, require_range
+from factorscope.limits import MAX_WER
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from factorscope.corpora.text.transcripts import Transcripts
     from factorscope.runtime.cache import StageCache
-
-MAX_WER = 0.9
 
 
 @dataclass(frozen=True)

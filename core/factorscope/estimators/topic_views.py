@@ -9,15 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 from factorscope.arrays import Array
 from factorscope.corpora.text.tokens import detect_language
 from factorscope.estimators.validation import checked_texts, optional_labels
-from factorscope.experiments.themes.front import (
+from factorscope.experiments.themes.settings import ThemeSettings
+from factorscope.experiments.themes.view_steps import (
     count_words,
-    fit_front,
+    fit_extractor,
     require_room,
     sweep_plan,
     tokenize_all,
     with_themes,
 )
-from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope.runtime.seeds import as_seed
 from factorscope.runtime.workers import parallel
 from factorscope.topics.spaces import Tokens
@@ -132,7 +132,7 @@ class TopicViews(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
                 words = with_themes(words, rows, labels)
             tokens = Tokens.of(words.counts)
             sweep = sweep_plan(settings).fit(tokens)
-            self.front_, views = fit_front(
+            self.front_, views = fit_extractor(
                 words, sweep, sweep.mixtures(tokens), rows, settings.seed
             )
         self.stop_words_ = words.stop_words

@@ -84,7 +84,7 @@ class Views:
 
 @storable("topic-front")
 @dataclass(frozen=True)
-class TopicFront:
+class ViewExtractor:
     """All that turns a document's words into its views."""
 
     vocabulary: Vocabulary

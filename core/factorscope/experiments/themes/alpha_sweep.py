@@ -13,18 +13,18 @@ from factorscope.arrays import Array, padded
 from factorscope.corpora.text.tokens import stop_words
 from factorscope.corpora.text.transcripts import HELD_OUT, Transcripts
 from factorscope.experiments.themes.backend import backend_learner, fit_efr, view_coordinates
-from factorscope.experiments.themes.front import (
+from factorscope.experiments.themes.results import AlphaCurve
+from factorscope.experiments.themes.settings import RELEVANCES, ThemeSettings
+from factorscope.experiments.themes.validation import CrossValidation, fold_numbers
+from factorscope.experiments.themes.view_steps import (
     CorpusWords,
     count_words,
-    fit_front,
+    fit_extractor,
     require_room,
     sweep_plan,
     tokenize_all,
     with_themes,
 )
-from factorscope.experiments.themes.results import AlphaCurve
-from factorscope.experiments.themes.settings import RELEVANCES, ThemeSettings
-from factorscope.experiments.themes.validation import CrossValidation, fold_numbers
 from factorscope.experiments.themes.wordless import no_known_word, only_stop_words, with_priors
 from factorscope.runtime.archive import storable
 from factorscope.runtime.cache import StageCache, content_key
@@ -39,7 +39,7 @@ from factorscope.topics.engines import (
 from factorscope.topics.mixture_file import empty_mixtures
 from factorscope.topics.relevance import relevant_words
 from factorscope.topics.spaces import Tokens, TopicSpaces
-from factorscope.topics.views import TopicFront, Views
+from factorscope.topics.views import ViewExtractor, Views
 
 TOP_WORDS, RELEVANT_WORDS = 10, 8
 
@@ -102,7 +102,7 @@ def _accuracies(corpus: Transcripts, wordless: Array, vectors: Array) -> list[fl
 
 class _Swept(NamedTuple):
     curves: list[AlphaCurve]  # by block
-    front: TopicFront
+    front: ViewExtractor
     views: Views
 
 
@@ -265,7 +265,9 @@ class AlphaSweep:
                 if on_block:
                     on_block(block)
         sweep = Sweep(fitted, blocks)
-        front, views = fit_front(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)
+        front, views = fit_extractor(
+            self.words, sweep, mixtures, self._origin.fitted, self.plan.seed
+        )
         kept = self._memory["swept"] = _Swept(curves, front, views)
         return kept
 
@@ -285,7 +287,7 @@ class AlphaSweep:
         return self.cache.remember(self.key, compute)
 
     @property
-    def front(self) -> TopicFront:
+    def front(self) -> ViewExtractor:
         return self._run().front
 
     @property
@@ -293,7 +295,7 @@ class AlphaSweep:
         """Every document's topic mixtures and views."""
         return self._run().views
 
-    def coarse(self, spaces: int) -> tuple[TopicFront, Views]:
+    def coarse(self, spaces: int) -> tuple[ViewExtractor, Views]:
         """The first blocks that hold this many spaces, which span all α. No other is fitted."""
         self._refresh()
         blocks = self.plan.blocks()
@@ -310,7 +312,7 @@ class AlphaSweep:
                 mixtures[:, numbers, : block.spaces.topics] = block.mixtures
                 fitted.append(block.spaces)
         sweep = Sweep(fitted, places)
-        return fit_front(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)
+        return fit_extractor(self.words, sweep, mixtures, self._origin.fitted, self.plan.seed)
 
     def space(self, number: int) -> tuple[TopicSpaces, Array]:
         """One space and its (documents, topics) mixtures. Only its own block is read or fitted."""

@@ -11,17 +11,17 @@ import numpy as np
 from factorscope.arrays import Array, spans
 from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
-from factorscope.experiments.themes.front import tokenize_all
 from factorscope.experiments.themes.heads import Head, RefinedHead
 from factorscope.experiments.themes.model_checks import check_theme_model
 from factorscope.experiments.themes.verdicts import Verdict, Verdicts, strongest_words
+from factorscope.experiments.themes.view_steps import tokenize_all
 from factorscope.experiments.themes.wordless import no_known_word, only_stop_words, with_priors
 from factorscope.runtime.archive import storable
 from factorscope.runtime.model_file import load_model, require_finite, save_model
 from factorscope.runtime.workers import serial_blas, thread_map
 from factorscope.scoring.calibration import TemperatureCalibration
 from factorscope.topics.ngrams import BLOCK, word_codes
-from factorscope.topics.views import TopicFront, Views
+from factorscope.topics.views import ViewExtractor, Views
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,7 +31,7 @@ BATCH = 1024  # documents whose mixtures are held at once
 
 class NewDocuments:
     def __init__(
-        self, texts: Sequence[str], front: TopicFront | None, turkish_i: bool = True
+        self, texts: Sequence[str], front: ViewExtractor | None, turkish_i: bool = True
     ) -> None:
         self.tokens, self._front = tokenize_all(texts, turkish_i), front
 
@@ -70,7 +70,7 @@ class ThemeModel(Displayed):
     themes: list[str]
     log_priors: Array
     stop_words: list[str]
-    front: TopicFront | None  # None if the head reads no views
+    front: ViewExtractor | None  # so named in saved files; None if the head reads no views
     head: Head
     calibration: TemperatureCalibration
     turkish_i: bool = False  # models of 0.1.0 lack it, and learnt İptal and iptal as two words

@@ -17,7 +17,7 @@ from factorscope.topics.gibbs import row_width
 from factorscope.topics.ngrams import BUCKET_BITS, Ngrams
 from factorscope.topics.spaces import INFERENCE_SWEEPS, TopicSpaces
 from factorscope.topics.tfidf import PhrasePieces, WordPieces
-from factorscope.topics.views import TopicFront
+from factorscope.topics.views import ViewExtractor
 from factorscope.topics.vocabulary import NgramVocabulary, Vocabulary
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def _check_vocabulary(vocabulary: Vocabulary) -> int:
     return len(vocabulary.terms)
 
 
-def _check_front(front: TopicFront) -> tuple[int, int, int]:
+def _check_front(front: ViewExtractor) -> tuple[int, int, int]:
     """Returns the numbers of spaces, topics and view words."""
     words, sweep = _check_vocabulary(front.vocabulary), front.sweep
     if isinstance(front.vocabulary, NgramVocabulary):

@@ -12,7 +12,7 @@ from factorscope.arrays import Array
 from factorscope.experiments.themes.alpha_sweep import AlphaSweep
 from factorscope.experiments.themes.heads import CVectorHead
 from factorscope.topics.spaces import INFERENCE_SWEEPS, Tokens
-from factorscope.topics.views import TopicFront, Views
+from factorscope.topics.views import ViewExtractor, Views
 
 TRIED = (4, 8)  # sweeps
 MIN_SPACES = 256
@@ -21,7 +21,7 @@ MAX_ACCURACY_LOST = 0.005
 MIN_AGREEMENT = 0.95  # with the themes that all the sweeps give
 
 
-def with_sweeps(front: TopicFront, sweeps: int) -> TopicFront:
+def with_sweeps(front: ViewExtractor, sweeps: int) -> ViewExtractor:
     blocks = [replace(block, inference_sweeps=sweeps) for block in front.sweep.blocks]
     return replace(front, sweep=replace(front.sweep, blocks=blocks))
 

@@ -11,8 +11,9 @@ import param
 
 from factorscope.corpora.text.reading import ROLES
 from factorscope.corpora.text.transcripts import UNJUDGED
-from factorscope.corpora.transcript_sources import MAX_WER, TRANSCRIPT_CORPORA
+from factorscope.corpora.transcript_sources import TRANSCRIPT_CORPORA
 from factorscope.experiments.themes.settings import LIMITS, ThemeSettings
+from factorscope.limits import MAX_WER
 from factorscope.topics.priors import paper_alphas
 from factorscope_dashboard.pages.corpus_page import CorpusPage, column_name
 from factorscope_dashboard.pages.themes.source import Source

@@ -17,7 +17,7 @@ from factorscope.runtime.workers import serial_blas
 from factorscope.topics import spaces
 from factorscope.topics.engines import DEFAULT_ITERATIONS, Sweep, SweepPlan
 from factorscope.topics.priors import paper_alphas
-from factorscope.topics.views import TopicFront, Views, view_moments
+from factorscope.topics.views import ViewExtractor, Views, view_moments
 from factorscope.topics.vocabulary import (
     NgramVocabulary,
     Vocabulary,
@@ -94,12 +94,12 @@ def sweep_plan(settings: ThemeSettings) -> SweepPlan:
     return SweepPlan(alphas, topics, iterations, settings.seed, settings.engine, betas)
 
 
-def fit_front(
+def fit_extractor(
     words: CorpusWords, sweep: Sweep, mixtures: Array, train: Array, seed: int
-) -> tuple[TopicFront, Views]:
+) -> tuple[ViewExtractor, Views]:
     with serial_blas:
         raw = Views(mixtures, sweep.word_probabilities(words.view_words))
-        front = TopicFront(
+        front = ViewExtractor(
             words.vocabulary, sweep, words.view_words, *view_moments(raw, train, seed)
         )
     return front, Views(mixtures, front.basis)
