@@ -59,7 +59,7 @@ def progress_bar(*, log: bool = False) -> Iterator[None]:
     if _listener.get():
         yield
         return
-    notebook = "ipykernel" in sys.modules
+    notebook = not log and "ipykernel" in sys.modules  # a command keeps stdout for its results
     if not (notebook or (sys.stderr and sys.stderr.isatty())):
         announce = cache(lambda stage: print(f"{stage}...", file=sys.stderr))
         with listening((lambda stage, done, total: announce(stage)) if log else None):
