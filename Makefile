@@ -22,7 +22,7 @@ lab: install
 	$(BIN)/jupyter lab notebooks
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .
