@@ -38,7 +38,9 @@ def folder(tmp_path):
 
 def test_redirected_output_is_whole_and_has_no_blank_rows(folder):
     assert "α" in factorscope(folder, "themes --help")[1]
-    status, _, errors = factorscope(folder, f"themes calls.csv {SMALL} --save calls.model")
+    status, _, errors = factorscope(
+        folder, "themes calls.csv --systems tfidf_svm --save calls.model"
+    )
     assert status == 0, errors
     printed = factorscope(folder, "predict calls.model calls.csv")[1]
     _, *rows = csv.reader(io.StringIO(printed, newline=None))

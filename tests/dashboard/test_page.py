@@ -169,6 +169,7 @@ def test_scrubbing_needs_no_server_and_a_preset_stops_play(visit):
     with visit.open("toy").server_paused():
         visit.control("Cursor").press("End")
         assert visit.data("powers", "Cursor")["x"] == [2]
+    assert visit.wait().settings() == {"page": "toy", "cursor": "2.0"}
     assert visit.click_at("powers", 0.2, 1).settings() == {"page": "toy"}
     visit.page.get_by_role("button", name="Play").press("Enter")
     expect(visit.control("Cursor")).not_to_have_attribute("aria-valuetext", "0")

@@ -44,8 +44,9 @@ def test_a_manifest_of_absolute_paths(tmp_path):
 
 
 def test_transcripts_whose_ids_are_absolute_paths(tmp_path):
-    themes = ["bus", "fare"] * 30 + [""]
+    themes = ["bus", "fare"] * 30
     rows = [f"/confidential/{n}.wav,{theme} call{n},{theme}" for n, theme in enumerate(themes)]
+    rows.append("/confidential/60.wav,,bus")  # skipped, so the report names it
     (source := tmp_path / "calls.csv").write_text("\n".join(["id,text,theme", *rows]))
     html = report_on(source, "--spaces 2 --topics 3 --gaussians 2 --size 4 --systems cvector")
     assert ("…/60.wav" in html, "confidential" in html, str(tmp_path) in html) == (

@@ -17,7 +17,8 @@ from factorscope.experiments.speakers.sampling_view import sampling_view
 from factorscope.experiments.speakers.settings import SYSTEMS
 from factorscope.scoring.det import probit
 from factorscope.scoring.det_intervals import paired_intervals
-from factorscope_dashboard.pages.speakers import as_python, results
+from factorscope_dashboard.pages.speakers import as_python
+from factorscope_dashboard.plots import speaker_tables
 
 SMALL = {"gaussians": 4, "speaker_rank": 2, "channel_rank": 1, "ivector_size": 5}
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
@@ -198,7 +199,7 @@ def test_sampling_shows_the_chosen_take_on_one_scale(visit, men):
 
 
 def test_table_1_has_both_genders_and_marks_what_is_quoted(visit, men, monkeypatch, capsys):
-    for module in (results, as_python):
+    for module in (speaker_tables, as_python):
         monkeypatch.setattr(module, "TABLE_ROWS", [("gmm", 4, False), ("tmfa", 4, True)])
     visit.open("speakers", tab="table", **SMALL)
     ours, quoted = (rows := visit.csv("table-1"))[:4], rows[4:]
