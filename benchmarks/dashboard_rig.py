@@ -23,7 +23,8 @@ const views = () => [...window.Bokeh?.index?.all_views() ?? []]
 const models = () => [...window.Bokeh?.documents?.[0]?.all_models ?? []]
 window.frame = () => models().find((model) => model.data?.request)?.data
 window.state = () => frame()?.state.data.status.state
-window.column = (group, name) => models().find((model) => model.name == group)?.data[name] ?? []
+window.column = (group, name) => views().find(({model}) => model.data_source?.name == group)
+  ?.model.data_source.data[name] ?? []
 window.figures = () => views().filter((view) => view.repainted && view.el.offsetParent)
 window.firstPlot = new Promise(async (resolve) => {
   while (!figures().some((view) => view.has_finished())) await sleep(10)
