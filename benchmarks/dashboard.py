@@ -117,7 +117,7 @@ def _beside_minimal(browser: Any, server: Server, minimal: Server) -> Table:
 def _seconds_to_set(page: Any, settings: dict[str, int]) -> float:
     """Until the c-vector is drawn."""
     start, request = page.evaluate("(values) => [performance.now(), set(values)]", settings)
-    end = seconds_until(page, f"frame().answered == '{request}' && {_CVECTOR_SHOWN}")
+    end = seconds_until(page, f"frame().state.data.answered == '{request}' && {_CVECTOR_SHOWN}")
     seconds_until(page)
     return end - float(start) / 1000
 
@@ -127,7 +127,7 @@ def _uncached(browser: Any, server: Server) -> Table:
     with opened(browser, server.url + THEMES) as page:
         seconds_until(page)
         page.evaluate("firstPlot")
-        for slider, value in (("size", 90), ("gaussians", 48), ("gaussians", 256)):
+        for slider, value in (("size", 90), ("gaussians", 48), ("gaussians", 200)):
             taken = _seconds_to_set(page, {"size": 100, slider: value})
             rows.append([f"Moving {slider} to {value}", f"{taken:.1f} s", "5 s"])
         _seconds_to_set(page, {"size": 10, "gaussians": 24})

@@ -24,9 +24,9 @@ TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAni
 ROUND_TRIP = """async () => {
     const {data} = [...Bokeh.documents[0].all_models].find((model) => model.data?.request)
     const until = async (test) => { while (!test()) await new Promise((go) => setTimeout(go, 10)) }
-    await until(() => data.answered == data.request.id)
+    await until(() => data.state.data.answered == data.request.id)
     data.request = {id: `${Math.random()}`}
-    await until(() => data.answered == data.request.id)
+    await until(() => data.state.data.answered == data.request.id)
 }"""
 # A figure that is removed before it has painted leaves `ready` pending for good.
 DRAWN = """async () => {

@@ -284,3 +284,12 @@ def test_on_a_phone_a_slider_shows_its_figure_and_a_swipe_scrolls(new_visit):
     assert visit.card("powers").locator(".bk-Figure").bounding_box()["y"] < box["y"] - 100
     assert figure_state(visit) == before
     assert visit.layout_faults() == []
+
+
+def test_visitors_share_a_plot_only_where_their_settings_agree(new_visit):
+    first, second = new_visit().open("toy", power=2), new_visit().open("toy", power=3)
+    square, cube = (visit.csv("powers") for visit in (first, second))
+    assert square != cube
+    assert second.press("Power", "ArrowLeft").csv("powers") == square
+    assert first.press("Power", "ArrowRight").csv("powers") == cube
+    assert second.csv("powers") == square

@@ -36,7 +36,7 @@ function connect(page, offline) {
 }
 
 // A notebook's output may be a saved copy, with no kernel behind it. A busy kernel looks the same.
-function connectToKernel({model, live, root, request}, say) {
+function connectToKernel({live, root, request}, say) {
   const note = (gone) => {
     const needed = live.shown.sidebar || live.status.state != "done"
     root.toggleAttribute("data-offline", gone)
@@ -44,9 +44,9 @@ function connectToKernel({model, live, root, request}, say) {
     say(gone && needed ? "This page is not connected to Python. Unless the kernel is busy, run its cell again." : "")
   }
   const waiting = setTimeout(note, 2500, true)
-  model.on("answered", () => {
+  live.properties.answered.change.connect(() => {
     clearTimeout(waiting)
-    note(model.answered == "stale")
+    note(live.answered == "stale")
   })
   // JupyterLab would take a control's keys, such as Enter, for its own shortcuts.
   root.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation())

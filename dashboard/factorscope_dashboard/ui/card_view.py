@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import panel as pn
 from bokeh.events import Tap
@@ -39,11 +40,13 @@ def arrange(layout: Any, parts: Sequence[Any]) -> None:
 class CardView(pn.viewable.Viewer):
     """Without `act` nothing in it can be pressed, so hints are left out."""
 
+    _living: ClassVar["WeakSet[CardView]"] = WeakSet()
+
     def __init__(self, card: Card, act: Act | None = None) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.card, self._act = card, act
-        self._made_by: Callable[[], Plot] | None = None
-        self._plot: Plot = None
+        self.made_by: Callable[[], Plot] | None = None
+        self.plot: Plot = None
         self._notes, self._source = Notes(), ""
         self._drawing: Drawing | None = None
         self._follower = Follower()
@@ -65,14 +68,15 @@ class CardView(pn.viewable.Viewer):
     def update(self, card: Card, controls: Sequence[Any] = ()) -> None:
         self.card = card
         if card.error:
-            self._made_by = self._plot = self._drawing = None
+            self.made_by = self.plot = self._drawing = None
             self._notes, self._source = Notes(), ""
         elif card.plot:
-            if not same(card.plot, self._made_by):
-                self._draw(card.plot())
-                self._made_by = card.plot
+            if not same(card.plot, self.made_by):
+                self.made_by = None  # in case the drawing fails halfway
+                self._draw(self._plot_of(card.plot))
+                self.made_by = card.plot
             self._source = card.source or self._notes.source
-        notes, drawn = self._notes, self._plot is not None
+        notes, drawn = self._notes, self.plot is not None
         outdated = drawn and card.plot is None
         hint = notes.hint if self._act else ""
         self._title.object = str(self._heading(drawn, outdated))
@@ -90,6 +94,16 @@ class CardView(pn.viewable.Viewer):
         arrange(self.layout, [*parts, self._caption])
         classes = card_classes(card)
         self.layout.css_classes = [*classes, "outdated"] if outdated else classes
+
+    def _plot_of(self, make: Callable[[], Plot]) -> Plot:
+        """A class looks at the same few plots, so take one that another visitor is being shown."""
+        if not (pn.state.curdoc and pn.state.curdoc.session_context):
+            return make()  # only a server keeps all its views on one thread
+        self._living.add(self)
+        for other in self._living:
+            if other.card.name == self.card.name and same(other.made_by, make):
+                return other.plot
+        return make()
 
     def _heading(self, drawn: bool, outdated: bool) -> Markup:
         card, html = self.card, Markup()
@@ -116,7 +130,7 @@ class CardView(pn.viewable.Viewer):
             self._drawing = drawing = Drawing(plot, bare=notes.legend is not None)
             self._listen(drawing)
             self._figures.objects = [pn.pane.Bokeh(figure) for figure in drawing.figures]
-        self._plot, self._notes = plot, notes
+        self.plot, self._notes = plot, notes
         self._body.object = str(notes.body() if self._act else without_buttons(notes.body()))
         self._follower.load(notes.frames, self._drawing.sources)
 
@@ -140,7 +154,7 @@ class CardView(pn.viewable.Viewer):
 
     def _download_buttons(self) -> list[Any]:
         buttons = []
-        for label, suffix in formats_of(self._plot).items():
+        for label, suffix in formats_of(self.plot).items():
             if suffix not in self._downloads:
                 self._downloads[suffix] = download_button(
                     label, suffix, partial(self._file, suffix)
@@ -150,4 +164,4 @@ class CardView(pn.viewable.Viewer):
         return buttons
 
     async def _file(self, suffix: str) -> bytes:
-        return await asyncio.to_thread(as_file, self._plot, suffix, self._source)
+        return await asyncio.to_thread(as_file, self.plot, suffix, self._source)

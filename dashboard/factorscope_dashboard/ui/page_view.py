@@ -25,6 +25,7 @@ class FrameState(JSComponent):
 
     shown = param.Dict({}, doc="The open tab, the notices and the page's address.")
     status = param.Dict({}, doc="Progress.")
+    answered = param.String(doc="The id of the last request that was carried out.")
     nudge = param.Integer(doc="Changed only so that a message is sent: see `Page._nudge`.")
 
     _esm = "export function render() {}"
@@ -40,7 +41,6 @@ class Frame(JSComponent):
     cards = Child()
     tabs = param.List(doc="Pairs of a value and its label.")
     request = param.Dict({}, doc="From the browser: an `id`, an action `do`, and its details.")
-    answered = param.String(doc="The id of the last request that was carried out.")
 
     _esm = look("keyboard.js", "buttons.js", "connection.js", "frame.js")
     _stylesheets: ClassVar = [look("tokens.css", "frame.css")]
@@ -110,17 +110,17 @@ class PageView(pn.viewable.Viewer):
     def _receive(self, event: Any) -> None:
         request = event.new
         if request.get("do") == "connect":
-            if self.frame.answered and not self._page.address:
+            if self.state.answered and not self._page.address:
                 # A reloaded notebook shows the output as it was first saved, and cannot catch up.
                 self._page.forget(self)
-                self.frame.answered = "stale"
+                self.state.answered = "stale"
                 return
             self.connected, document = True, pn.state.curdoc
             self.cell_document = None if document and document.session_context else document
             self._page.connect(request.get("settings", {}))
         elif action := self._action(request):
             self._page.act(action)
-        self.frame.answered = str(request.get("id"))
+        self.state.answered = str(request.get("id"))
 
     def _action(self, request: dict[str, Any]) -> Callable[[], object] | None:
         page = self._page
