@@ -17,8 +17,12 @@ function connect(page, offline) {
 
   history.replaceState({}, "")
   addEventListener("popstate", () => page.request("link", {query: location.search.slice(1)}))
-  page.request("connect", {settings: JSON.parse(sessionStorage.getItem(KEPT) ?? "{}")})
+  const settings = JSON.parse(sessionStorage.getItem(KEPT) ?? "{}")
   sessionStorage.removeItem(KEPT)
+  // Panel drops whatever changes before Bokeh has reported the document ready.
+  const greet = () => page.request("connect", {settings})
+  if (page.document.is_idle) greet()
+  else page.document.idle.connect(greet)
 
   // Bokeh's own reconnection fails once its token is five minutes old, or the server has restarted.
   // The address holds the state, and jobs outlive a session, so loading it again loses nothing.
