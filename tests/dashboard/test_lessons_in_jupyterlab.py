@@ -99,7 +99,8 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     page.goto(lab_url)
     page.get_by_text("| Idle").wait_for()
     choose(page, "Run", "Run All Cells")
-    page.get_by_text("bound to 4").wait_for(state="attached")
+    prompt = cell(page, "# cell assign").locator(".jp-InputPrompt")
+    expect(prompt).to_have_text(re.compile(r"\[\d+\]"), timeout=300_000)  # may compile kernels
     for name, figures in (("alone", 1), ("beside", 2), ("pane", 1)):
         drawn = cell(page, f"# cell {name}").locator(".bk-Figure")
         expect(drawn).to_have_count(figures)
@@ -110,6 +111,7 @@ def test_run_all_then_reload_reopen_and_export(lab_url, new_visit, browser, tmp_
     expect(sequences).to_have_text("81")
     run_cell(page, "# cell assign")
     expect(sequences).to_have_text("243")
+    expect(cell(page, "# cell bound")).to_contain_text("bound to 5")
     visit.control("Frames observed").press("Home")
     expect(sequences).to_have_text("3")
     expect(cell(page, "# cell bound")).to_contain_text("bound to 1")
