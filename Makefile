@@ -3,8 +3,9 @@ VENV ?= .venv
 export FACTORSCOPE_PEERS ?= .peers
 # Windows calls the folder Scripts. This is looked up in each recipe, once the environment exists.
 BIN = $(VENV)/$(if $(realpath $(VENV)/Scripts),Scripts,bin)
+PYTEST = $(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install run lab test lint peers bench bench-quick
+.PHONY: install run lab test test-all lint peers bench bench-quick
 
 install: $(VENV)/installed
 
@@ -22,7 +23,10 @@ lab: install
 	$(BIN)/jupyter lab notebooks
 
 test: install
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: install
+	$(PYTEST)
 
 lint: install
 	$(BIN)/ruff check .

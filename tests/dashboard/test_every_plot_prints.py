@@ -84,6 +84,7 @@ def check_figure(plot, rows):
 @pytest.mark.parametrize(
     ("name", "settings"), VISITS, ids=lambda v: v if isinstance(v, str) else v.get("tab", "")
 )
+@pytest.mark.slow
 def test_a_pages_plots(name, settings):
     cards = finished_cards(PAGES[name].load()(**settings))
     plots = [(card, plot) for card in cards if card.plot and formats_of(plot := card.plot())]

@@ -186,6 +186,7 @@ def test_the_first_caption_is_true_of_the_cloud(stretch, offset, shown_pass, wor
     assert re.search(words, stage_captions(study)[0])
 
 
+@pytest.mark.slow
 def test_efr_on_cvectors_keeps_the_toys_shape(new_visit, core):
     visit = new_visit(viewport={"width": 1920, "height": 1080}, color_scheme="dark")
     toy = points(visit.open("efr", **SMALL).press("Stretch", "End"))

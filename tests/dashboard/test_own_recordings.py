@@ -174,6 +174,7 @@ def test_score_files_are_paired_and_asked_about(visit, tmp_path):
     assert visit.wait().layout_faults() == visit.accessibility_faults() == []
 
 
+@pytest.mark.slow
 def test_uploaded_vectors_are_a_system_until_they_are_deleted(
     visit, tmp_path, scratch_cache, monkeypatch, capsys
 ):

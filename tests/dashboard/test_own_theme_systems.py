@@ -59,6 +59,7 @@ def check_looks(visit, name):
     assert visit.accessibility_faults() == []
 
 
+@pytest.mark.slow
 def test_chosen_turns_and_uploaded_vectors(new_visit, calls, vectors, monkeypatch, capsys):
     corpus = load_transcripts(calls, turns_of="customer")
     experiment = ThemeExperiment(corpus, cache=NoCache(), vectors=vectors)

@@ -216,6 +216,7 @@ def test_table_1_has_both_genders_and_marks_what_is_quoted(visit, men, monkeypat
     assert all(f"{row['group']} {row['eer']} {row['det08']}" in printed for row in ours)
 
 
+@pytest.mark.slow
 def test_scores_ivectors_and_the_model_download(visit, men, tmp_path):
     visit.open("speakers", tab="data", **SMALL)
     result = run_speakers(men, SETTINGS)

@@ -232,6 +232,7 @@ def test_a_long_sweep_can_be_cancelled_and_blocks_no_one(new_visit):
 
 
 @pytest.mark.parametrize("size", [(390, 800), (1280, 720)])
+@pytest.mark.slow
 def test_44_themes_fit_the_screen(new_visit, mirror, size):
     visit = new_visit(viewport={"width": size[0], "height": size[1]})
     visit.open("themes", **SMALL, corpus="earnings21", tab="efr")

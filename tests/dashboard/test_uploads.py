@@ -54,6 +54,7 @@ def kept(cache, visit):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@pytest.mark.slow
 def test_files_arrive_exactly_and_within_the_limits(visit, files_page, scratch_cache, monkeypatch):
     visit.open("files")
     files = {

@@ -112,6 +112,7 @@ def test_every_public_name_loads(name):
 @pytest.mark.parametrize(
     "sign", ["os.environ['VSCODE_PID'] = '1'", "sys.modules['google.colab'] = os"]
 )
+@pytest.mark.slow
 def test_vs_code_and_colab_are_told_of_jupyter_bokeh(sign):
     code = f"import os, sys; sys.modules['jupyter_bokeh'] = None; {sign}\n"
     code += "from factorscope_dashboard import DetLesson\nDetLesson()"
