@@ -3,8 +3,16 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from factorscope.topics.ngram_scores import NgramScores
-from factorscope.topics.ngrams import NgramKind, fit_ngrams, ngram_features
+from factorscope.topics.ngram_scores import NgramScores, in_lanes
+from factorscope.topics.ngrams import (
+    BUCKET_BITS,
+    NgramKind,
+    Ngrams,
+    Spelling,
+    count_ngrams,
+    fit_ngrams,
+    ngram_features,
+)
 
 TEXTS = [
     "lost bag on the bus",
@@ -48,9 +56,21 @@ def test_scores_are_linear_in_the_features_and_shared_out_among_the_words():
     kinds = [NgramKind(False, (1, 2), 1.0), NgramKind(True, (3, 4), 1.0, 1.0)]
     ngrams, random = fit_ngrams(kinds, DOCUMENTS[:4]), np.random.default_rng(0)
     weights = [random.normal(size=(len(one.weights), 19)).astype("f") for one in ngrams]
-    found = NgramScores(DOCUMENTS, ngrams, weights, np.zeros(19))
+    found = NgramScores(DOCUMENTS, ngrams, [*map(in_lanes, weights)], np.zeros(19))
     expected = sum(x @ w for x, w in zip(ngram_features(ngrams, DOCUMENTS), weights, strict=True))
     assert_allclose(found.scores, expected, atol=1e-5)
     rows = np.arange(len(DOCUMENTS))
     owners = np.repeat(rows, [*map(len, DOCUMENTS)])
     assert_allclose(np.bincount(owners, found.word_scores(rows)), expected[rows, rows], atol=1e-5)
+
+
+def test_terms_are_found_in_every_place_of_the_index():
+    random, top = np.random.default_rng(0), 2**BUCKET_BITS
+    known = np.union1d([0, *range(30, 100), top - 1], random.integers(top, size=5000))
+    asked = np.concatenate([np.arange(200), known, random.integers(top, size=5000)]).astype("i")
+    ngrams = Ngrams(NgramKind(False, (1,), 1.0), known, np.ones(len(known) + 1, "f"))
+    counted = count_ngrams(ngrams.kind, Spelling([["a"]]))._replace(
+        counts=np.ones(len(asked), "f"), buckets=asked, starts=np.array([0, len(asked)])
+    )
+    places = {bucket: place for place, bucket in enumerate(known)}
+    assert ngrams.weigh(counted)[1].tolist() == [places.get(b, len(known)) for b in asked]

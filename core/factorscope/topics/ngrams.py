@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy import uint64
 from scipy import sparse
 
 from factorscope.arrays import Array, spans
@@ -26,7 +27,7 @@ _MULTIPLIER = 0x9E3779B97F4A7C15
 MAX_TERMS = 2**16  # of one kind: the most widespread
 OPENING_SPANS = 5  # an opening ends where a word counts e⁻⁵
 BLOCK = 128  # documents
-AHEAD = 12  # entries, by which memory is fetched early
+AHEAD = 24  # entries, by which memory is fetched early
 
 
 @storable("ngram-kind")
@@ -84,25 +85,25 @@ def _count(
     buckets, counts = np.empty(entries.size, np.int32), np.zeros(entries.size, np.float32)
     row_starts, used = np.zeros(len(ends) + 1, np.int64), 0
     for row in range(len(ends)):
-        size = 2
-        while size < 2 * len(lengths) * (ends[row] - starts[row]):
+        size = 2  # a sparse table, as a collision costs a mispredicted branch
+        while size < min(8 * len(lengths) * (ends[row] - starts[row]), 2**BUCKET_BITS):
             size *= 2
         table = np.full(size, -1, np.int32)  # this document's entries, by open addressing
         for number, length in enumerate(lengths):
             for first in range(starts[row], ends[row] - length + 1):
-                mixed = np.uint64(length)
+                mixed = uint64(length)
                 for at in range(first, first + length):
-                    mixed = (mixed ^ (mixed >> np.uint64(29))) + np.uint64(codes[at])
-                    mixed *= np.uint64(_MULTIPLIER)
-                bucket = np.int64(mixed >> np.uint64(64 - BUCKET_BITS))
-                slot = bucket & (size - 1)
-                while table[slot] >= 0 and buckets[table[slot]] != bucket:
-                    slot = (slot + 1) & (size - 1)
+                    mixed = (mixed ^ (mixed >> uint64(29))) + uint64(codes[uint64(at)])
+                    mixed *= uint64(_MULTIPLIER)
+                bucket = np.int64(mixed >> uint64(64 - BUCKET_BITS))
+                slot = uint64(bucket & (size - 1))
+                while table[slot] >= 0 and buckets[uint64(table[slot])] != bucket:
+                    slot = (slot + uint64(1)) & uint64(size - 1)
                 if table[slot] < 0:
-                    table[slot], buckets[used] = used, bucket
+                    table[slot], buckets[uint64(used)] = used, bucket
                     used += 1
-                counts[table[slot]] += fades[first]
-                entries[number, first] = table[slot]
+                counts[uint64(table[slot])] += fades[uint64(first)]
+                entries[number, uint64(first)] = table[slot]
         row_starts[row + 1] = used
     return counts[:used], buckets[:used], row_starts
 
@@ -132,27 +133,37 @@ def count_ngrams(kind: NgramKind, spelling: Spelling) -> Counts:
     return Counts(*parts, entries, fades, words, lengths)
 
 
-@kernel()
-def _weigh(counted: Counts, numbers: Array, weights: Array, faded: bool) -> tuple[Array, Array]:
-    buckets, starts = counted.buckets, counted.starts
-    values, terms = np.empty(len(buckets), np.float32), np.empty(len(buckets), np.int32)
-    for entry in range(len(buckets)):
-        prefetch(numbers, buckets[min(entry + 2 * AHEAD, len(buckets) - 1)])
-        terms[entry] = numbers[buckets[entry]]
-    for row in range(len(starts) - 1):
+@kernel(helper=True, forceinline=True)
+def _bits_set(bits: Any) -> Any:
+    """How many bits of a uint64 are set. The compiler makes this one instruction."""
+    bits -= (bits >> uint64(1)) & uint64(0x5555555555555555)
+    bits = (bits & uint64(0x3333333333333333)) + ((bits >> uint64(2)) & uint64(0x3333333333333333))
+    bits = (bits + (bits >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
+    return (bits * uint64(0x0101010101010101)) >> uint64(56)
+
+
+@kernel(error_model="numpy")
+def _weigh(
+    counted: Counts, damped: Array, index: Array, weights: Array, values: Array, terms: Array
+) -> None:
+    """Fill `values` and `terms`. `damped` has each entry's term frequency."""
+    unknown, last = uint64(len(weights) - 1), len(terms) - 1
+    for entry, bucket in enumerate(counted.buckets):
+        prefetch(index, 2 * (counted.buckets[uint64(min(entry + AHEAD, last))] >> 5))
+        group, bit = uint64(bucket >> 5), uint64(1) << uint64(bucket & 31)
+        known, before = uint64(index[group, 0]), uint64(index[group, 1])
+        place = before + _bits_set(known & (bit - uint64(1)))
+        terms[entry] = min(place + unknown * uint64(known & bit == 0), unknown)  # with no branch
+    for row in range(len(counted.starts) - 1):
+        entries = range(uint64(counted.starts[row]), uint64(counted.starts[row + 1]))
         squares = 1e-30
-        for entry in range(starts[row], starts[row + 1]):
-            count, value = counted.counts[entry], weights[terms[entry]]
-            if faded:
-                value *= np.log1p(count)
-            elif count > 1:
-                value *= np.float32(1) + np.log(count)
+        for entry in entries:
+            value = weights[uint64(terms[entry])] * damped[entry]
             squares += value * value
-            values[entry] = value * (terms[entry] < len(weights) - 1)
+            values[entry] = value * np.float32(terms[entry] != unknown)
         scale = np.float32(1 / np.sqrt(squares))
-        for entry in range(starts[row], starts[row + 1]):  # a slice would take seconds to compile
+        for entry in entries:  # a slice would take seconds to compile
             values[entry] *= scale
-    return values, terms
 
 
 @storable("ngrams")
@@ -165,17 +176,27 @@ class Ngrams:
     weights: Array  # (terms,) the IDF, to the kind's power
 
     @cached_property
-    def _terms(self) -> Array:
-        terms = np.full(2**BUCKET_BITS, len(self.buckets), np.int32)
-        terms[self.buckets] = np.arange(len(self.buckets))
-        return terms
+    def _index(self) -> Array:
+        """For each 32 buckets: a bit for each that is known, and the number of terms before them.
+
+        This fits in the processor's cache, where a term number for every bucket would not.
+        """
+        known = np.zeros(2**BUCKET_BITS, bool)
+        known[self.buckets] = True
+        bits = np.packbits(known, bitorder="little").view("<u4")
+        counts = np.bitwise_count(bits)
+        return np.column_stack([bits, np.cumsum(counts, dtype=np.uint32) - counts])
 
     def weigh(self, counted: Counts) -> tuple[Array, Array]:
         """Each entry's TF-IDF and term. A document has length one before unknown terms are zeroed.
 
         So the stranger a text is, the nearer to zero all its scores are.
         """
-        return _weigh(counted, self._terms, self.weights, bool(self.kind.opening))
+        counts = counted.counts
+        damped = np.log1p(counts) if self.kind.opening else 1 + np.log(counts)
+        values, terms = np.empty_like(counts), np.empty_like(counted.buckets)
+        _weigh(counted, damped, self._index, self.weights, values, terms)
+        return values, terms
 
     def features(self, counted: Counts) -> Any:
         """The same as a (D, terms) CSR matrix."""

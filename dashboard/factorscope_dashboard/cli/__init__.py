@@ -1,5 +1,6 @@
 """The `factorscope` command. Each command imports its work when it runs, to keep --help quick."""
 
+import gc
 import io
 import sys
 
@@ -40,6 +41,7 @@ def _prepare_output() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at Python's 700, imports and rows are searched again and again
     _prepare_output()
     try:
         app()

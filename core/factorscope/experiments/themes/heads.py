@@ -19,7 +19,7 @@ from factorscope.runtime.archive import storable
 from factorscope.runtime.workers import thread_map
 from factorscope.scoring.linear import LinearScorer
 from factorscope.scoring.novelty import Doubt
-from factorscope.topics.ngram_scores import NgramScores
+from factorscope.topics.ngram_scores import NgramScores, in_lanes
 from factorscope.topics.ngrams import BLOCK, Ngrams
 from factorscope.topics.tfidf import PhrasePieces, WordPieces, Words, weighted
 from factorscope.topics.views import Views, project
@@ -130,8 +130,12 @@ class NgramHead(Head):
         blocks = thread_map(lambda rows: self.read(tokens[rows]).scores, spans(len(tokens), BLOCK))
         return np.concatenate(list(blocks))
 
+    @cached_property
+    def _weights_in_lanes(self) -> list[Array]:
+        return [in_lanes(weights) for weights in self.weights]
+
     def read(self, tokens: Words) -> NgramScores:
-        return NgramScores(tokens, self.ngrams, self.weights, self.offsets)
+        return NgramScores(tokens, self.ngrams, self._weights_in_lanes, self.offsets)
 
 
 def rooted(mixtures: Array, centre: Array) -> Array:

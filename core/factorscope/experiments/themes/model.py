@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from factorscope.arrays import Array, spans
+from factorscope.corpora.text.tokens import tokenize
 from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
 from factorscope.experiments.themes.heads import Head, RefinedHead
 from factorscope.experiments.themes.model_checks import check_theme_model
 from factorscope.experiments.themes.verdicts import Verdict, Verdicts, strongest_words
-from factorscope.experiments.themes.view_steps import tokenize_all
 from factorscope.experiments.themes.wordless import no_known_word, only_stop_words, with_priors
 from factorscope.runtime.archive import storable
 from factorscope.runtime.model_file import load_model, require_finite, save_model
@@ -31,14 +31,14 @@ BATCH = 1024  # documents whose mixtures are held at once
 
 class NewDocuments:
     def __init__(
-        self, texts: Sequence[str], front: ViewExtractor | None, turkish_i: bool = True
+        self, texts: Sequence[str], extractor: ViewExtractor | None, turkish_i: bool = True
     ) -> None:
-        self.tokens, self._front = tokenize_all(texts, turkish_i), front
+        self.tokens, self._extractor = [tokenize(text, turkish_i) for text in texts], extractor
 
     @cached_property
     def views(self) -> Views:
-        assert self._front, "only a head that reads views asks for them"
-        return self._front.views(self.tokens)
+        assert self._extractor, "only a head that reads views asks for them"
+        return self._extractor.views(self.tokens)
 
 
 @storable("theme-model")
@@ -100,6 +100,10 @@ class ThemeModel(Displayed):
     def _stop_words(self) -> frozenset[str]:
         return frozenset(self.stop_words)
 
+    @cached_property
+    def _stop_codes(self) -> Array:
+        return word_codes(self.stop_words)
+
     def _wordless(self, tokens: list[list[str]]) -> Array:
         if self.front and not self.head.reads_words:
             return no_known_word(self.front.vocabulary.count(tokens))
@@ -157,40 +161,31 @@ class ThemeModel(Displayed):
             raise InputError(f"The model has no theme {theme!r}.")
         if self.explainer is None:
             return []
-        reading = self.explainer.lexical.read(tokenize_all([text], self.turkish_i))
+        reading = self.explainer.lexical.read([tokenize(text, self.turkish_i)])
         scores = reading.word_scores(np.array([self.themes.index(theme)]))
-        return strongest_words(reading.spelling, scores, word_codes(self.stop_words))[0]
+        return strongest_words(reading.spelling, scores, self._stop_codes)[0]
 
     def _explain_block(
         self, batch: list[list[str]], scores: Array, evidence: bool, block: slice
     ) -> list[Verdict]:
         tokens, scores, explainer = batch[block], scores[block], self.explainer
         wordless = self._wordless(tokens)
-        if explainer is None:
-            return self._verdicts(self._calibrated(scores, wordless))
-        reading = explainer.lexical.read(tokens)
-        logits = reading.scores
-        if explainer is self.head:
-            scores = logits = logits + scores
-        posterior = self._calibrated(scores, wordless)
-        known, fits = explainer.doubt.judge(require_finite(logits), wordless)
+        known, fits = np.ones(len(tokens)), np.full(len(tokens), None)
         words: list[list[str]] = [[] for _ in tokens]
-        if evidence:
-            word_scores = reading.word_scores(posterior.argmax(axis=1))
-            words = strongest_words(reading.spelling, word_scores, word_codes(self.stop_words))
-        rows = zip(self._verdicts(posterior), known.tolist(), fits.tolist(), words, strict=True)
-        return [
-            Verdict(plain.theme, plain.probability * share, fit, plain.runner_up, found)
-            for plain, share, fit, found in rows
-        ]
-
-    def _verdicts(self, log_probabilities: Array) -> list[Verdict]:
-        ranks = np.argsort(-log_probabilities, axis=1, kind="stable")[:, :2].tolist()
-        best = np.exp(log_probabilities.max(axis=1)).tolist()
-        return [
-            Verdict(self.themes[rank[0]], probability, None, self.themes[rank[-1]], [])
-            for rank, probability in zip(ranks, best, strict=True)
-        ]
+        if explainer is not None:
+            reading = explainer.lexical.read(tokens)
+            logits = reading.scores
+            if explainer is self.head:
+                scores = logits = logits + scores
+            known, fits = explainer.doubt.judge(require_finite(logits), wordless)
+        posterior = self._calibrated(scores, wordless)
+        ranks = np.argsort(-posterior, axis=1, kind="stable")[:, :2]
+        if explainer is not None and evidence:
+            word_scores = reading.word_scores(ranks[:, 0])
+            words = strongest_words(reading.spelling, word_scores, self._stop_codes)
+        themes, runners_up = ([self.themes[n] for n in ranks[:, at].tolist()] for at in (0, -1))
+        probabilities = np.exp(posterior.max(axis=1)) * known
+        return list(map(Verdict, themes, probabilities.tolist(), fits.tolist(), runners_up, words))
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         save_model(path, "theme", self, force=force)

@@ -55,6 +55,7 @@ def strongest_words(spelling: Spelling, scores: Array, stop_codes: Array) -> lis
     ranks = np.arange(len(firsts)) - leaders
     chosen = firsts[(ranks < EVIDENCE_WORDS) & (totals > LEAST_EVIDENCE * totals[leaders])]
     evidence: list[list[str]] = [[] for _ in spelling.documents]
-    for row, place in zip(documents[chosen], spelling.words.places[chosen], strict=True):
+    rows, places = documents[chosen].tolist(), spelling.words.places[chosen].tolist()
+    for row, place in zip(rows, places, strict=True):
         evidence[row].append(spelling.documents[row][place])
     return evidence

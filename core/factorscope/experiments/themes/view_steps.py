@@ -37,9 +37,9 @@ class CorpusWords:
     stop_words: list[str]
 
 
-def tokenize_all(texts: Sequence[str], turkish_i: bool = True) -> list[list[str]]:
+def tokenize_all(texts: Sequence[str]) -> list[list[str]]:
     # One copy of each word.
-    return [list(map(intern, tokenize(text, turkish_i))) for text in texts]
+    return [list(map(intern, tokenize(text))) for text in texts]
 
 
 def count_words(
