@@ -106,5 +106,5 @@ def fit_primal(features: Any, labels: Array, penalty: float, folds: Array) -> Pr
     held_out, names = np.zeros((len(labels), classes)), np.unique(folds)
     fits = thread_map(fit, [folds != fold for fold in names] + [np.ones(len(labels), bool)])
     for fold in names:
-        held_out[folds == fold] = next(fits).scores(features)[folds == fold]
+        held_out[folds == fold] = next(fits).scores(features[folds == fold])
     return PrimalRidge(next(fits), held_out)

@@ -7,7 +7,7 @@ same order, so here they share one pass, sixteen to a vector.
 from typing import Any
 
 import numpy as np
-from numpy import float32
+from numpy import float32, uint64
 from scipy import sparse
 
 from factorscope.arrays import Array, spans
@@ -36,6 +36,7 @@ def _epoch(
     """Update each row's duals (N, lanes) in turn. `steps` gets each change's size, in order."""
     starts, columns, values = rows
     one, least, intercept = splat(float32(1)), splat(floor), len(weights) - LANES
+    last = uint64(len(columns) - 1)
     for place, row in enumerate(order):
         soon = order[min(place + 4, len(order) - 1)]
         prefetch(columns, starts[soon])
@@ -43,7 +44,8 @@ def _epoch(
         prefetch(signs, soon * LANES)
         prefetch(duals, soon * LANES)
         score, curvature = load(weights, intercept), ridge + float32(1)
-        for at in range(starts[row], starts[row + 1]):
+        entries = range(uint64(starts[row]), uint64(starts[row + 1]))
+        for at in entries:
             score = score + load(weights, columns[at] * LANES) * splat(values[at])
             curvature += values[at] * values[at]
         sign, old = load(signs, row * LANES), load(duals, row * LANES)
@@ -52,7 +54,11 @@ def _epoch(
         store(duals, row * LANES, new)
         store(steps, place * LANES, (new - old) * splat(curvature))
         store(weights, intercept, load(weights, intercept) + (new - old) * sign)
-        for at in range(starts[row], starts[row + 1]):
+        # This row's weights are now in the cache, so memory is free to fetch the next row's.
+        coming = uint64(starts[order[min(place + 1, len(order) - 1)]])
+        for at in entries:
+            prefetch(weights, columns[min(coming, last)] * LANES)
+            coming += uint64(1)
             to = columns[at] * LANES
             store(weights, to, load(weights, to) + (new - old) * sign * splat(values[at]))
 
@@ -74,23 +80,27 @@ def fit_svm(
     rows = (matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32), matrix.data)
     # The largest of many rows' steps lags far behind the weights, which have long settled.
     tolerance = np.clip(TOLERANCE * len(labels) / 1000, TOLERANCE, LOOSEST_TOLERANCE)
-    learnt, fitted = np.arange(len(labels)) if among is None else among, []
+    training, fitted = np.arange(len(labels)) if among is None else among, []
     for group in spans(labels.max() + 1, LANES):
         lanes = np.resize(np.arange(group.start, group.stop), LANES)
         signs = np.where(labels[:, None] == lanes, float32(1), float32(-1))
         duals, steps = np.zeros_like(signs), np.zeros_like(signs)
         weights = aligned_zeros((matrix.shape[1] + 1) * LANES, float32)  # the intercepts come last
-        random, active = np.random.default_rng(0), learnt
+        random, active, lengths = np.random.default_rng(0), training, []
         for epoch in range(MAX_EPOCHS):
             checkpoint()
             order = random.permutation(active)
             _epoch(rows, order, signs, float32(0.5 / cost), floor, duals, weights, steps)
-            settled = np.abs(steps[: len(order)]).max(initial=0) < tolerance
-            if settled and len(active) == len(learnt):
+            if hinge:
+                settled = np.abs(steps[: len(order)]).max(initial=0) < tolerance
+            else:  # every row stays in play, and near copies pass their duals to and fro for long
+                lengths.append(np.linalg.norm(steps[: len(order)]))
+                settled = lengths[-1] <= tolerance * lengths[0]
+            if settled and len(active) == len(training):
                 break
             # Rows beyond every margin are only looked at again now and then.
             is_due = settled or epoch % RECHECK == RECHECK - 1
-            active = learnt if is_due else active[duals[active].any(axis=1)]
+            active = training if is_due else active[duals[active].any(axis=1)]
         fitted.append(weights.reshape(-1, LANES)[:, : group.stop - group.start])
     weights = np.hstack(fitted)
     return LinearScorer(weights[:-1], weights[-1])
