@@ -20,7 +20,7 @@ def _cell(name: str, sweeps: int) -> str:
         experiment = ThemeExperiment(corpus, settings, NoCache())
         accuracy, block = (
             experiment.result().accuracy("dev"),
-            experiment.sweep.front.sweep.blocks[0],
+            experiment.sweep.extractor.sweep.blocks[0],
         )
         spaces = zip(block.word_probabilities()[1::3], block.alphas[1::3], strict=True)
         measures += [(perplexity(*space, corpus_tokens(name)["dev"]), accuracy) for space in spaces]

@@ -34,7 +34,7 @@ TINY = (
 
 def _per_alpha_classifiers(experiment: ThemeExperiment) -> float:
     sweep, labels = experiment.sweep, experiment.corpus.labels[experiment.sweep.train]
-    probabilities = sweep.front.sweep.word_probabilities(sweep.words.view_words)
+    probabilities = sweep.extractor.sweep.word_probabilities(sweep.words.view_words)
 
     def classify(space: int) -> None:
         vectors = sweep.views.mixtures[:, space] @ view_coordinates(probabilities[space])

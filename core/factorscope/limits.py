@@ -13,3 +13,10 @@ MAX_VECTOR_SIZE = 600  # of c-vectors and i-vectors
 MAX_RANK = 200  # of an MFA or TMFA
 MAX_EM_ITERATIONS = 1000
 MAX_EFR_PASSES = 20
+
+# Of a speaker experiment, which scores many trials with each model.
+MAX_SPEAKER_GAUSSIANS = 1024
+MAX_SPEAKER_RANK, MAX_CHANNEL_RANK = 100, 50
+MAX_TMFA_ITERATIONS = 100
+MAX_IVECTOR_SIZE = 400
+MAX_ENROLMENT_TAKES = 100

@@ -46,11 +46,13 @@ def test_topic_proportions_are_refused_as_frames():
 
 def test_views_stand_for_their_array():
     step = TopicViews(4, 10, 20, n_words=30)
-    views, front = step.fit_transform(TEXTS, THEMES), step.front_
-    raw = np.einsum("dsk,skw->dsw", views.mixtures, front.sweep.word_probabilities())
+    views, extractor = step.fit_transform(TEXTS, THEMES), step.extractor_
+    raw = np.einsum("dsk,skw->dsw", views.mixtures, extractor.sweep.word_probabilities())
     whole = np.asarray(views)
     assert views.shape == whole.shape == (120, 4, 30)
-    assert_allclose(whole, (raw[..., front.view_words] - front.mean) / front.scale, atol=1e-3)
+    assert_allclose(
+        whole, (raw[..., extractor.view_words] - extractor.mean) / extractor.scale, atol=1e-3
+    )
     for key in (3, np.s_[2:5], [7, 1], np.s_[:, 1], np.s_[4, :, 2], np.s_[..., 0]):
         assert_allclose(views[key], whole[key], atol=1e-5)
     assert cross_val_score(make_pipeline(*decision()), views, THEMES, cv=2).mean() > 0.3

@@ -184,9 +184,9 @@ def test_a_room_has_its_stated_noise_and_band():
     rng, flat = np.random.default_rng(0), np.zeros(12)
     sound = Sound(rng.standard_normal(16000).astype(np.float32), 16000)
     room = Room(flat, 12, np.linspace(0, -20, 12), 0, None, 60, np.inf)
-    noise = room.heard(sound, rng).samples - sound.samples
+    noise = room.degrade(sound, rng).samples - sound.samples
     assert -20 * np.log10(noise.std()) == pytest.approx(12, abs=0.3)
-    narrow = replace(room, snr=np.inf, band=(300, 3400)).heard(sound, rng)
+    narrow = replace(room, snr=np.inf, band=(300, 3400)).degrade(sound, rng)
     hertz, power = signal.welch(narrow.samples, 16000, nperseg=512)
     assert power[(hertz > 400) & (hertz < 3200)].mean() == pytest.approx(1 / 8000, rel=0.1)
     assert power[(hertz > 60) & (hertz < 150) | (hertz > 4000)].max() < 1e-4 / 8000

@@ -43,11 +43,11 @@ def test_every_system_is_far_above_the_commonest_theme(experiment, corpus, syste
 
 
 def test_views_are_the_papers_sum(experiment):
-    sweep, front = experiment.sweep, experiment.sweep.front
+    sweep, extractor = experiment.sweep, experiment.sweep.extractor
     space, mixtures = sweep.space(7)
     counts = space.by_space(space.word_counts.toarray())[:, 0] + 0.01
-    expected = (counts / counts.sum(axis=0))[front.view_words] @ mixtures[5]
-    found = sweep.views.of(np.array([5]))[0, 7] * front.scale + front.mean
+    expected = (counts / counts.sum(axis=0))[extractor.view_words] @ mixtures[5]
+    found = sweep.views.of(np.array([5]))[0, 7] * extractor.scale + extractor.mean
     np.testing.assert_allclose(found, expected, rtol=1e-3)
 
 

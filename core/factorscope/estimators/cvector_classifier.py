@@ -121,7 +121,7 @@ class CVectorClassifier(
             themes=list(map(str, self.classes_)),
             log_priors=log_priors(labels),
             stop_words=views.stop_words_,
-            front=views.front_,
+            front=views.extractor_,
             head=self._vectors.head_,
             calibration=TemperatureCalibration(1.0),
             turkish_i=True,

@@ -54,7 +54,7 @@ class TopicViews(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     Attributes
     ----------
-    front_ : object
+    extractor_ : object
         The vocabulary, the spaces, and the views' means and scales.
     stop_words_ : list of str
         The words that were left out.
@@ -132,7 +132,7 @@ class TopicViews(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
                 words = with_themes(words, rows, labels)
             tokens = Tokens.of(words.counts)
             sweep = sweep_plan(settings).fit(tokens)
-            self.front_, views = fit_extractor(
+            self.extractor_, views = fit_extractor(
                 words, sweep, sweep.mixtures(tokens), rows, settings.seed
             )
         self.stop_words_ = words.stop_words
@@ -141,15 +141,15 @@ class TopicViews(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     def transform(self, X: Any) -> Views:
         """(texts, spaces, words): the views, with each word standardised as on the training set."""
         check_is_fitted(self)
-        texts, sweep = checked_texts(X), self.front_.sweep
+        texts, sweep = checked_texts(X), self.extractor_.sweep
         require_room(len(texts), len(sweep), sweep.most_topics)
         with parallel(self.n_jobs):
-            return self.front_.views(tokenize_all(texts))
+            return self.extractor_.views(tokenize_all(texts))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """(words,): the discriminative words, which are the features of each view."""
         check_is_fitted(self)
-        return np.array(self.front_.vocabulary.terms, object)[self.front_.view_words]
+        return np.array(self.extractor_.vocabulary.terms, object)[self.extractor_.view_words]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -100,7 +100,7 @@ def det(
         typer.echo(json.dumps({**first, **several, "notes": comparison.notes}, indent=2))
         return
     for name, system in systems.items():
-        _print(f"{name}: " * (len(systems) > 1), system, next(iter(systems)))
+        _print(f"{name}: " if len(systems) > 1 else "", system, next(iter(systems)))
     typer.echo("\n".join(["", *comparison.notes]), err=True)
 
 

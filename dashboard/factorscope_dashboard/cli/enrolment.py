@@ -75,9 +75,9 @@ def enrol(
                 print(f"Left out: {error}", file=sys.stderr)
         loaded = loaded.enrol(name, takes)
         loaded.save(model)
-    heard = loaded.speakers[name]
-    saying = f", saying {heard.phrase!r}" if heard.phrase else ""
-    if heard.new_phrase:
+    enrolled = loaded.speakers[name]
+    saying = f", saying {enrolled.phrase!r}" if enrolled.phrase else ""
+    if enrolled.new_phrase:
         saying = ", with a new phrase"
     print(f"Enrolled {name} in {model.name}{saying}. Takes used: {len(takes)}.")
     if len(takes) != (usual := loaded.settings.enrolment_takes):

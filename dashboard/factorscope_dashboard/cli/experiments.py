@@ -171,10 +171,12 @@ class Request:
         }
         settings = make(gaussians=gaussians, **model)
         systems = [make(name).system for name in self._systems(speaker_settings.SYSTEMS)]
-        front, options = self._some(*_FRONT_END), self._recording_options()
+        front_end, options = self._some(*_FRONT_END), self._recording_options()
         path = self.given.get("vectors")
         vectors = load_vectors(path, **self._some("encoding")) if path else None
-        utterances = load_utterances(self.source, group=settings.group, options=options, **front)
+        utterances = load_utterances(
+            self.source, group=settings.group, options=options, **front_end
+        )
         print(*utterances.notes, sep="\n", file=sys.stderr)
         self.check(outputs(utterances.name))
         return speakers_report(

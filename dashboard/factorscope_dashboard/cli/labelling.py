@@ -7,13 +7,9 @@ import typer
 
 from factorscope.experiments.themes.settings import ThemeSettings
 from factorscope_dashboard.cli.options import (
-    Engine,
-    Iterations,
     Jobs,
     Scheduler,
     Seed,
-    Spaces,
-    Topics,
     reads_transcripts,
     takes_sweep,
     working,
@@ -45,10 +41,6 @@ def suggest(
     *,
     count: Annotated[int, typer.Option(help="How many calls to suggest.")] = 50,
     reading: dict[str, Any],
-    spaces: Spaces = ThemeSettings.spaces,
-    topics: Topics = ThemeSettings.topics,
-    iterations: Iterations = None,
-    engine: Engine = ThemeSettings.engine,
     sweep: dict[str, Any],
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -61,7 +53,7 @@ def suggest(
     from factorscope.corpora.files.tables import write_csv
     from factorscope.experiments.themes import labelling
 
-    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed, **sweep)
+    settings = ThemeSettings(seed=seed, **sweep)
     experiment = _experiment(source, reading, settings)
     with working(jobs, scheduler):
         calls = labelling.suggest(experiment, count)
@@ -77,10 +69,6 @@ def audit(
     source: Source,
     *,
     reading: dict[str, Any],
-    spaces: Spaces = ThemeSettings.spaces,
-    topics: Topics = ThemeSettings.topics,
-    iterations: Iterations = None,
-    engine: Engine = ThemeSettings.engine,
     sweep: dict[str, Any],
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -93,7 +81,7 @@ def audit(
     from factorscope.corpora.files.tables import write_csv
     from factorscope.experiments.themes import labelling
 
-    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed, **sweep)
+    settings = ThemeSettings(seed=seed, **sweep)
     experiment = _experiment(source, reading, settings)
     with working(jobs, scheduler):
         calls = labelling.audit(experiment)

@@ -11,6 +11,7 @@ import typer
 
 from factorscope.corpora.text.reading import LAYOUTS
 from factorscope.errors import InputError
+from factorscope.experiments.themes.settings import ThemeSettings
 
 Seed = Annotated[int, typer.Option(help="Seed of every random choice.")]
 Seeds = Annotated[int, typer.Option(help="Run this many seeds, and give means and deviations.")]
@@ -25,10 +26,6 @@ Scheduler = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(help="Of files that are not UTF-8, such as cp1252 or big5.")
 ]
-Spaces = Annotated[int, typer.Option(help="LDA spaces, one per α.")]
-Topics = Annotated[int, typer.Option(help="Topics in each space.")]
-Iterations = Annotated[int | None, typer.Option(help="Gibbs sweeps or gensim passes.")]
-Engine = Annotated[str, typer.Option(help="gibbs or gensim.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 
@@ -52,9 +49,7 @@ READING_OPTIONS = {
         list[Path] | None,
         typer.Option("--labels", help="A file of themes by id, added to the source's. Repeatable."),
     ],
-    "encoding": Annotated[
-        str | None, typer.Option(help="Of files that are not UTF-8, such as cp1252 or big5.")
-    ],
+    "encoding": Encoding,
     "header": Annotated[
         bool | None, typer.Option("--header/--no-header", help="Whether a table has a header.")
     ],
@@ -87,8 +82,16 @@ def _list_of(help: str) -> object:
     return Annotated[str | None, typer.Option(metavar="LIST", help=help, callback=_numbers)]
 
 
-# Sweeps other than the paper's, by the field of `ThemeSettings` that each gives.
+# By the field of `ThemeSettings` that each gives.
 SWEEP_OPTIONS = {
+    "spaces": Annotated[
+        int | None, typer.Option(help=f"LDA spaces, one per α. {ThemeSettings.spaces} if omitted.")
+    ],
+    "topics": Annotated[
+        int | None, typer.Option(help=f"Topics in each space. {ThemeSettings.topics} if omitted.")
+    ],
+    "iterations": Annotated[int | None, typer.Option(help="Gibbs sweeps or gensim passes.")],
+    "engine": Annotated[str | None, typer.Option(help="gensim, in place of gibbs.")],
     "alphas": _list_of("Your own αs per topic, such as 0.01,0.1,1, in place of --spaces."),
     "betas": _list_of("βs to sweep, such as 0.001,0.01,0.1. They share the spaces."),
     "topic_counts": _list_of("Numbers of topics to sweep, such as 25,50,100, likewise."),

@@ -236,7 +236,7 @@ def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
 
     def row(result: "SpeakerResult") -> list[str]:
         settings = result.settings
-        cells = [settings.system + " pd" * settings.phrase_dependent]
+        cells = [settings.system + (" pd" if settings.phrase_dependent else "")]
         cells.append("/".join(map(str, result.sizes.values())))
         for metric, scale in [("eer", 100), ("det08", 1), ("det10", 1)]:
             first = result.spread(metric).text(scale, 3 if repeats and scale == 1 else 2)
@@ -251,7 +251,7 @@ def _print_group(results: list["SpeakerResult"], *, quote: bool) -> None:
     print_table(
         f"{group.capitalize()} speakers: {det.targets:,} target and {det.nontargets:,} non-target "
         "trials, " + (f"mean ± deviation of {1 + repeats} seeds" if repeats else "95% intervals"),
-        ["System", "Sizes", "EER %", "det08", "det10", *["Paper"] * bool(quoted)],
+        ["System", "Sizes", "EER %", "det08", "det10", *(["Paper"] if quoted else [])],
         [row(result) for result in results],
     )
     print("Sizes used: Gaussians, then any of speaker rank, channel rank, i-vector size.")

@@ -20,15 +20,11 @@ from factorscope.experiments.themes.settings import (
 from factorscope.scoring.spread import seed_range
 from factorscope_dashboard.cli import labelling
 from factorscope_dashboard.cli.options import (
-    Engine,
-    Iterations,
     Jobs,
     Json,
     Scheduler,
     Seed,
     Seeds,
-    Spaces,
-    Topics,
     Vectors,
     print_table,
     reads_transcripts,
@@ -61,10 +57,6 @@ def themes(
     ] = "transit",
     *,
     reading: dict[str, Any],
-    spaces: Spaces = ThemeSettings.spaces,
-    topics: Topics = ThemeSettings.topics,
-    iterations: Iterations = None,
-    engine: Engine = ThemeSettings.engine,
     sweep: dict[str, Any],
     gaussians: Annotated[str, typer.Option(help="UBM sizes for the table.")] = ",".join(
         map(str, TABLE_GAUSSIANS)
@@ -91,7 +83,7 @@ def themes(
     as_json: Json = False,
 ) -> None:
     """Identify themes in transcripts with c-vectors, beside the baselines."""
-    settings = ThemeSettings(spaces, topics, iterations, engine, seed=seed, **sweep)
+    settings = ThemeSettings(seed=seed, **sweep)
     grid = whole_numbers("--gaussians", gaussians), whole_numbers("--size", size)
     names = [name.strip() for name in systems.split(",")]
     own = OwnSystems.of(vectors, classifier)
@@ -134,10 +126,10 @@ def themes(
         _print_summary(summary)
     if save:
         kind = "built-in system" if own.names else "system"
-        learnt = len(corpus.for_model().rows("train"))
+        labelled = len(corpus.for_model().rows("train"))
         print(
             f"Saved {summary.best_built_in}, the best {kind} on {corpus.protocol.dev}, to {save}. "
-            f"It has learnt from {learnt:,} labels.",
+            f"It has learnt from {labelled:,} labels.",
             file=sys.stderr,
         )
 

@@ -23,7 +23,8 @@ class Caption(NamedTuple):
 
     def foot(self, titled: bool) -> str:
         """A paper gives the source in its own caption, but synthetic data is always marked."""
-        source = self.source if titled else "Synthetic data" * is_synthetic(self.source)
+        mark = "Synthetic data" if is_synthetic(self.source) else ""
+        source = self.source if titled else mark
         return "\n".join(filter(None, [self.remarks, source]))
 
     def paragraph(self) -> str:

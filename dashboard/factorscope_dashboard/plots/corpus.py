@@ -30,7 +30,7 @@ def preview_notes(preview: "Preview", question: str = "") -> Notes:
 def corpus_plot(corpus: Transcripts) -> Plot:
     """The import report, beside each theme's documents on each side."""
     counts = corpus.counts()
-    themes = f" on {len(corpus.themes)} themes" * bool(corpus.themes)
+    themes = f" on {len(corpus.themes)} themes" if corpus.themes else ""
     sizes = {name: sum(column) for name, column in counts.items()}
     sizes["on rare themes"] = sum(map(len, corpus.rare.values()))
     sizes["unlabelled"] = len(corpus.rows("unlabelled"))

@@ -128,7 +128,7 @@ def stages_plot(
         source=source,
         legend=([Key("your transcript", RED, "star")] if stars else [])
         + theme_legend(themes)
-        + [_UNLABELLED] * (NO_LABEL in labels),
+        + ([_UNLABELLED] if NO_LABEL in labels else []),
         csv=values,
     )
 

@@ -14,6 +14,10 @@ _BLOCKS = {"p", "div", "li", "tr", "td", "th", "br"}
 _SCREEN_ONLY = {"about", "presets", "turns", "takes"}  # classes
 
 
+def _gap(tag: str) -> str:
+    return " " if tag in _BLOCKS else ""
+
+
 class _Words(HTMLParser):
     def __init__(self, html: object) -> None:
         super().__init__()
@@ -25,10 +29,10 @@ class _Words(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         hidden = _SCREEN_ONLY.intersection((dict(attrs).get("class") or "").split())
         self._open.append("hidden" if hidden else tag)
-        self.handle_data(" (" if tag == "small" else " " * (tag in _BLOCKS))
+        self.handle_data(" (" if tag == "small" else _gap(tag))
 
     def handle_endtag(self, tag: str) -> None:
-        self.handle_data(")" if tag == "small" else " " * (tag in _BLOCKS))
+        self.handle_data(")" if tag == "small" else _gap(tag))
         self._open.pop()
 
     def handle_data(self, data: str) -> None:

@@ -29,7 +29,7 @@ def _call(row: int, id: str) -> Markup:
 
 
 def _first(count: int) -> str:
-    return f" The first {LISTED} of {count:,}; the CSV has all." * (count > LISTED)
+    return f" The first {LISTED} of {count:,}; the CSV has all." if count > LISTED else ""
 
 
 def suggestions_plot(calls: "Suggestions") -> Plot:

@@ -70,8 +70,8 @@ def described(
     words = {
         "group": GROUP_NAMES[settings.group].lower(),
         "system": settings.system,
-        "gaussians": f"{values['gaussians']} Gaussians" * (list(systems) != [VECTORS]),
-        "phrase_dependent": "phrase-dependent" * settings.phrase_dependent,
+        "gaussians": f"{values['gaussians']} Gaussians" if list(systems) != [VECTORS] else "",
+        "phrase_dependent": "phrase-dependent" if settings.phrase_dependent else "",
     }
     ranks = "rank {0}" if "channel_rank" in unread else "ranks ({0}, {1})"
     words["speaker_rank"] = ranks.format(values["speaker_rank"], values["channel_rank"])
@@ -79,9 +79,9 @@ def described(
     for name in vars(settings):
         if name not in words and (value := values[name]) != getattr(usual, name):
             words[name] = f"{name.replace('_', ' ')} {value}"
-    front = {None: "", True: "Gaussianised", False: "not Gaussianised"}[gaussianise]
+    front_end = {None: "", True: "Gaussianised", False: "not Gaussianised"}[gaussianise]
     said = (word for name, word in words.items() if name not in {*unread, *unsaid})
-    return " · ".join(filter(None, [corpus, front, *said]))
+    return " · ".join(filter(None, [corpus, front_end, *said]))
 
 
 def _text(metric: str, value: float, sign: str = "") -> str:
@@ -143,7 +143,7 @@ def finished(results: Mapping[Any, "SpeakerResult | str | None"]) -> dict[Any, "
 
 def _seeds(results: Sequence["SpeakerResult"]) -> str:
     count = 1 + max((len(result.repeats) for result in results), default=0)
-    return f"Each figure is the mean ± standard deviation over {count} seeds." * (count > 1)
+    return f"Each figure is the mean ± standard deviation over {count} seeds." if count > 1 else ""
 
 
 def _cut_sizes(result: "SpeakerResult") -> list[str]:

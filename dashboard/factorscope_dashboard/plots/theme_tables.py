@@ -84,7 +84,7 @@ def _button(cell: Cell, numbers: Scores, best: bool, current: bool, protocol: Pr
         under = f"{'dev' if protocol is HELD_OUT else 'CV'} {dev}"
         intervals = f"95% intervals: test {low} to {high}, {protocol.dev} {dev_low} to {dev_high}"
     return setter(
-        tag("b", test, " ★" * best) + tag("small", under),
+        tag("b", test, " ★" if best else "") + tag("small", under),
         {"gaussians": cell[0], "size": cell[1]},
         title=intervals,
         aria_pressed=str(current).lower(),

@@ -26,7 +26,8 @@ class Report(NamedTuple):
         for card in (card for section in self.sections for card in section.cards):
             plot = card.plot() if card.plot else None
             formats = formats_of(plot).values()
-            for suffix in [image] * ("pdf" in formats) + ["tex"] * ("tex" in formats):
+            suffixes = {"pdf": image, "tex": "tex"}
+            for suffix in (suffixes[kind] for kind in suffixes if kind in formats):
                 caption = caption_of(plot, card.source)
                 name = f"{file_stem(card.name, caption.source)}.{suffix}"
                 captions.append(f"{name}\n{caption.paragraph()}")

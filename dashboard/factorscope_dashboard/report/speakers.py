@@ -120,7 +120,7 @@ def _outcome(
 
 def _errors(result: SpeakerResult, source: str) -> Section:
     ladder = ladder_of(result.scores, result.is_target)
-    source += f" · seed {result.settings.seed} alone" * bool(result.repeats)
+    source += f" · seed {result.settings.seed} alone" if result.repeats else ""
     system, group, threshold = result.settings.system, result.settings.group, ladder.points["eer"]
     slider = StaticSlider("threshold", "Threshold", ladder.stops.tolist(), threshold, digits=10)
     piles = partial(histogram_plot, ladder, threshold)

@@ -46,7 +46,7 @@ def themes_report(summary: ThemeSummary) -> Report:
     ids, notes = ([*map(without_folders, texts)] for texts in (corpus.ids, corpus.notes))
     corpus = replace(corpus, ids=ids, notes=notes)
     source = f"{corpus.name} · {settings.description}"
-    source += f" · seed {settings.seed}" * bool(settings.seed)
+    source += f" · seed {settings.seed}" if settings.seed else ""
     chosen = f"{source} · {used_settings(cvectors)}"
     places = first_two(cvectors.head.backend.efr[0], cvectors.vectors)
     stages = partial(efr_plot, corpus, places)

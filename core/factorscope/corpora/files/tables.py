@@ -224,7 +224,7 @@ def _delimited(path: Path, encoding: str, known: set[str]) -> Iterator[Row]:
             return rows(quoting=csv.QUOTE_NONE)
     # Spaces after the separator are kept, for `_table` to judge, unless they precede quoted cells.
     spaced = re.compile(f'(^|[{separator}]) +"[^"]')
-    return rows(skipinitialspace=any(map(spaced.search, start)))
+    return rows(skipinitialspace=any(' "' in line and spaced.search(line) for line in start))
 
 
 def _table(

@@ -94,7 +94,7 @@ def read_scores(
     if is_target.all() or not is_target.any():
         hint = " If it has no claimed and real identities, say what it has with --columns."
         raise InputError(
-            f"{labelled.name} has no {'non-' * bool(is_target[0])}target trials on lines "
+            f"{labelled.name} has no {'non-' if is_target[0] else ''}target trials on lines "
             f"{labelled.lines[0]:,} to {labelled.lines[-1]:,}, and error rates need both kinds."
             + (hint if "real" in labelled.values else "")
         )

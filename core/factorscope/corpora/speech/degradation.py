@@ -24,7 +24,7 @@ class Room:
     steepness: int  # the order of the band's edges
     hiss: float  # the ratio of white noise added after the line, as rounding the samples does
 
-    def heard(self, sound: Sound, rng: np.random.Generator) -> Sound:
+    def degrade(self, sound: Sound, rng: np.random.Generator) -> Sound:
         """Every take gets new noise, of the room's colour and level."""
         length = len(sound.samples)
         size = fft.next_fast_len(length + sound.rate // 10, real=True)  # room for filters to ring

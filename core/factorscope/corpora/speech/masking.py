@@ -25,8 +25,8 @@ def masked(frames: Array, front_end: FrontEnd) -> Array:
     power *= (energy / power.sum(axis=1))[:, None]
     cepstra = np.log((power + NOISE * widths) * emphasis) @ basis.T * lifter
     statics = np.column_stack([np.log(energy + NOISE), cepstra]).astype(np.float32)
-    heard: Array = with_derivatives(statics)[energy > 2 * NOISE]
-    return heard
+    audible: Array = with_derivatives(statics)[energy > 2 * NOISE]
+    return audible
 
 
 @cache

@@ -45,7 +45,7 @@ def _with_drawn_sides(
     if len(labels) < max(FEW_LABELS, FEW_PER_THEME * int(np.sum(np.bincount(labels) > 1))):
         return None
     split, pool = corpus.split.copy(), corpus.fitted
-    dev, test = (HELD_OUT_SHARE * (side in sides) for side in SPLITS[1:])
+    dev, test = (HELD_OUT_SHARE if side in sides else 0 for side in SPLITS[1:])
     shares = 1 - dev - test, dev, test
     split[pool] = stratified_split(corpus.labels[pool], units[pool], shares, seed)
     drawn = replace(corpus, split=split, drawn=sides)

@@ -190,7 +190,8 @@ def read_turns(
 
     names = [repr(name) if name else f"column {at}" for at, name in enumerate(header, 1)]
     used = ", ".join(f"{role} from {names[column]}" for role, column in found.items())
-    notes.insert(0, f"Read {count:,} row{'s' * (count != 1)} of {table.name}, taking {used}.")
+    counted = "1 row" if count == 1 else f"{count:,} rows"
+    notes.insert(0, f"Read {counted} of {table.name}, taking {used}.")
     if spilt:
         notes.append(f"In {spilt:,} of them, joined the unnamed cells after the text to it.")
     filled -= {*spill}

@@ -45,7 +45,7 @@ class CallViews:
 
 def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
     sweep, corpus = experiment.sweep, experiment.corpus
-    words, front = sweep.words, sweep.front
+    words, extractor = sweep.words, sweep.extractor
     members = corpus.labels[sweep.train] == np.arange(len(corpus.themes))[:, None]
     counts = members.astype(float) @ words.counts[sweep.train]
     themes = (counts / counts.sum(axis=1, keepdims=True).clip(1))[:, words.view_words].argmax(
@@ -58,8 +58,8 @@ def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
         words=[words.vocabulary.terms[word] for word in chosen],
         word_themes=themes[order],
         present=words.counts[[row]].toarray()[0, chosen] > 0,
-        mean_view=front.mean[order],
-        probabilities=(views * front.scale + front.mean)[:, order],
+        mean_view=extractor.mean[order],
+        probabilities=(views * extractor.scale + extractor.mean)[:, order],
         deviations=views[:, order],
     )
 
@@ -81,7 +81,7 @@ def call_vector(experiment: "ThemeExperiment", row: int) -> CallVector:
     head, views = cvectors.head, sweep.views.of(np.array([row]))
     vectors = cvectors.vectors[[row]]
     if clean:
-        vectors = np.vstack([vectors, head.vectors(sweep.front.views([tokenize(clean[row])]))])
+        vectors = np.vstack([vectors, head.vectors(sweep.extractor.views([tokenize(clean[row])]))])
     normalised = apply_radial(head.backend.efr, vectors)
     return CallVector(
         alphas=sweep.plan.alphas,

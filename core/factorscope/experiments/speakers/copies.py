@@ -28,7 +28,7 @@ def has_own_audio(utterances: Utterances) -> bool:
     return frames.shape == given.shape and np.allclose(frames, given, atol=0.01)
 
 
-def heard_in(
+def copies_in(
     utterances: Utterances, rooms: dict[int, list[Room]], seed: int
 ) -> dict[int, list[Array]]:
     """By row, the take's frames in each of its rooms."""
@@ -39,16 +39,16 @@ def heard_in(
         row, sound = row_of[take[0]], take[1].resampled(front_end.rate)
         rng = np.random.default_rng([seed, content_seed(utterances.take(row).tobytes())])
         try:
-            return row, [front_end.features(room.heard(sound, rng)) for room in rooms[row]]
+            return row, [front_end.features(room.degrade(sound, rng)) for room in rooms[row]]
         except UnusableRecording:  # it was barely above silence
             return row, [utterances.take(row)] * len(rooms[row])
 
-    heard: dict[int, list[Array]] = {}
+    degraded: dict[int, list[Array]] = {}
     sounds: Iterator[tuple[str, Sound]] = utterances.sounds(list(row_of))
     while batch := list(islice(sounds, _BATCH)):
-        heard.update(thread_map(copies, batch))
-        report("Degraded copies", len(heard), len(rooms))
-    return heard
+        degraded.update(thread_map(copies, batch))
+        report("Degraded copies", len(degraded), len(rooms))
+    return degraded
 
 
 def with_copies(utterances: Utterances, seed: int) -> Utterances:
@@ -57,9 +57,9 @@ def with_copies(utterances: Utterances, seed: int) -> Utterances:
     order = rng.permutation(len(utterances))
     copied = np.sort(order[np.cumsum(np.diff(utterances.offsets)[order]) <= MAX_COPIED_FRAMES])
     rooms = {row: [draw_room(rng) for _ in range(COPIES)] for row in copied.tolist()}
-    heard = heard_in(utterances, rooms, seed)
+    degraded = copies_in(utterances, rooms, seed)
     originals = range(len(utterances))
-    takes = [*map(utterances.take, originals), *(copy for row in rooms for copy in heard[row])]
+    takes = [*map(utterances.take, originals), *(copy for row in rooms for copy in degraded[row])]
     frames, offsets = stack_takes(takes)
     labelled = utterances.select(np.r_[originals, copied.repeat(COPIES)])
     return replace(labelled, frames=frames, offsets=offsets)

@@ -96,7 +96,7 @@ def kaldi_bundle(utterances: Utterances, result: SpeakerResult) -> dict[str, byt
 
 
 def _kaldi_names(settings: SpeakerSettings) -> list[str]:
-    group, system = settings.group, settings.system + "-pd" * settings.phrase_dependent
+    group, system = settings.group, settings.system + ("-pd" if settings.phrase_dependent else "")
     size = "" if settings.system == VECTORS else f"-{settings.gaussians}"
     scores = f"{group}-{system}{size}.scores"
     return [scores, f"{group}.trials", f"{group}.enrolment", "utt2spk"]

@@ -34,16 +34,19 @@ MAX_PASSES = 100
 def check_speaker_model(model: "SpeakerModel") -> None:
     features = model.features
     require(features > 0)
-    if front := model.front_end:  # Kaldi ends the process over options that it dislikes
-        require(front.rate in (NARROW_RATE, WIDE_RATE), features == 3 * (front.cepstra + 1))
-        require(2 <= front.cepstra < front.mel_bands <= MAX_MEL_BANDS, front.speech_range_db > 0)
+    if front_end := model.front_end:  # Kaldi ends the process over options that it dislikes
+        require(front_end.rate in (NARROW_RATE, WIDE_RATE), features == 3 * (front_end.cepstra + 1))
+        require(
+            2 <= front_end.cepstra < front_end.mel_bands <= MAX_MEL_BANDS,
+            front_end.speech_range_db > 0,
+        )
     phrases = set()
     if book := model.phrase_book:
         phrases = {*book.mixtures}
         require(len(phrases) > 0, phrases == {*book.least})
-        heard = _check_features(book.features, features) if book.features else features
+        dimensions = _check_features(book.features, features) if book.features else features
         for mixture in (book.general, *book.mixtures.values()):
-            check_mixture(mixture, heard)
+            check_mixture(mixture, dimensions)
     require({*model.by_phrase} <= phrases)
     require([enrolled.phrase in {None, *phrases} for enrolled in model.speakers.values()])
     users: dict[str | None, list[Any]] = {phrase: [] for phrase in (None, *model.by_phrase)}

@@ -14,7 +14,7 @@ from factorscope.arrays import Array
 from factorscope.corpora.speech.degradation import Room, draw_room
 from factorscope.corpora.speech.front_end import FrontEnd
 from factorscope.corpora.speech.utterances import Utterances
-from factorscope.experiments.speakers.copies import heard_in
+from factorscope.experiments.speakers.copies import copies_in
 from factorscope.experiments.speakers.profiles import Profile, cepstra
 from factorscope.experiments.speakers.protocol import PhraseTrials, Protocol, hard_trials
 from factorscope.experiments.speakers.settings import SpeakerSettings
@@ -60,8 +60,8 @@ def calibrate_in_rooms(
     for trials, _ in cells:
         shared = [draw_room(rng) for _ in range(max(ROOMS // len(cells), 2))]
         rooms |= dict.fromkeys([*trials.enrolment.flat, *trials.tests], shared)
-    heard = heard_in(utterances, rooms, settings.seed + 1)
-    versions = {row: [utterances.take(row), *copies] for row, copies in heard.items()}
+    degraded = copies_in(utterances, rooms, settings.seed + 1)
+    versions = {row: [utterances.take(row), *copies] for row, copies in degraded.items()}
 
     clean = cepstra(utterances.frames)
     terms = TrialTerms(clean.mean(axis=0, dtype=float), clean.std(axis=0, dtype=float))

@@ -124,9 +124,9 @@ def with_unheard_phrases(utterances: Utterances, folds: list[Protocol]) -> list[
     for number, fold in enumerate(folds):
         step = max(len(folds), 2)
         tested = fold.phrases[number % len(fold.phrases) :: step]
-        heard = ~np.isin(utterances.phrases[fold.background], [each.phrase for each in tested])
-        if len(set(utterances.speakers[fold.background[heard]])) >= MIN_SPEAKERS:
-            protocols.append(Protocol(fold.background[heard], tested, []))
+        untested = ~np.isin(utterances.phrases[fold.background], [each.phrase for each in tested])
+        if len(set(utterances.speakers[fold.background[untested]])) >= MIN_SPEAKERS:
+            protocols.append(Protocol(fold.background[untested], tested, []))
     return protocols
 
 
@@ -143,7 +143,9 @@ def default_groups(utterances: Utterances, takes: int = 3) -> tuple[list[str], l
                 notes.append(f"The {group} speakers are left out. {error}")
     if groups:
         return groups, notes
-    return ["all"], ["The genders are pooled: they cannot be tested apart."] * (present != {"all"})
+    if present == {"all"}:
+        return ["all"], []
+    return ["all"], ["The genders are pooled: they cannot be tested apart."]
 
 
 def _protocol(
@@ -175,7 +177,7 @@ def _protocol(
         f"Takes in no trial: {unused:,}. A model needs {takes} takes of its phrase, and a phrase "
         f"needs {MIN_SPEAKERS} such models and a take to test."
     )
-    return Protocol(background, phrases, [note] * bool(unused))
+    return Protocol(background, phrases, [note] if unused else [])
 
 
 def _are(count: int) -> str:

@@ -147,18 +147,18 @@ def fit_stream(
 ) -> Stream:
     """Speakers and phrases are numbered from 0. `fit_ubm` takes the stream's own frames."""
     features = Features.fit(takes.frames, by_take=recipe.by_take, position=recipe.position)
-    heard = features.of(takes)
-    ubm = fit_ubm(heard.frames)
+    transformed = features.of(takes)
+    ubm = fit_ubm(transformed.frames)
     report("Refined factor analysers", 0, 2)
-    model = svd_start(ubm, heard, speakers, speaker_rank, recipe.channel_rank, seed)
+    model = svd_start(ubm, transformed, speakers, speaker_rank, recipe.channel_rank, seed)
     sizes = {"gaussians": len(ubm.weights), "speaker_rank": model.speaker_rank}
     # One iteration: more fit the few background speakers ever closer, and new ones no better.
-    sums = by_speakers(partial(_expect, model, recipe.inference), heard, speakers)
+    sums = by_speakers(partial(_expect, model, recipe.inference), transformed, speakers)
     model = _smoothed(
         maximise(model, sums, variance_floor(ubm), recipe.ridge), takes.frames.shape[1], recipe
     )
     report("Refined factor analysers", 1, 2)
-    adapted = _by_phrase(model, heard, speakers, phrases, recipe)
+    adapted = _by_phrase(model, transformed, speakers, phrases, recipe)
     return Stream(features, model, *adapted, recipe.inference, recipe.relevance, sizes)
 
 

@@ -5,6 +5,14 @@ from numbers import Integral
 
 from factorscope.errors import InputError, require_range
 from factorscope.factors import defaults
+from factorscope.limits import (
+    MAX_CHANNEL_RANK,
+    MAX_ENROLMENT_TAKES,
+    MAX_IVECTOR_SIZE,
+    MAX_SPEAKER_GAUSSIANS,
+    MAX_SPEAKER_RANK,
+    MAX_TMFA_ITERATIONS,
+)
 from factorscope.runtime.seeds import MAX_SEED
 
 SYSTEMS = {
@@ -26,12 +34,12 @@ IVECTOR_SCORINGS = ("plda", "cosine", "mahalanobis")
 
 # Each whole-number setting: its name in messages, and its least and greatest values.
 LIMITS = {
-    "gaussians": ("The number of Gaussians", 1, 1024),
-    "speaker_rank": ("The speaker rank", 1, 100),
-    "channel_rank": ("The channel rank", 0, 50),
-    "tmfa_iterations": ("The number of TMFA iterations", 1, 100),
-    "ivector_size": ("The i-vector size", 2, 400),
-    "enrolment_takes": ("The number of enrolment takes", 1, 100),
+    "gaussians": ("The number of Gaussians", 1, MAX_SPEAKER_GAUSSIANS),
+    "speaker_rank": ("The speaker rank", 1, MAX_SPEAKER_RANK),
+    "channel_rank": ("The channel rank", 0, MAX_CHANNEL_RANK),
+    "tmfa_iterations": ("The number of TMFA iterations", 1, MAX_TMFA_ITERATIONS),
+    "ivector_size": ("The i-vector size", 2, MAX_IVECTOR_SIZE),
+    "enrolment_takes": ("The number of enrolment takes", 1, MAX_ENROLMENT_TAKES),
     "seed": ("The seed", 0, MAX_SEED),
 }
 
@@ -120,4 +128,4 @@ class SpeakerSettings:
     def label(self) -> str:
         """Such as "tmfa 64, phrase-dependent"."""
         size = "" if self.system == VECTORS else f" {self.gaussians}"
-        return self.system + size + ", phrase-dependent" * self.phrase_dependent
+        return self.system + size + (", phrase-dependent" if self.phrase_dependent else "")

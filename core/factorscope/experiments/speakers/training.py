@@ -176,4 +176,4 @@ def train_verifiers(
         f"Phrases that use the phrase-independent model, as fewer than {MIN_SPEAKERS} background "
         f"speakers say them: {len(rest):,}, such as {rest[0]!r}."
     )
-    return verifiers, [note] * settings.phrase_dependent
+    return verifiers, [note] if settings.phrase_dependent else []

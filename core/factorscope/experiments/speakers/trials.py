@@ -81,8 +81,7 @@ class SpeakerResult(Displayed):
         return (
             f"{self.settings.system} ({sizes}) on {self.corpus}, {self.settings.group} speakers; "
             f"EER {self.spread().text(100)}% over {len(self.scores):,} trials"
-            + f" and {1 + len(self.repeats)} seeds"
-            * bool(self.repeats)
+            + (f" and {1 + len(self.repeats)} seeds" if self.repeats else "")
         )
 
     def _overview(self) -> "DataFrame":

@@ -102,7 +102,7 @@ def _accuracies(corpus: Transcripts, wordless: Array, vectors: Array) -> list[fl
 
 class _Swept(NamedTuple):
     curves: list[AlphaCurve]  # by block
-    front: ViewExtractor
+    extractor: ViewExtractor
     views: Views
 
 
@@ -246,7 +246,7 @@ class AlphaSweep:
         self._refresh()
         kept: _Swept | None = self._memory.get("swept")
         if kept:
-            for spaces, curve in zip(kept.front.sweep.blocks, kept.curves, strict=True):
+            for spaces, curve in zip(kept.extractor.sweep.blocks, kept.curves, strict=True):
                 if on_block:
                     mixtures = kept.views.mixtures[:, curve.spaces, : spaces.topics]
                     on_block(SweptBlock(spaces, mixtures, curve))
@@ -265,10 +265,10 @@ class AlphaSweep:
                 if on_block:
                     on_block(block)
         sweep = Sweep(fitted, blocks)
-        front, views = fit_extractor(
+        extractor, views = fit_extractor(
             self.words, sweep, mixtures, self._origin.fitted, self.plan.seed
         )
-        kept = self._memory["swept"] = _Swept(curves, front, views)
+        kept = self._memory["swept"] = _Swept(curves, extractor, views)
         return kept
 
     def curve(self, on_update: Callable[[AlphaCurve], None] | None = None) -> AlphaCurve:
@@ -287,8 +287,8 @@ class AlphaSweep:
         return self.cache.remember(self.key, compute)
 
     @property
-    def front(self) -> ViewExtractor:
-        return self._run().front
+    def extractor(self) -> ViewExtractor:
+        return self._run().extractor
 
     @property
     def views(self) -> Views:
@@ -301,7 +301,7 @@ class AlphaSweep:
         blocks = self.plan.blocks()
         blocks = blocks[: 1 + np.searchsorted(np.cumsum([*map(len, blocks)]), spaces)]
         if sum(map(len, blocks)) == len(self.plan.alphas):
-            return self.front, self.views
+            return self.extractor, self.views
         edges = np.cumsum([*map(len, blocks)])
         places, fitted = np.split(np.arange(edges[-1]), edges[:-1]), []
         require_room(len(self.corpus.texts), edges[-1], self.settings.topics)
@@ -320,7 +320,7 @@ class AlphaSweep:
         place, block = next(pair for pair in enumerate(self.plan.blocks()) if number in pair[1])
         lane = list(block).index(number)
         if kept := self._memory.get("swept"):  # a large corpus's blocks may have left the cache
-            spaces = kept.front.sweep.blocks[place]
+            spaces = kept.extractor.sweep.blocks[place]
             return spaces.only(lane), kept.views.mixtures[:, number, : spaces.topics].copy()
         [swept] = self._blocks([block])
         return swept.spaces.only(lane), swept.mixtures[:, lane]

@@ -287,25 +287,26 @@ class ThemeExperiment(Displayed):
             sweep = sweep.relabelled(self.corpus.for_model())
             with parallel():
                 learn = self._learners(system, sweep)(None)
-                head = list(learn(sweep.train, sweep.labels, sweep.train[:1]))[
-                    fitted.candidate
-                ].head
-        front = sweep.coarse(head.spaces or self.settings.spaces)[0] if head.reads_views else None
-        if front and isinstance(head, SpaceHead):
+                candidates = list(learn(sweep.train, sweep.labels, sweep.train[:1]))
+            head = candidates[fitted.candidate].head
+        extractor = (
+            sweep.coarse(head.spaces or self.settings.spaces)[0] if head.reads_views else None
+        )
+        if extractor and isinstance(head, SpaceHead):
             alone = Sweep([self.sweep.space(head.space)[0]], [np.array([0])])
-            head, front = replace(head, space=0), replace(front, sweep=alone)
-        if front and isinstance(fitted.head, CVectorHead):
+            head, extractor = replace(head, space=0), replace(extractor, sweep=alone)
+        if extractor and isinstance(fitted.head, CVectorHead):
             choose = partial(fewest_sweeps, self.sweep, fitted.head)
             with parallel():
                 sweeps = self.cache.remember(content_key("sweeps", self.key(system)), choose)
-            front = with_sweeps(front, sweeps)
+            extractor = with_sweeps(extractor, sweeps)
         return ThemeModel(
             system=system,
             corpus=self.corpus.name,
             themes=sweep.corpus.themes,
             log_priors=log_priors(sweep.labels),
             stop_words=sorted(stop_words(self.corpus.language)),
-            front=front,
+            front=extractor,
             head=head,
             calibration=fitted.calibration,
             turkish_i=True,

@@ -32,7 +32,7 @@ def check_theme_model(model: "ThemeModel") -> None:
     shaped(model.log_priors, themes)
     require(len({*model.themes}) == themes > 0, model.calibration.temperature > 0)
     require(model.log_priors <= 0, abs(np.logaddexp.reduce(model.log_priors)) < 1e-3)
-    sizes = _check_front(model.front) if model.front else None
+    sizes = _check_extractor(model.front) if model.front else None
     members = [model.head]
     if isinstance(model.head, heads.FusedHead):
         members = model.head.members
@@ -50,18 +50,20 @@ def _check_vocabulary(vocabulary: Vocabulary) -> int:
     return len(vocabulary.terms)
 
 
-def _check_front(front: ViewExtractor) -> tuple[int, int, int]:
+def _check_extractor(extractor: ViewExtractor) -> tuple[int, int, int]:
     """Returns the numbers of spaces, topics and view words."""
-    words, sweep = _check_vocabulary(front.vocabulary), front.sweep
-    if isinstance(front.vocabulary, NgramVocabulary):
-        require(0 < front.vocabulary.length <= MAX_PIECE)
+    words, sweep = _check_vocabulary(extractor.vocabulary), extractor.sweep
+    if isinstance(extractor.vocabulary, NgramVocabulary):
+        require(0 < extractor.vocabulary.length <= MAX_PIECE)
     for block, numbers in zip(sweep.blocks, sweep.numbers, strict=True):
         shaped(numbers, _check_block(block, words), kinds="iu")
     require(np.sort(np.concatenate(sweep.numbers)) == np.arange(len(sweep)))
-    (view_words,) = shaped(front.view_words, None, kinds="iu")
-    shaped(front.mean, view_words)
-    shaped(front.scale, view_words)
-    require(view_words > 0, front.view_words >= 0, front.view_words < words, front.scale > 0)
+    (view_words,) = shaped(extractor.view_words, None, kinds="iu")
+    shaped(extractor.mean, view_words)
+    shaped(extractor.scale, view_words)
+    require(
+        view_words > 0, extractor.view_words >= 0, extractor.view_words < words, extractor.scale > 0
+    )
     return len(sweep), sweep.most_topics, view_words
 
 

@@ -21,9 +21,9 @@ MAX_ACCURACY_LOST = 0.005
 MIN_AGREEMENT = 0.95  # with the themes that all the sweeps give
 
 
-def with_sweeps(front: ViewExtractor, sweeps: int) -> ViewExtractor:
-    blocks = [replace(block, inference_sweeps=sweeps) for block in front.sweep.blocks]
-    return replace(front, sweep=replace(front.sweep, blocks=blocks))
+def with_sweeps(extractor: ViewExtractor, sweeps: int) -> ViewExtractor:
+    blocks = [replace(block, inference_sweeps=sweeps) for block in extractor.sweep.blocks]
+    return replace(extractor, sweep=replace(extractor.sweep, blocks=blocks))
 
 
 def fewest_sweeps(sweep: AlphaSweep, head: CVectorHead) -> int:
@@ -40,7 +40,7 @@ def fewest_sweeps(sweep: AlphaSweep, head: CVectorHead) -> int:
 
     full = themes(sweep.views.mixtures[dev])
     for sweeps in TRIED:
-        quick = themes(with_sweeps(sweep.front, sweeps).sweep.mixtures(tokens))
+        quick = themes(with_sweeps(sweep.extractor, sweeps).sweep.mixtures(tokens))
         lost = np.mean(full == labels) - np.mean(quick == labels)
         if lost <= MAX_ACCURACY_LOST and np.mean(quick == full) >= MIN_AGREEMENT:
             return sweeps

@@ -127,9 +127,8 @@ class ThemeSettings:
         topics = " or ".join(map(str, self.topic_counts or [self.topics]))
         parts = [f"{self.spaces} spaces of {topics} topics"]
         if self.betas:
-            parts.append(
-                f"β = {self.betas[0]:g}" + f" to {self.betas[-1]:g}" * (len(self.betas) > 1)
-            )
+            least, most = self.betas[0], self.betas[-1]
+            parts.append(f"β = {least:g}" if least == most else f"β = {least:g} to {most:g}")
         if self.char_ngram:
             parts.append(f"character {self.char_ngram}-grams")
         return ", ".join(parts)

@@ -33,9 +33,8 @@ class Verdicts(Displayed, list[Verdict]):
 
     def _headline(self) -> str:
         misfits = sum(verdict.fits is False for verdict in self)
-        return f"{len(self):,} transcripts" + (
-            f", of which {misfits:,} fit no theme" * bool(misfits)
-        )
+        counted = f"{len(self):,} transcripts"
+        return f"{counted}, of which {misfits:,} fit no theme" if misfits else counted
 
     def _overview(self) -> "DataFrame":
         return self.to_frame()

@@ -99,7 +99,7 @@ def fit_extractor(
 ) -> tuple[ViewExtractor, Views]:
     with serial_blas:
         raw = Views(mixtures, sweep.word_probabilities(words.view_words))
-        front = ViewExtractor(
+        extractor = ViewExtractor(
             words.vocabulary, sweep, words.view_words, *view_moments(raw, train, seed)
         )
-    return front, Views(mixtures, front.basis)
+    return extractor, Views(mixtures, extractor.basis)

@@ -82,8 +82,8 @@ def _model_name(claimed: str, speaker: str) -> str:
 
 
 def _chooser(take: str, sounds: Sounds) -> Notes:
-    heard = tag("small", sounds) if isinstance(sounds, str) else player(take, sounds[take])
-    return Notes("The take to sample", html=heard)
+    html = tag("small", sounds) if isinstance(sounds, str) else player(take, sounds[take])
+    return Notes("The take to sample", html=html)
 
 
 class SamplingTab(SpeakersTab):
@@ -123,9 +123,9 @@ class SamplingTab(SpeakersTab):
 
     def cards(self) -> Iterator[Card]:
         page, menus = self.page, ["speaker", "take", "under"]
-        heard = Answer(self.sounds.value or "", "done")
+        sounds = Answer(self.sounds.value or "", "done")
         chooser = partial(_chooser, page.take)
-        yield card("take", "The take to sample", heard, chooser, span=FULL, controls=menus)
+        yield card("take", "The take to sample", sounds, chooser, span=FULL, controls=menus)
         source = f"{page.source(self._study, [self.result.value])} · {page.take}"
         title = "The likelihood on the grid"
         yield card("surface", title, self.views, surface_plot, source=source, span=FULL)

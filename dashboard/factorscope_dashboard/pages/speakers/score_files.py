@@ -205,7 +205,9 @@ class ScoresTab(SpeakersTab):
         box = self.page.boxes["scores"]
         dropper, *deleting = box.controls("Score files")
         menu = ["scores"] if box.uploads else []
-        comparing = [Heading("Compare with"), "against"] * bool(box.upload and len(box.uploads) > 1)
+        comparing = (
+            [Heading("Compare with"), "against"] if box.upload and len(box.uploads) > 1 else []
+        )
         yield prose(
             "score-upload",
             *([] if box.upload else [forms_list(_FORMS)]),

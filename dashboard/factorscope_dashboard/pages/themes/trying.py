@@ -36,7 +36,7 @@ def _judge(study: Study, system: str, text: str) -> Judged:
 
     experiment, model = study.experiment(), study.model(system)
     head = experiment.cvectors().head
-    vector = head.vectors(experiment.sweep.front.views([tokenize(text)]))
+    vector = head.vectors(experiment.sweep.extractor.views([tokenize(text)]))
     [verdict], [logs] = model.explain([text]), model.log_probabilities([text])
     places = first_two(head.backend.efr[0], vector)
     return Judged(verdict, model.themes, np.exp(logs), places)

@@ -129,7 +129,7 @@ def _outcome(trace: Trace, row: int) -> Markup:
     chances, uniform = trace.weights[row] / trace.weights[row].sum(), trace.uniforms[row]
     old, new = (_NAMES[k] for k in trace.topics[row : row + 2, row % TOKENS])
     strip = "".join(
-        f"<i style=width:{chance:.1%}>{f'{name} {chance:.0%} ' * int(chance > 0.16)}</i>"
+        f"<i style=width:{chance:.1%}>{f'{name} {chance:.0%} ' if chance > 0.16 else ''}</i>"
         for name, chance in zip(_NAMES, chances, strict=True)
     )
     change = f"stays in {new}" if old == new else f"moves from {old} to {new}"
