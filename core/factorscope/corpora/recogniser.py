@@ -110,7 +110,11 @@ def _lexicon(pieces: _Pieces, documents: list[Array]) -> list[str]:
 
 
 def _draws(text: str, length: int) -> Array:
-    """(6, length) four uniform draws a piece, the call's line quality, and the stretch's kind."""
+    """(6, length) random draws, seeded by the text.
+
+    Rows 0 to 3 are uniform. Row 4 is the call's line quality, from -1 to 1. Row 5 is 1 in a
+    stretch that allows deletions, and 0 in one that allows insertions.
+    """
     random = np.random.Generator(np.random.PCG64(zlib.crc32(text.encode(errors="replace")))).random
     quality, phase = random(2)
     draws = np.empty((6, length))
@@ -133,16 +137,17 @@ def _mishear(
 
     written: Array = pieces.typed[piece]
     at = piece[substituted]
-    chosen = confusions[word[substituted], _early(substitute[substituted], confusions.shape[1])]
-    new = spelled[pieces.capital[at], chosen]
+    ranks = _skewed_indices(substitute[substituted], confusions.shape[1])
+    new = spelled[pieces.capital[at], confusions[word[substituted], ranks]]
     written[substituted] = pieces.before[at] + new + pieces.after[at]
     written[deleted] = ["\n" * after.count("\n") for after in pieces.after[piece[deleted]]]
     fillers = spelled[0, :_INSERTED_WORDS]
-    written[inserted] = fillers[_early(insert[inserted], len(fillers))] + " " + written[inserted]
+    insertions = fillers[_skewed_indices(insert[inserted], len(fillers))]
+    written[inserted] = insertions + " " + written[inserted]
     return written
 
 
-def _early(uniform: Array, size: int) -> Array:
+def _skewed_indices(uniform: Array, size: int) -> Array:
     """Indices below `size`, the first ones likelier."""
     indices: Array = (uniform * uniform * size).astype(int)
     return indices

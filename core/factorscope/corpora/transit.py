@@ -93,7 +93,8 @@ def _as_turns(text: str) -> str:
     _, *parts = _SPEAKER.split(_ARTICLE.sub(" an ", text))
     turns, last = "", ""
     for speaker, words in zip(parts[::2], parts[1::2], strict=True):
-        lead = " " if speaker == last else "\n[agent] " if speaker == "A" else "\n[caller] "
-        turns += lead + words
+        if speaker != last:
+            turns += "\n[agent]" if speaker == "A" else "\n[caller]"
+        turns += " " + words
         last = speaker
     return _SENTENCE_START.sub(lambda found: found[0].upper(), turns.lstrip())

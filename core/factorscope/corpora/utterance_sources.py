@@ -183,8 +183,10 @@ def _recordings(
     if isinstance(source, str | PathLike):
         source = path = Path(source).absolute()
         # "manifest.csv" alone would not tell one corpus's figures from another's.
-        plain = path.stem.lower() in ("manifest", "wav") and not options.confine
-        name = f"{path.resolve().parent.name}/{path.name}" if plain else path.resolve().name
+        if path.stem.lower() in ("manifest", "wav") and not options.confine:
+            name = f"{path.resolve().parent.name}/{path.name}"
+        else:
+            name = path.resolve().name
     with listed_recordings(source, options) as found:
         headers = recording_corpus.read_headers(found)
         read = partial(recording_corpus.read_corpus, name, found, headers, options.audio_channel)
@@ -194,7 +196,10 @@ def _recordings(
 
 
 def _normalised(corpus: Utterances, gaussianise: bool | None) -> Utterances:
-    """Ranks within one short word remove some of the speaker along with the channel."""
+    """Gaussianise if asked or, by default, if the takes are long enough.
+
+    Within one short word, it would remove speaker information along with the channel.
+    """
     seconds = np.median(np.diff(corpus.offsets)) / FRAMES_PER_SECOND
     if gaussianise is None and seconds < GAUSSIANISE_SECONDS:
         note = (

@@ -47,7 +47,10 @@ def bundle_files(folder: Path) -> list[Path]:
         if (real := current.resolve()) not in seen:  # links may form a loop
             seen.add(real)
             for entry in _entries(current):
-                (pending if entry.is_dir() else found).append(entry)
+                if entry.is_dir():
+                    pending.append(entry)
+                else:
+                    found.append(entry)
         if len(found) > MAX_FILES:
             raise InputError(f"{folder.name} holds more than the limit of {MAX_FILES:,} files.")
     return sorted(found)

@@ -27,19 +27,20 @@ def find_header(head: list[Row], known: set[str]) -> int:
     if not any(filled):
         return 0
     names = [_names(cells, known) for _, cells in head]
-    usual = mode(columns[-1] for columns in filled if columns)
-    least = min(2, mode(len(columns) for columns in filled if columns))
-    wide = next((at for at, f in enumerate(filled) if len(f) >= least and f[-1] >= usual), 0)
-    if any(names[: wide + 1]):
-        return max(range(wide + 1), key=lambda at: (names[at], len(filled[at]) > 1))
+    last_column = mode(columns[-1] for columns in filled if columns)
+    min_cells = min(2, mode(len(columns) for columns in filled if columns))
+    is_wide = [len(columns) >= min_cells and columns[-1] >= last_column for columns in filled]
+    first_wide = is_wide.index(True) if any(is_wide) else 0
+    if any(names[: first_wide + 1]):
+        return max(range(first_wide + 1), key=lambda at: (names[at], len(filled[at]) > 1))
     # A title may reach across the table, as in "Exported, 2024". One name further down may be a
     # mere value, so it counts only after an empty row.
-    for at in range(wide + 1, min(len(head), wide + _MOST_TITLE_ROWS)):
+    for at in range(first_wide + 1, min(len(head), first_wide + _MOST_TITLE_ROWS)):
         if len(filled[at - 1]) > 2:
             break
-        if names[at] >= (least if filled[at - 1] else 1):
+        if names[at] >= (min_cells if filled[at - 1] else 1):
             return at
-    return wide
+    return first_wide
 
 
 def split_header(
@@ -65,9 +66,8 @@ def _is_data(first: list[str], below: list[Row], known: set[str]) -> bool:
     counting = [str(column) for column in range(len(first))]  # as pandas names columns
     if _names(first, known) or first in (counting, ["", *counting[:-1]]):
         return False
-    top, *rows = (
-        [cell.strip().casefold() for cell in row] for row in [first, *(c for _, c in below)]
-    )
+    top = [cell.strip().casefold() for cell in first]
+    rows = [[cell.strip().casefold() for cell in cells] for _, cells in below]
     recurs = any(a and a == b for row in rows if row != top for a, b in zip(top, row, strict=False))
     return recurs or any(name.isdecimal() for name in known)
 
@@ -78,14 +78,13 @@ def cut_test(head: Sequence[Row]) -> Callable[[list[str]], bool]:
     Such a cell begins with a space, as those of its column do not, and has more words than any.
     """
     most_words = defaultdict[int, int](int)
-    unspaced = defaultdict[int, int](int)  # less the spaced
+    unspaced = defaultdict[int, int](int)  # cells with no leading space, minus those with one
     for _, cells in head:
         for column in _filled(cells):
             spaced = cells[column].startswith(" ")
             unspaced[column] += -1 if spaced else 1
-            most_words[column] = max(
-                most_words[column], 1 if spaced else len(cells[column].split())
-            )
+            words = 1 if spaced else len(cells[column].split())
+            most_words[column] = max(most_words[column], words)
     columns = [column for column, count in unspaced.items() if column and count >= 0]
 
     def is_cut(cells: list[str]) -> bool:
@@ -100,6 +99,6 @@ def _filled(cells: list[str]) -> list[int]:
 
 
 def _names(cells: list[str], known: set[str]) -> int:
-    """A number is no name: it chooses a column by its place."""
+    """How many known column names a row holds. Numbers, which choose by position, do not count."""
     keys = {name_key(cell) for cell in cells if len(cell) < 80}
     return sum(not key.isdecimal() for key in keys & known)

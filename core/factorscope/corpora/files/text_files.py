@@ -32,9 +32,11 @@ def encodings_of(
         "".encode(encoding or "utf-8")
     except (LookupError, ValueError):
         raise InputError(f"No encoding is named {encoding!r}: try cp1252 or big5.") from None
-    found, unknown, lines = {}, [], list[bytes]()
+    found: dict[Path, str] = {}
+    unknown: list[Path] = []
+    lines: list[bytes] = []  # a sample of the unknown files
     for path in paths:
-        sample = _telling_lines(path)
+        sample = _non_ascii_lines(path)
         if unicode := _unicode_encoding(b"".join(sample), exact=bool(encoding)):
             found[path] = unicode
         else:
@@ -51,16 +53,16 @@ def encodings_of(
     return found
 
 
-def _telling_lines(path: Path) -> list[bytes]:
-    """The first lines that are not ASCII. The first accent may come late."""
+def _non_ascii_lines(path: Path) -> list[bytes]:
+    """The first lines that are not ASCII text. The first accent may come late."""
 
-    def is_telling(data: bytes) -> bool:
+    def is_non_ascii(data: bytes) -> bool:
         return not data.isascii() or b"\0" in data
 
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(2**16) + file.readline(2**16), b"")
-        lines = (line for block in blocks if is_telling(block) for line in BytesIO(block))
-        return list(islice(filter(is_telling, lines), _SAMPLE_LINES))
+        lines = (line for block in blocks if is_non_ascii(block) for line in BytesIO(block))
+        return list(islice(filter(is_non_ascii, lines), _SAMPLE_LINES))
 
 
 def _unicode_encoding(sample: bytes, exact: bool) -> str | None:

@@ -51,11 +51,11 @@ def read_columns(
             notes.append(f"Columns of {name} that were not used: {unused}.")
     blocks = []
     rows = 0
-    for lines, block in (
-        _tabular(file, places, notes) if file.is_table else _plain(file, places, len(fields))
-    ):
+    parsed = _tabular(file, places, notes) if file.is_table else _plain(file, places, len(fields))
+    for lines, block in parsed:
         blocks.append((lines, block))
-        if (rows := rows + len(lines)) > MAX_TRIALS:
+        rows += len(lines)
+        if rows > MAX_TRIALS:
             raise InputError(f"{name} has more than the limit of {MAX_TRIALS:,} trials.")
     if not rows:
         raise InputError(f"{name} holds no trials.")
@@ -64,7 +64,11 @@ def read_columns(
 
 
 def _plain(file: ScoreFile, places: dict[str, int], width: int) -> Iterator[tuple[Array, Cells]]:
-    """Arrow's CSV reader knows no runs of spaces and no line numbers, so its kernels split."""
+    """Blocks of unquoted text, as line numbers and cells.
+
+    Arrow's string functions split them, as its CSV reader handles neither runs of spaces nor line
+    numbers.
+    """
     separator, first = file.separator, file.sample[0][0]
     least = max(places.values()) + 1 if separator else width  # empty last cells are trimmed
 
@@ -140,10 +144,9 @@ def _typed(file: ScoreFile, lines: Array, cells: Cells) -> Cells:
             valid, wanted = np.asarray(pc.not_equal(texts, "")), "an id"
         if not valid.all():
             row = int(valid.argmin())
-            is_top = not file.header and lines[row] == file.sample[0][0]
-            hint = (
-                " If it is a header, say what each column holds with --columns." if is_top else ""
-            )
+            hint = ""
+            if not file.header and lines[row] == file.sample[0][0]:
+                hint = " If it is a header, say what each column holds with --columns."
             raise InputError(
                 f"Line {lines[row]:,} of {file.path.name} has the {role} "
                 f"{texts[row].as_py()[:100]!r}, which is not {wanted}.{hint}"

@@ -124,10 +124,10 @@ def _read_pair(first: ScoreFile, second: ScoreFile, notes: list[str]) -> list[Co
             for role, column in parts[0].values.items()
             if role in parts[1].values
         }
-        values["label"] = pa.chunked_array(
-            [np.repeat(np.array(kinds), [len(p.lines) for p in parts])]
-        )
-        name, lines = " with ".join(p.name for p in parts), np.concatenate([p.lines for p in parts])
+        is_target = np.repeat(np.array(kinds), [len(part.lines) for part in parts])
+        values["label"] = pa.chunked_array([is_target])
+        name = " with ".join(part.name for part in parts)
+        lines = np.concatenate([part.lines for part in parts])
         return [Columns(name, lines, values, parts[0].are_distances)]
     if first.misfit("label") == second.misfit("label") == math.inf:
         raise InputError(
@@ -161,15 +161,16 @@ def _check_direction(name: str, scores: Array, is_target: Array, notes: list[str
     sides = scores[is_target], scores[~is_target]
     targets, others = (np.sort(side[:: len(side) // 10_000 + 1]) for side in sides)
     below = np.searchsorted(others, targets, "left") + np.searchsorted(others, targets, "right")
-    wins = below.mean() / (2 * len(others))  # the area under the ROC curve
-    by_chance = np.sqrt((len(targets) + len(others) + 1) / (12 * len(targets) * len(others)))
+    auc = below.mean() / (2 * len(others))
+    # Of the AUC of a system at chance, as in the Mann-Whitney test.
+    standard_error = np.sqrt((len(targets) + len(others) + 1) / (12 * len(targets) * len(others)))
     sentence = (
         f"Targets score lower than non-targets in {name}. If lower means the same speaker, give "
         "--distances"
     )
-    if wins < min(0.45, 0.5 - 3 * by_chance):
+    if auc < min(0.45, 0.5 - 3 * standard_error):
         raise InputError(f"{sentence}; if the system is truly worse than chance, --no-distances.")
-    if wins < 0.45:
+    if auc < 0.45:
         notes.append(f"{sentence}.")
 
 
@@ -200,7 +201,8 @@ def _matched(
         if not repeats.size:
             return keys, order
         values = columns.values[role].to_numpy()
-        if (clashes := repeats[values[order[repeats]] != values[order[repeats + 1]]]).size:
+        clashes = repeats[values[order[repeats]] != values[order[repeats + 1]]]
+        if clashes.size:
             one, other = sorted(order[clashes[0] : clashes[0] + 2])
             raise InputError(
                 f"Lines {columns.lines[one]:,} and {columns.lines[other]:,} of {columns.name} "
@@ -242,8 +244,8 @@ def _speakers(
             for n, name in enumerate(models.names)
         ]
     )
-    telling = is_target & (of_model[model] >= len(number))
-    of_model[model[telling]] = of_test[telling]
+    inferred = is_target & (of_model[model] >= len(number))
+    of_model[model[inferred]] = of_test[inferred]
     return of_model[model], of_test
 
 

@@ -90,7 +90,8 @@ class ScoreFile:
 
     def layout(self, roles: Sequence[str], option: str = "--columns") -> Layout:
         """The layout that gives the "score" or the "label", or both."""
-        name, fitting = self.path.name, [x for x in self.layouts if all(map(x.gives, roles))]
+        name = self.path.name
+        fitting = [layout for layout in self.layouts if all(map(layout.gives, roles))]
         example = f"{option} model,test,{','.join(roles)}"
         advice = f"say what each column holds, as in {example} (- skips one)"
         if not fitting:
@@ -157,7 +158,8 @@ def _as_told(file: ScoreFile, fields: list[str], notes: list[str]) -> ScoreFile:
 
 def _as_table(path: Path, encoding: str | None) -> ScoreFile:
     file = ScoreFile(path, encoding, [], header=[], is_table=True)
-    header = (table := file.table([])).header
+    table = file.table([])
+    header = table.header
     if table.parts:
         raise InputError(
             f"{path.name} has several tables, which may be of different systems "
@@ -225,8 +227,8 @@ def _split(file: ScoreFile, lines: list[tuple[int, str]]) -> ScoreFile:
 def _known_names(cells: list[str]) -> int:
     """How many columns a row names. One name counts only if it could not be an id or a label."""
     names = [name for name in map(name_key, cells) if name in _KNOWN]
-    telling = {*USUAL_COLUMNS["score"], *USUAL_COLUMNS["distance"], "label"}
-    if any(map(_is_number, cells)) or (len(names) == 1 and names[0] not in telling):
+    unambiguous = {*USUAL_COLUMNS["score"], *USUAL_COLUMNS["distance"], "label"}
+    if any(map(_is_number, cells)) or (len(names) == 1 and names[0] not in unambiguous):
         return 0
     return len(names)
 

@@ -48,5 +48,6 @@ def folder_files(folder: Path, notes: list[str]) -> tuple[Path, Path | None, Pat
     files.sort(key=lambda file: ("score" not in file.name.lower(), holds_trials(file)))
     used = files + speakers
     others = listed([file.name for file in every if file not in used])
-    notes.append(f"Read {listed([f.name for f in used])}{f', and not {others}' if others else ''}.")
+    unread = f", and not {others}" if others else ""
+    notes.append(f"Read {listed([file.name for file in used])}{unread}.")
     return files[0], files[1] if files[1:] else None, speakers[0] if speakers else None

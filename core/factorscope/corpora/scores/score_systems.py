@@ -67,8 +67,9 @@ def _several(
         return [], None
     if keys or trials:
         return scores, keys[0] if keys else trials
-    reading = options.get("columns"), options.get("encoding")
-    return scores if all(has_labels(file, *reading) for file in scores) else [], None
+    if all(has_labels(file, options.get("columns"), options.get("encoding")) for file in scores):
+        return scores, None
+    return [], None
 
 
 def in_order_of(first: ScoredTrials, other: ScoredTrials) -> Array | None:
@@ -84,7 +85,6 @@ def in_order_of(first: ScoredTrials, other: ScoredTrials) -> Array | None:
     if not np.array_equal(*keys):
         own, their = np.argsort(keys, axis=1, kind="stable")
         rows[own] = their
-    same = np.array_equal(keys[0], keys[1, rows]) and np.array_equal(
-        first.is_target, other.is_target[rows]
-    )
-    return other.scores[rows] if same else None
+    if not np.array_equal(keys[0], keys[1, rows]):
+        return None
+    return other.scores[rows] if np.array_equal(first.is_target, other.is_target[rows]) else None

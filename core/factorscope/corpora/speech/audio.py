@@ -53,7 +53,8 @@ class Sound(NamedTuple):
     def wav(self) -> bytes:
         """A 16-bit WAV file, which every browser plays."""
         steps = np.rint(self.samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16)
-        with wave.open(file := io.BytesIO(), "wb") as writer:
+        file = io.BytesIO()
+        with wave.open(file, "wb") as writer:
             writer.setparams((1, 2, self.rate, len(steps), "NONE", ""))
             writer.writeframes(steps.tobytes())
         return file.getvalue()

@@ -101,7 +101,8 @@ def _runs_past_its_length(file: BinaryIO, head: bytes, size: int) -> bool:
         file.seek(at)
         if len(chunk := file.read(8)) < 8 or not _CHUNK_NAME.match(chunk):
             return False
-        name, (length,) = chunk[:4], struct.unpack(field, chunk)
+        name = chunk[:4]
+        (length,) = struct.unpack(field, chunk)
         at += 8 + length + length % 2
     if size - at <= 64:
         return False
@@ -200,19 +201,19 @@ class Decoder:
         return np.asarray(scaled - 1 if block.dtype.kind == "u" else scaled)
 
     def require_whole(self) -> None:
-        """After the last block: refuse a file that broke off, or that counted more samples."""
+        """After the last block: refuse a file that broke off, or is shorter than it states."""
         if self._failed:
             raise UnusableRecording("is damaged, or changes its format midway")
         stated, kind = self._stated_seconds(), self._container.format.name
         if kind in ("mp3", "aac", "amr"):
             # With no count in the header, the length is a guess: the size over one bit rate.
-            counted = stated * (self._codec.bit_rate or 0) / 8 > 1.02 * self._size
+            trust_stated = stated * (self._codec.bit_rate or 0) / 8 > 1.02 * self._size
         elif kind == "nistsphere":  # some older stereo corpora count the samples of both channels
-            counted = self._stream.duration != self.position * self.channels
+            trust_stated = self._stream.duration != self.position * self.channels
         else:
-            counted = kind not in ("wav", "w64", "caf", "ogg", "asf")
+            trust_stated = kind not in ("wav", "w64", "caf", "ogg", "asf")
         padding = 0.01 if self._is_exact else 0.3  # seconds that an encoder adds and hides
-        if counted and max(self.position / self.rate, self._clock) < stated - padding:
+        if trust_stated and max(self.position / self.rate, self._clock) < stated - padding:
             raise UnusableRecording(_CUT_SHORT)
 
     def _stated_seconds(self) -> float:

@@ -1,4 +1,4 @@
-"""Random rooms and lines, through which a saved speaker model hears copies of its takes."""
+"""Data augmentation for a saved speaker model: random noise, microphones and telephone bands."""
 
 from dataclasses import dataclass
 

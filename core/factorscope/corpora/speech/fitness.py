@@ -27,8 +27,9 @@ def require_fit(front_end: FrontEnd, sound: Sound) -> None:
             f"is too noisy to judge, or holds no speech: its loud parts are only "
             f"{peak - floor:.1f} dB above its quiet ones, and {MIN_CONTRAST_DB} dB are needed"
         )
-    sizes = np.abs(sound.samples) / np.abs(sound.samples).max()
-    if (clipped := np.mean(sizes[sizes > 0.1] > 0.98)) > MAX_CLIPPED:
+    amplitudes = np.abs(sound.samples) / np.abs(sound.samples).max()
+    clipped = np.mean(amplitudes[amplitudes > 0.1] > 0.98)
+    if clipped > MAX_CLIPPED:
         raise UnusableRecording(
             f"is too distorted to judge: {clipped:.0%} of its loud samples are clipped"
         )

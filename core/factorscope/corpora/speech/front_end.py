@@ -115,7 +115,7 @@ def with_derivatives(statics: Array) -> Array:
 
 
 def require_rate(front_end: FrontEnd, sound: Sound) -> None:
-    """To a model that has heard none, an empty upper band outweighs any speaker's traits."""
+    """Refuse a rate below the model's: the empty upper band would outweigh the speaker's traits."""
     if sound.rate < front_end.rate:
         raise UnusableRecording(
             f"is sampled at {sound.rate:,} Hz, and the model needs {front_end.rate:,} Hz or "

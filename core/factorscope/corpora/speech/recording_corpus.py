@@ -41,11 +41,12 @@ def read_headers(found: RecordingList) -> Headers:
     """Each file's rate and length. Too much audio is refused here, before any is decoded."""
     paths = list(dict.fromkeys(recording.path for recording in found.recordings.values()))
     headers = dict(zip(paths, _attempt_each("Opening recordings", sound_info, paths), strict=True))
-    lengths = (
-        max(min(header.seconds, np.inf if take.end is None else take.end) - take.start, 0)
-        for take in found.recordings.values()
-        if isinstance(header := headers[take.path], SoundInfo)
-    )
+    lengths = []
+    for take in found.recordings.values():
+        header = headers[take.path]
+        if isinstance(header, SoundInfo):
+            end = header.seconds if take.end is None else min(header.seconds, take.end)
+            lengths.append(max(end - take.start, 0))
     # Longer takes, and files with a wild header, are left out one by one.
     _require_hours(sum(length for length in lengths if length <= MAX_SECONDS))
     return headers

@@ -86,10 +86,8 @@ def _opened(source: Path, options: RecordingOptions) -> Iterator[tuple[Path, Pat
         return
     with opened_bundle(source) as folder:
         # Zips come from other people, so even a local one is confined.
-        yield (
-            _find_index(folder, options.encoding),
-            folder if options.confine or source.is_file() else None,
-        )
+        fence = folder if options.confine or source.is_file() else None
+        yield _find_index(folder, options.encoding), fence
 
 
 def _refuse_outward_links(folder: Path) -> None:

@@ -43,11 +43,9 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
         )
     found = RecordingList("folders")
     for name, parts in places.items():
-        telling = [part for part, names in zip(parts, outer, strict=False) if len(names) > 1]
-        gender, split = (
-            next((part for part in telling if name_key(part) in words), "")
-            for words in (GENDERS, SPLITS)
-        )
+        varying = [part for part, names in zip(parts, outer, strict=False) if len(names) > 1]
+        gender = next((part for part in varying if name_key(part) in GENDERS), "")
+        split = next((part for part in varying if name_key(part) in SPLITS), "")
         recording = Recording(name, audio[name], parts[-3], parts[-2], gender, split)
         found.add(less_suffix(name), recording)
     found.left_out += [f"{n} is not filed as speaker/phrase/take" for n in audio if n not in places]

@@ -85,7 +85,8 @@ def read_manifest(
             found.left_out.append(f"{name} {reason}")
             continue
         if start or end is not None:
-            name, utterance = f"{name} (line {line})", row["id"] or f"{utterance}@{start:.3f}"
+            name = f"{name} (line {line})"
+            utterance = row["id"] or f"{utterance}@{start:.3f}"
         labels = row["speaker"], row["phrase"] or ANY_PHRASE, row["gender"], row["split"]
         found.add(utterance, Recording(name, path, *labels, start, end))
     times.require_within_files()

@@ -78,7 +78,8 @@ class TakeTimes:
         """Milliseconds or samples that are taken for seconds lie far past the end of the file."""
         for path, (seconds, line) in self._latest.items():
             with suppress(UnusableRecording):
-                if seconds > 10 * (length := self._info(path).seconds) > 0:
+                length = self._info(path).seconds
+                if length > 0 and seconds > 10 * length:
                     raise InputError(
                         f"Line {line} of {self._name} has a time of {seconds:,.10g} s, but "
                         f"{path.name} lasts {length:,.1f} s: mend it, or give --time-unit "

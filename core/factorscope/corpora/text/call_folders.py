@@ -30,8 +30,10 @@ def calls_table(
         for number, (file, place) in enumerate(places.items(), 1):
             yield number, [ids[file], call_text(file, encodings[file]), *place]
 
-    width = 2 + len(next(iter(places.values())))
-    return Table(name, ["id", "text", "label", "split"][:width], rows())
+    header = ["id", "text", "label"]
+    if len(next(iter(places.values()))) == 2:
+        header.append("split")
+    return Table(name, header, rows())
 
 
 def _one_format_each(ids: dict[Path, str], notes: list[str]) -> dict[Path, list[str]]:

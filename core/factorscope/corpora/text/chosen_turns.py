@@ -46,19 +46,19 @@ def _chosen_rows(
 ) -> Iterator[Row]:
     wanted = {_key(name): name for name in speakers}
     turns: Counter[str] = Counter()  # with words, by speaker as written
-    counts: dict[str, bool] = {}
+    is_wanted: dict[str, bool] = {}
     for line, cells in table.rows:
         if cells and cells[text]:
             speaker = cells[column]
             turns[speaker] += 1
-            if speaker not in counts:
-                counts[speaker] = _key(speaker) in wanted
-            if not counts[speaker]:
+            if speaker not in is_wanted:
+                is_wanted[speaker] = _key(speaker) in wanted
+            if not is_wanted[speaker]:
                 cells = [*cells[:text], "", *cells[text + 1 :]]
         yield line, cells
 
-    kept = [name for name in turns if counts[name]]
-    others = [name for name, _ in turns.most_common() if name and not counts[name]]
+    kept = [name for name in turns if is_wanted[name]]
+    others = [name for name, _ in turns.most_common() if name and not is_wanted[name]]
     if not kept:
         raise InputError(
             f"No turn of {table.name} is by {listed(speakers)}: its column "

@@ -59,10 +59,9 @@ def _read(folder: Path, text: str, task: str) -> Transcripts:
     units = np.arange(len(ids)) if task == "company" else np.array(call_numbers)
     wer = word_error_rate(clean, texts) if texts else None
     manner = "at random within each company" if task == "company" else "by call"
+    version = f"{text.title()} text, WER {wer:.0%}" if texts else "manual text"
     return Transcripts(
-        f"earnings21 {task}, {text.title()} text, WER {wer:.0%}"
-        if texts
-        else f"earnings21 {task}, manual text",
+        f"earnings21 {task}, {version}",
         ids,
         texts or clean,
         themes,

@@ -71,7 +71,7 @@ def with_labels(
     found = _own_columns(table, head, reading, entries)
     own = {role: found[role] for role in entries.names if adding and role in found}
     added = [name for role, name in entries.names.items() if role not in own]
-    at = len(table.header) - bool(table.parts)  # a stack's own column stays last
+    at = turns.data_width(table)  # the column that names a stacked table's parts stays last
     matcher = _Matcher(path.name, entries)
 
     def rows() -> Iterator[Row]:
@@ -150,17 +150,17 @@ class _Matcher:
 
     def finish(self, table: str) -> list[str]:
         """Notes for the report."""
-        if self.expected & self.elsewhere - {""}:
+        moved = (self.expected & self.elsewhere) - {""}
+        if moved:
             raise InputError(
                 f"The ids of {self.file} are row numbers, and the rows of {table} have moved: "
                 "put them back in their order, with new rows at the end."
             )
         if not self.matched:
             raise InputError(f"{self.file} has none of the ids of {table}.")
-        unused = [name for name in self.entries.values if name not in self.matched]
-        return (
-            [f"These ids of {self.file} have no transcript: {listed(unused, 5)}."] if unused else []
-        )
+        if unused := [name for name in self.entries.values if name not in self.matched]:
+            return [f"These ids of {self.file} have no transcript: {listed(unused, 5)}."]
+        return []
 
 
 def _plain(name: str) -> str:
@@ -238,6 +238,5 @@ def _table_entries(
         columns.append(text)
     if others := [table.header[column] for column in named if column not in columns]:
         notes.append(f"Left out these columns of {path.name}: {listed(others)}.")
-    return {role: names.get(role, role) for role in found}, (
-        (line, [cells[column] for column in columns]) for line, cells in rows
-    )
+    picked = ((line, [cells[column] for column in columns]) for line, cells in rows)
+    return {role: names.get(role, role) for role in found}, picked

@@ -54,8 +54,11 @@ def stratified_split(labels: Array, units: Array, shares: Shares, seed: int) -> 
     side_of = {}
     for unit in sorted(members, key=lambda unit: (-members[unit].total(), draw())):
         counts = members[unit].items()
-        fill = [sum(n * held[s][t] / totals[t] for t, n in counts) / shares[s] for s in sides]
-        side = sides[fill.index(min(fill))] if all(held[0][t] for t, _ in counts) else 0
+        if all(held[0][theme] for theme, _ in counts):
+            fill = [sum(n * held[s][t] / totals[t] for t, n in counts) / shares[s] for s in sides]
+            side = sides[fill.index(min(fill))]
+        else:
+            side = 0  # train still lacks one of the unit's themes
         for theme, count in counts:
             held[side][theme] += count
         side_of[unit] = side

@@ -19,6 +19,7 @@ _WORD = rf"\p{{Han}}|{_LETTER}+(?:(?:\p{{M}}+|[\u200c\u200d](?={_LETTER})){_LETT
 _TAGS = regex.compile(TAG)
 _TAG_OR_WORD = regex.compile(rf"(?V1){TAG}|({_WORD})")
 _TURKISH_LETTER = regex.compile("[ıİğĞşŞ\u0307]")
+# For bytes.translate, which needs 256 entries: lower case, and a space for all but [a-z0-9].
 _ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))) * 2
 
 # Published English and French lists hold words such as "order", "bill" and "retour", which name

@@ -54,7 +54,8 @@ def preview(path: str | Path, rows: int = 8, **options: Any) -> Preview:
     speakers: list[str] = []
     with suppress(InputError):
         if roles["id"] and (column := speaker_column(table, opener.reading)) is not None:
-            speakers = [*filter(None, {spelling_key(r[column]): r[column] for r in head}.values())]
+            spellings = {spelling_key(row[column]): row[column] for row in head}
+            speakers = [name for name in spellings.values() if name]
     return Preview(columns, head[:rows], roles, opener.layout, has_header, opener.notes, speakers)
 
 
@@ -116,7 +117,7 @@ def _opened_turns(
                 "or, if this is a table, choose its columns."
             )
         if "text" not in found:
-            table.require(["text"], "")
+            table.require(["text"], "")  # always raises, with the message for a missing column
         if found["text"] == found.get("label"):
             name = table.header[found["text"]]
             raise InputError(f"{name!r} cannot be both the text and the label.")

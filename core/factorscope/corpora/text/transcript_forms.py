@@ -120,21 +120,24 @@ class Opener:
 
     def _folder(self, name: str, folder: Path) -> Table:
         files = bundle_files(folder)
-        added, usual, labels = self.reading.label_files, label_file_in(folder), None
-        calls, tables = _candidates(files, [*added, usual] if usual else added, self.reading)
+        added = self.reading.label_files
+        own_labels = label_file_in(folder)
+        label_files = [*added, own_labels] if own_labels else added
+        calls, tables = _candidates(files, label_files, self.reading)
         used = _transcript_files(folder, files, calls, tables, self.reading)
         if not used and any(file.suffix.lower() in AUDIO_SUFFIXES for file in files):
             raise InputError(f"{name} holds recordings and no transcripts: {_TRANSCRIBE}.")
-        if not used and usual and not _is_among(usual, added):  # labels.csv holds the texts too
-            used = [usual]
+        if not used and own_labels and not _is_among(own_labels, added):
+            used = [own_labels]  # labels.csv holds the texts too
         if not used:
             raise InputError(f"{name} holds no transcripts: no table, and no file of a call.")
         if self.learning:
             require_size(name, sum(file.stat().st_size for file in used))
+        labels = None
         if used == calls:
-            beside = [usual] if usual else [file for file in tables if file.parent == folder]
-            if usual and len({file.parent for file in calls}) == 1:
-                labels = usual  # nothing else could give the themes
+            beside = [own_labels] if own_labels else [f for f in tables if f.parent == folder]
+            if own_labels and len({file.parent for file in calls}) == 1:
+                labels = own_labels  # nothing else could give the themes
             else:
                 labels = next((f for f in beside if labels_any(f, calls, self.reading)), None)
         kaldi = [file for file in used if _is_kaldi(file, self.reading)]

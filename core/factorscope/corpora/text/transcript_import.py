@@ -34,15 +34,16 @@ def import_transcripts(
     _check_themes(themes, labels)
 
     texts = [document.text() for document in documents]
-    wordings = []
+    text_hashes = []
     for done, text in enumerate(texts):
         if done % 4096 == 0:
             report("Reading transcripts", done, len(texts))
-        wordings.append(hash(" ".join(tokenize(text))))  # 0 for a text without words
+        text_hashes.append(hash(" ".join(tokenize(text))))  # 0 for a text without words
     groups = [document.group and spelling_key(document.group) for document in documents]
-    ids, split = [document.id for document in documents], _given_split(documents, notes)
+    ids = [document.id for document in documents]
+    split = _given_split(documents, notes)
     corpus = Transcripts(name, ids, texts, themes, labels, split, "none", notes=notes)
-    corpus = with_protocol(corpus, {"text": wordings, "group": groups}, seed)
+    corpus = with_protocol(corpus, {"text": text_hashes, "group": groups}, seed)
     if not len(corpus.fitted):
         raise InputError(f"The split of {name} leaves no transcript to train on.")
 
@@ -64,7 +65,7 @@ def import_transcripts(
 
 
 def _is_empty(text: str, stops: frozenset[str]) -> bool:
-    """The first few whole words nearly always settle it."""
+    """Whether a text has only stop words. Its first few whole words nearly always settle it."""
     return stops.issuperset(tokenize(text[:80])[:-1]) and stops.issuperset(tokenize(text))
 
 

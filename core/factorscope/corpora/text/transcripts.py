@@ -83,9 +83,8 @@ class Transcripts(Displayed):
     rare: dict[str, list[int]] = field(default_factory=dict)
     drawn: tuple[str, ...] = ()  # which of "dev" and "test" we drew; a saved model learns them too
     folds: Array | None = None  # (documents,) the train rows' folds, where labels are few
-    turns_of: list[str] = field(
-        default_factory=list
-    )  # whose turns the texts are, if not everyone's
+    # Whose turns the texts are, if not everyone's.
+    turns_of: list[str] = field(default_factory=list)
 
     def rows(self, split: str) -> Array:
         """The labelled documents of "train", "dev" or "test", or the "unlabelled" ones."""

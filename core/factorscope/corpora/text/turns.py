@@ -28,7 +28,8 @@ _TOTAL = re.compile(
 )
 _FIGURE = re.compile(r"[-+\d\s.,:'%$€£]+|=.*")
 
-Key = tuple[str, str] | int  # an id and where it holds, or the number of a row that has none
+# An id and the sheet or split within which it is unique, or the number of a row that has no id.
+Key = tuple[str, str] | int
 
 
 class Turn(NamedTuple):
@@ -65,8 +66,13 @@ def peek(table: Table, count: int = 60) -> tuple[list[list[str]], Table]:
     return [cells for _, cells in head if cells], replace(table, rows=chain(head, table.rows))
 
 
+def data_width(table: Table) -> int:
+    """The number of columns, without the last one of a stacked table, which names its parts."""
+    return len(table.header) - 1 if table.parts else len(table.header)
+
+
 def has_numbered_columns(table: Table) -> bool:
-    names = table.header[: len(table.header) - bool(table.parts)]
+    names = table.header[: data_width(table)]
     return names == [str(column + 1) for column in range(len(names))]
 
 
@@ -82,11 +88,12 @@ def find_columns(
             found[role] = column
     picked = {found[role] for role in found if role in chosen}
     found = {role: at for role, at in found.items() if role in chosen or at not in picked}
-    width = len(table.header) - bool(table.parts)
+    width = data_width(table)
     lengths = {at: n for at in range(width) if (n := sum(len(row[at]) for row in head))}
     if has_numbered_columns(table) and len(lengths) <= 2:  # the text is the longer column
         spare = sorted(lengths.keys() - picked, key=lengths.__getitem__)
-        found |= zip((r for r in ("text", "label") if r not in chosen), spare[::-1], strict=False)
+        unchosen = [role for role in ("text", "label") if role not in chosen]
+        found.update(zip(unchosen, reversed(spare), strict=False))
     sides = [name_key(part) in SPLIT_SPELLINGS for part in table.parts]
     if sides and all(sides) and "split" not in chosen:
         found["split"] = width
@@ -113,10 +120,12 @@ def named_rows(table: Table, found: dict[str, int]) -> Iterator[tuple[int, list[
             continue
         count += 1
         if "id" in found and cells[found["id"]]:  # plain ids may start again in each split or sheet
-            name, split = cells[found["id"]], cells[found["split"]] if "split" in found else ""
+            name = cells[found["id"]]
+            split = cells[found["split"]] if "split" in found else ""
             key = (name, "" if is_conversation else part or split.casefold())
         elif key is None or not is_conversation:  # which may have its id on its first turn only
-            key, name = count, f"{part}:{number}" if part else str(number)
+            key = count
+            name = f"{part}:{number}" if part else str(number)
         yield line, cells, key, name
 
 
@@ -133,7 +142,7 @@ def _is_total(cells: list[str], text: int, numbered: list[int]) -> bool:
 
 def _without_totals(table: Table, found: dict[str, int], notes: list[str]) -> Iterator[Row]:
     """The rows, less a spreadsheet's total at the end of each sheet."""
-    width, text = len(table.header) - bool(table.parts), found["text"]
+    width, text = data_width(table), found["text"]
     names = set(map(name_key, (*USUAL_NAMES["label"], *USUAL_NAMES["turn"])))
     numbered = [at for at in range(width) if name_key(table.header[at]) in names]
     numbered += [found[role] for role in ("label", "turn") if role in found]
@@ -161,7 +170,7 @@ def read_turns(
     table: Table, head: list[list[str]], found: dict[str, int], notes: list[str]
 ) -> Iterator[Turn]:
     header, text = table.header, found["text"]
-    width = len(header) - bool(table.parts)
+    width = data_width(table)
     unused = [column for column in range(width) if column not in found.values()]
     numbered = has_numbered_columns(table)
     unnamed = [column for column in unused if numbered or not header[column]]

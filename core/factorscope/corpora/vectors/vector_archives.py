@@ -47,7 +47,8 @@ def scp_entries(path: Path, encoding: str | None, fence: Path | None) -> Iterato
         name, offset = (place[1], int(place[2])) if place else (target, 0)
         in_archives.setdefault(name, []).append((key, offset))
     for name, entries in in_archives.items():
-        data = _content(archive := _located(name, path, fence))
+        archive = _located(name, path, fence)
+        data = _content(archive)
         for key, offset in entries:
             yield key, _value(data, offset, f"{listed([key])} in {archive.name}")[0]
 

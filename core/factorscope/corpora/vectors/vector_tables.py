@@ -28,11 +28,12 @@ _LIST = re.compile(r"\[[-+\d\s.,eE]+\]|[-+\d.eE]+(\s+[-+\d.eE]+)+")
 
 
 def table_entries(path: Path, encoding: str | None, notes: list[str]) -> Iterator[Entry]:
-    said: list[str] = []
-    table = read_table(path, ID_NAMES, encoding=encoding, notes=said)
+    table_notes: list[str] = []
+    table = read_table(path, ID_NAMES, encoding=encoding, notes=table_notes)
     if table.column(ID_NAMES) is None and _is_data(table.header[1:]):
-        table = read_table(path, encoding=encoding, notes=(said := []), header=False)
-    notes += said
+        table_notes = []
+        table = read_table(path, encoding=encoding, notes=table_notes, header=False)
+    notes += table_notes
     if not (first := next(table.rows, None)):
         return
     ids = table.column(ID_NAMES) or 0
@@ -59,12 +60,11 @@ def frame_entries(frame: "DataFrame", notes: list[str]) -> Iterator[Entry]:
     columns = _dimensions(table, ids, first, notes)
     values = frame.iloc[:, columns].to_numpy()
     if len(columns) == 1:
-        vectors = [_listed(cell) for cell in values[:, 0]]
+        vectors = [_cell_vector(cell) for cell in values[:, 0]]
     else:
         vectors = list(values) if values.dtype != object else values.tolist()
-    yield from zip(
-        map(str, frame.index if ids is None else frame.iloc[:, ids]), vectors, strict=True
-    )
+    keys = frame.index if ids is None else frame.iloc[:, ids]
+    yield from zip(map(str, keys), vectors, strict=True)
 
 
 def parsed_numbers(cells: Sequence[str], place: str) -> Array:
@@ -121,7 +121,7 @@ def _items(cell: str) -> list[str]:
     return cell.strip("[]").replace(",", " ").split()
 
 
-def _listed(cell: Any) -> Any:
+def _cell_vector(cell: Any) -> Any:
     """pandas reads a list from CSV as text."""
     return parsed_numbers(_items(cell), "The DataFrame") if isinstance(cell, str) else cell
 

@@ -95,15 +95,18 @@ def _matches(own: Sequence[str], wanted: Sequence[str]) -> dict[str, list[int]]:
     found = {name: [exact[name]] if name in exact else [] for name in wanted}
     if all(found.values()):
         return found
-    whole, longer = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    by_path: dict[str, list[int]] = defaultdict(list)
+    by_ending: dict[str, list[int]] = defaultdict(list)  # without one leading folder or more
     taken = {rows[0] for rows in found.values() if rows}
     for row, name in enumerate(own):
         if row not in taken:
-            for depth, ending in enumerate(_endings(name)):
-                (longer if depth else whole)[ending].append(row)
+            path, *endings = _endings(name)
+            by_path[path].append(row)
+            for ending in endings:
+                by_ending[ending].append(row)
     for name in [name for name, rows in found.items() if not rows]:
-        plain, *shorter = _endings(name)
-        nearest = whole[plain], longer[plain], *(whole[ending] for ending in shorter)
+        path, *endings = _endings(name)
+        nearest = by_path[path], by_ending[path], *(by_path[ending] for ending in endings)
         found[name] = next(filter(None, nearest), [])
     return found
 
@@ -124,7 +127,8 @@ def gathered(name: str, entries: Iterable[Entry], notes: list[str]) -> Vectors:
         first = vectors.setdefault(key, vector)
         if first is not vector and not np.array_equal(first, vector, equal_nan=True):
             raise InputError(f"In {name}, {listed([key])} has two different vectors: keep one.")
-        if (numbers := numbers + len(vector)) > MAX_NUMBERS:
+        numbers += len(vector)
+        if numbers > MAX_NUMBERS:
             raise InputError(f"The vectors of {name} pass the limit of {MAX_NUMBERS:,} numbers.")
     if not vectors:
         raise InputError(f"There are no vectors in {name}.")
@@ -136,8 +140,9 @@ def gathered(name: str, entries: Iterable[Entry], notes: list[str]) -> Vectors:
         )
     ids, values = list(vectors), np.array(list(vectors.values()))
     values = values.astype(np.result_type(values, np.float32), copy=False)
-    if not (sound := (np.abs(values) < MAX_MAGNITUDE).all(axis=1)).all():
-        odd = [ids[row] for row in np.flatnonzero(~sound)]
+    in_range = (np.abs(values) < MAX_MAGNITUDE).all(axis=1)
+    if not in_range.all():
+        odd = [ids[row] for row in np.flatnonzero(~in_range)]
         raise InputError(
             f"In {name}, there is NaN, infinity or a huge number for {listed(odd, 5)}."
         )
