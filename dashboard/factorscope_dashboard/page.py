@@ -70,8 +70,10 @@ class Page(pn.viewable.Viewer):
         self._views: list[PageView] = []
         self._scopes: dict[str, Hashable] = {}
         self._clock: Clock | None = None
-        self._moves = self._depth = self._refreshes = 0
-        self._held = self._look_due = False
+        self._depth = 0  # of nested `_changing` blocks
+        self._moves = self._refreshes = 0  # counted, so that only the latest one's timer acts
+        self._held = False  # a slider is being dragged, or a text typed
+        self._look_due = False  # `_look_at_jobs` is scheduled
         if self.tabs:
             self.adjust(
                 "tab", options={name: name for name in self.tabs}, default=next(iter(self.tabs))
@@ -177,7 +179,7 @@ class Page(pn.viewable.Viewer):
         return float(min(self.param[name].stops, key=lambda stop: abs(stop - value)))
 
     def _take(self, settings: Mapping[str, Any]) -> list[str]:
-        """Gives a sentence for each value that is refused."""
+        """Assign the valid settings, in order. Returns a message for each that is refused."""
         names, refusals = self.setting_names, []
         for name in names:
             if name in settings:
@@ -241,7 +243,8 @@ class Page(pn.viewable.Viewer):
 
     def __panel__(self) -> Any:
         load_in_notebook()
-        self._views.append(view := PageView(self))
+        view = PageView(self)
+        self._views.append(view)
         self.refresh(view)
         return view.frame
 
@@ -298,7 +301,7 @@ class Page(pn.viewable.Viewer):
             self.close()
 
     def close(self) -> None:
-        with self._requests.round():
+        with self._requests.round():  # which asks for nothing, and so leaves every job
             self._views.clear()
 
     def _request_until_settled(self) -> None:

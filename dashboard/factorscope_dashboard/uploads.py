@@ -32,7 +32,7 @@ GONE = "Private or deleted: an upload opens only in the browser that made it, un
 @dataclass(frozen=True)
 class Upload:
     folder: Path
-    modified: int  # in nanoseconds; once a file joins it, it keys other jobs
+    modified: int  # in nanoseconds; adding a file changes it, and so the keys of its jobs
 
     @classmethod
     def at(cls, folder: Path) -> "Upload":
@@ -51,7 +51,8 @@ class Upload:
     @property
     def path(self) -> Path:
         """The lone file, or the folder of several."""
-        return files[0] if len(files := self.files) == 1 else self.folder
+        files = self.files
+        return files[0] if len(files) == 1 else self.folder
 
     @property
     def label(self) -> str:
@@ -150,7 +151,7 @@ class Uploads:
 
 
 class Transfer:
-    """Files on their way in, end to end. They are no upload until the last byte is there."""
+    """Files that arrive as one stream of bytes. They become an upload at the last byte."""
 
     def __init__(self, parent: Path, files: list[tuple[str, int]], joining: Upload | None) -> None:
         sizes = {_plain_name(name): size for name, size in files}

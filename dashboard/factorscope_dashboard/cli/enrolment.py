@@ -117,8 +117,14 @@ def verify(
     }
     reading = encoding, times, time_unit
     inputs = [model, claims, *(recordings or [])]
-    named = (claim.path for table in [claims] if table for claim in read_claims(table, *reading))
-    check_outputs(table_output(output, header), inputs=inputs, named=named, force=force)
+
+    def claimed_files() -> Iterator[Path]:
+        """A generator, so that the check reads the table only if the output exists."""
+        if claims:
+            for claim in read_claims(claims, *reading):
+                yield claim.path
+
+    check_outputs(table_output(output, header), inputs=inputs, named=claimed_files(), force=force)
     loaded = _load(model)
     asked: Iterable[Claim]
     if claims and name is None:
@@ -143,8 +149,9 @@ def _rows(verdicts: Iterable["Verdict"], prior: float) -> Iterator[list[object]]
             yield [claim.speaker, claim.label, "", "", "unusable"]
             continue
         judged += 1
-        odds = llr + math.log(prior / (1 - prior))
-        probability, decision = (1 + math.tanh(odds / 2)) / 2, "accept" if odds > 0 else "reject"
+        log_odds = llr + math.log(prior / (1 - prior))
+        probability = (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, with no overflow
+        decision = "accept" if log_odds > 0 else "reject"
         yield [claim.speaker, claim.label, round(llr, 4), round(probability, 6), decision]
     if not judged:
         raise InputError("No claim could be judged.")

@@ -49,7 +49,7 @@ _OPTIONS = {
     for command, used in _USED.items()
 }
 _OWN_HELP = {"gaussians": "One mixture size.", "paper_table": "Add the paper's Table 1."}
-# Whoever names one of these has said what their files hold.
+# Any of these options tells whether the source is for themes or for speakers.
 _TELLING = {"text", "label", "labels_file", "layout", "path", "speaker", "phrase", "gender"}
 
 
@@ -72,7 +72,7 @@ def takes_either_experiment(command: Command) -> Command:
 
 
 def _optional(name: str) -> Any:
-    """Its help says which experiment it is for."""
+    """An option's annotation, allowing None. Its help says which experiment it is for."""
     declared = {s: get_args(options[name]) for s, options in _OPTIONS.items() if name in options}
     kind, option = next(iter(declared.values()))
     helps = {subject: one.help for subject, (_, one) in declared.items()}
@@ -126,7 +126,9 @@ class Request:
 
     def _systems(self, every: Iterable[str]) -> list[str]:
         listed = self.given.get("systems", "all").lower()
-        return list(every if listed == "all" else dict.fromkeys(map(str.strip, listed.split(","))))
+        if listed == "all":
+            return list(every)
+        return list(dict.fromkeys(name.strip() for name in listed.split(",")))
 
     def _own_systems(self) -> OwnSystems:
         return OwnSystems.of(self.given.get("vectors"), self.given.get("classifier"))

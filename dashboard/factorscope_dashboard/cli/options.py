@@ -130,7 +130,9 @@ def _in_place_of(parameter: str, options: dict[str, object]) -> Callable[[Comman
         shared = [
             own[parameter].replace(name=n, default=None, annotation=options[n]) for n in names
         ]
-        parameters = [p for name in own for p in (shared if name == parameter else [own[name]])]
+        parameters = list(own.values())
+        at = list(own).index(parameter)
+        parameters[at : at + 1] = shared
         vars(with_options)["__signature__"] = inspect.Signature(parameters)  # what Typer reads
         return with_options
 

@@ -57,7 +57,8 @@ def check_outputs(
         # What an earlier run left in a source folder is no input.
         foreign = {identity: output for identity, output in existing.items() if output.loss()}
         _refuse(existing, chain(given, named))
-        _refuse(foreign, _inside(given) if foreign else ())
+        if foreign:
+            _refuse(foreign, _inside(given))
     for output in wanted:
         output.check(force)
 

@@ -154,10 +154,10 @@ def speakers(
     if vectors:
         rows.append((VECTORS, _USUAL.gaussians, phrase_dependent))
     wanted = [
-        replace(asked, system=row[0], gaussians=row[1], phrase_dependent=row[2])
-        for row in dict.fromkeys(rows)
+        replace(asked, system=system, gaussians=size, phrase_dependent=by_phrase)
+        for system, size, by_phrase in dict.fromkeys(rows)
     ]
-    seed_range(seed, seeds)
+    seed_range(seed, seeds)  # refuses bad ones before any work
 
     from factorscope.corpora.utterance_sources import load_utterances
     from factorscope.corpora.vector_sources import load_vectors
@@ -171,7 +171,7 @@ def speakers(
     named = zip(
         COLUMN_ROLES + TIME_ROLES, (path, speaker, phrase, gender, split, start, end), strict=True
     )
-    columns = {role: header for role, header in named if header is not None}
+    columns = {role: chosen for role, chosen in named if chosen is not None}
     options = RecordingOptions(
         columns, audio_channel, encoding=encoding, time_unit=time_unit, header=header
     )
@@ -191,8 +191,9 @@ def speakers(
         )
     groups, notes = ([asked.group], []) if group else default_groups(utterances, enrolment_takes)
     _say([*utterances.notes, *notes, *(own.notes if own else [])])
-    for members in groups if own else ():  # so that a missing id stops it before any training
-        as_vectors(utterances, own, members)
+    if own:  # so that a missing id stops it before any training
+        for members in groups:
+            as_vectors(utterances, own, members)
     if save and not utterances.background[model_background(utterances, wanted[0])].all():
         _say(["The background is too small to calibrate on, so every speaker trains the model."])
     with working(jobs, scheduler):

@@ -117,11 +117,16 @@ class UploadBox:
         self.abandon()
         if "files" in message:
             files = [(str(name), int(size)) for name, size in message["files"]]
-            shown = self.upload and self._page.uploads.of(self._subject).get(self.upload.id)
-            joins = shown and self._page.joins(self._setting, shown, [name for name, _ in files])
-            joining = shown if joins else None
+            joining = self._upload_to_join([name for name, _ in files])
             self._transfer = self._page.uploads.receive(self._subject, files, joining)
         return None
+
+    def _upload_to_join(self, names: list[str]) -> Upload | None:
+        """The upload on show, as it now is on disk, if files of these names belong to it."""
+        if not self.upload:
+            return None
+        shown = self._page.uploads.of(self._subject).get(self.upload.id)
+        return shown if shown and self._page.joins(self._setting, shown, names) else None
 
     def _ask(self, upload: Upload) -> None:
         self._deleting = upload

@@ -74,7 +74,7 @@ class Job:
     stop: Event = field(default_factory=Event)
 
     def visitors(self) -> list[str]:
-        """Whose turn it may use. A prefetch is nobody's."""
+        """Those to whom `Slots` may charge this job. A prefetch goes under the empty name."""
         return list(self.watchers.values()) or [""]
 
 
@@ -85,7 +85,7 @@ class Jobs:
         self._running: dict[Hashable, Job] = {}
         self._finished = Memory(RESULT_BYTES)
         self._prefetches: dict[Watcher, dict[Hashable, Work]] = {}
-        self._slots = {True: Slots(LONG_JOBS), False: Slots(SHORT_JOBS)}
+        self._slots = {True: Slots(LONG_JOBS), False: Slots(SHORT_JOBS)}  # by `Job.long`
         self.shared = False
 
     def share(self) -> None:
@@ -195,7 +195,9 @@ class Jobs:
 
     @contextmanager
     def _slot_on_demand(self, job: Job) -> Iterator[None]:
-        slots, asking, taken = self._slots[job.long], Lock(), Event()
+        """In this block, the job's first `QueueingCache.lock` waits for a slot."""
+        slots = self._slots[job.long]
+        asking, taken = Lock(), Event()
 
         def take() -> None:
             with asking:  # a job's worker threads share its slot

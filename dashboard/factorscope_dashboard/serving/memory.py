@@ -20,7 +20,7 @@ class Memory:
             return self._items.get(key, (None, 0))[0]
 
     def keep(self, key: Hashable, value: Any, size: int) -> Any:
-        """Gives the value that is now kept, which is the earlier one if there was one."""
+        """As `dict.setdefault`: returns the value already under `key`, or else this one."""
         with self._lock:
             return self._items.setdefault(key, (value, min(size, self._items.maxsize)))[0]
 

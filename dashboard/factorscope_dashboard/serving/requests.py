@@ -54,8 +54,10 @@ class Requests:
 
     @contextmanager
     def round(self, *, held: bool = False) -> Iterator[None]:
-        """All that the page now wants. While a slider is `held`, nothing new starts."""
-        self._asked, self._prefetches, self._held, self._open = {}, {}, held, True
+        """Jobs not asked for in this block are left. While a slider is `held`, none starts."""
+        self._asked, self._prefetches = {}, {}
+        self._held = held
+        self._open = True
         try:
             yield
         finally:
@@ -89,8 +91,11 @@ class Requests:
 
     def has_news(self) -> bool:
         """Whether any result has changed since it was asked for."""
-        now = ((self._jobs[key], value, done) for key, (value, done) in self._asked.items())
-        return any(job.value is not value or job.done != done for job, value, done in now)
+        for key, (value, done) in self._asked.items():
+            job = self._jobs[key]
+            if job.value is not value or job.done != done:
+                return True
+        return False
 
     def cancel(self) -> None:
         """Leave the unfinished jobs. They go on only if another visitor wants them."""

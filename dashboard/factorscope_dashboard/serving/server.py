@@ -37,7 +37,7 @@ def make_server(
     """With a password, any browser that reaches `address` may sign in."""
     _check_options(password, prefix, proxy_hosts)
     prefix = f"/{prefix.strip('/')}".rstrip("/")
-    # A class may know this machine by any name. Another site's websocket lacks a signed token,
+    # Visitors may reach this machine by any name. Another site's websocket lacks a signed token,
     # so Bokeh's warning about the wildcard does not apply.
     origins = ["*"] if password else list(proxy_hosts)
     logging.getLogger("bokeh.server.util").setLevel(logging.ERROR)
@@ -82,9 +82,9 @@ def _import_ahead() -> None:
 def run(
     port: int, *, browser: bool, share: bool, prefix: str = "", proxy_hosts: Sequence[str] = ()
 ) -> None:
-    password = (
-        (os.environ.get("FACTORSCOPE_PASSWORD") or secrets.token_urlsafe(9)) if share else None
-    )
+    password = None
+    if share:
+        password = os.environ.get("FACTORSCOPE_PASSWORD") or secrets.token_urlsafe(9)
     server = make_server(port, password, "" if share else LOOPBACK, prefix, proxy_hosts)
     if share:
         JOBS.share()

@@ -96,7 +96,7 @@ class CardView(pn.viewable.Viewer):
         self.layout.css_classes = [*classes, "outdated"] if outdated else classes
 
     def _plot_of(self, make: Callable[[], Plot]) -> Plot:
-        """A class looks at the same few plots, so take one that another visitor is being shown."""
+        """Students open the same few plots, so reuse an equal one from another visitor's card."""
         if not (pn.state.curdoc and pn.state.curdoc.session_context):
             return make()  # only a server keeps all its views on one thread
         self._living.add(self)

@@ -46,7 +46,8 @@ class Follower:
     ) -> None:
         """A frame for each version of a card: its sources' data, and its texts by their names."""
         columns = []
-        for source, last in {s: named for version in data for s, named in version.items()}.items():
+        latest = {source: named for version in data for source, named in version.items()}
+        for source, last in latest.items():
             for name in last:
                 held = [version.get(source, {}).get(name) for version in data]
                 if not all(one is None or same(one, last[name]) for one in held):

@@ -115,7 +115,8 @@ class PageView(pn.viewable.Viewer):
                 self._page.forget(self)
                 self.state.answered = "stale"
                 return
-            self.connected, document = True, pn.state.curdoc
+            self.connected = True
+            document = pn.state.curdoc
             self.cell_document = None if document and document.session_context else document
             self._page.connect(request.get("settings", {}))
         elif action := self._action(request):
@@ -129,7 +130,8 @@ class PageView(pn.viewable.Viewer):
             case "set":
                 return partial(page.set, **request["settings"])
             case "link":
-                return partial(page.follow_link, dict(parse_qsl(request["query"], True)))
+                query = dict(parse_qsl(request["query"], keep_blank_values=True))
+                return partial(page.follow_link, query)
             case "cancel":
                 return page.cancel
             case "resume":

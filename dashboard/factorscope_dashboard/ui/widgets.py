@@ -73,10 +73,11 @@ def slider_widget(name: str, setting: Slider) -> Any:
 
 
 def show_stops(widget: Any, setting: Slider, value: float) -> None:
-    """A value between two stops becomes a stop itself, so that the thumb tells the truth."""
+    """A value between two stops becomes a stop itself, so that the slider shows it exactly."""
     stops = [float(stop) for stop in setting.stops]
     shown = widget.format.args.get("stops", [])
-    if value not in shown or not (len(shown) - 1 <= len(stops) and set(stops) <= set(shown)):
+    up_to_date = set(stops) <= set(shown) and len(shown) <= len(stops) + 1
+    if value not in shown or not up_to_date:
         shown = sorted({*stops, float(value)})
         digits = next(n for n in range(3, 18) if len({f"{s:.{n}g}" for s in stops}) == len(stops))
         widget.format.args = {"stops": shown, "percent": setting.scale.percent, "digits": digits}
@@ -135,9 +136,10 @@ class Controls:
             pace = {"data_seconds": item.scale.play, "data_dwell": item.scale.dwell}
             play = tag("button", "Play", data_play=name, **pace)
             parts.append(html_pane(play, css_classes=["play"]))
-        if words := item.doc if isinstance(item, param.Parameter) else item.help:
+        help_text = item.doc if isinstance(item, param.Parameter) else item.help
+        if help_text:
             ask = tag("button", "?", aria_label="Help", aria_describedby="help", class_="ask")
-            tip = tag("div", words, id="help", role="tooltip")
+            tip = tag("div", help_text, id="help", role="tooltip")
             parts.append(html_pane(ask + tip, css_classes=["help"]))
         kind = type(widget).__name__
         style = {"margin": 0, "stylesheets": [look("control.css")]}

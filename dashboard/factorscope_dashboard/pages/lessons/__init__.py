@@ -1,1 +1,1 @@
-"""Five short lessons: a question, its equation, a live figure and things to try."""
+"""Short lessons: a question, its equation, a live figure and things to try."""

@@ -14,7 +14,7 @@ from factorscope_dashboard.ui.cards import FULL, Card, prose
 class Try(NamedTuple):
     label: str
     look_for: str
-    settings: dict[str, object]  # all that the promise depends on
+    settings: dict[str, object]  # every one that `look_for` depends on
 
 
 @dataclass(frozen=True)

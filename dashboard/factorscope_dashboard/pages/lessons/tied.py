@@ -116,7 +116,8 @@ class TiedLesson(Page):
         return ["frames", speaker, "y1", "y2", model, "strength", "noise", "seed"]
 
     def cards(self) -> Iterator[Card]:
-        (model, takes), observed, found = _toy(*self._toy_settings), self.frames, self.inference
+        model, takes = _toy(*self._toy_settings)
+        observed, found = self.frames, self.inference
         source = (
             f"Toy (synthetic) · y = ({self.y1:g}, {self.y2:g}) · W × {self.strength:g}"
             f" · noise {self.noise:g} · seed {self.seed} · T = {observed}"

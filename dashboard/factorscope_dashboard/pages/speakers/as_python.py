@@ -9,7 +9,7 @@ from factorscope_dashboard.pages.speakers.study import Study
 from factorscope_dashboard.plots.speaker_tables import TABLE_ROWS
 from factorscope_dashboard.uploads import Upload
 
-_AS_FOUND = RecordingOptions()
+_DEFAULT_OPTIONS = RecordingOptions()
 _IMPORTS = """\
 from factorscope import (
     SpeakerSettings, load_utterances, run_speakers)
@@ -112,24 +112,30 @@ def _file_name(upload: Upload) -> str:
 
 
 def _setting_up(study: Study, prefix: str = "") -> str:
-    speech, where, usual = study.speech, study.speech.where, asdict(SpeakerSettings())
+    """Code that defines `utterances` and `settings`, with `prefix` before both names."""
+    speech, where = study.speech, study.speech.where
     if isinstance(where, Upload):
         where = _file_name(where)
     loading = [repr(str(where)), f"channel={speech.channel!r}", f"group={study.loaded_group!r}"]
     if speech.gaussianise is not None:
         loading.append(f"gaussianise={speech.gaussianise!r}")
-    start = ""
-    reading = vars(replace(speech.options, confine=False))
-    if options := [f"{name}={v!r}" for name, v in reading.items() if v != getattr(_AS_FOUND, name)]:
-        start = "from factorscope.corpora.speech_corpora import (\n    RecordingOptions)\n"
+    options = [
+        f"{name}={value!r}"
+        for name, value in vars(replace(speech.options, confine=False)).items()
+        if value != getattr(_DEFAULT_OPTIONS, name)
+    ]
+    imports = ""
+    if options:
+        imports = "from factorscope.corpora.speech_corpora import (\n    RecordingOptions)\n"
         loading.append(f"options=RecordingOptions({_wrapped(options, 1)})")
+    defaults = asdict(SpeakerSettings())
     settings = [
         f"{name}={value!r}"
         for name, value in asdict(study.settings).items()
-        if value != usual[name] or name in ("system", "gaussians")
+        if value != defaults[name] or name in ("system", "gaussians")
     ]
     return (
-        f"{start}\n{prefix}utterances = load_utterances({_wrapped(loading, 3)})\n"
+        f"{imports}\n{prefix}utterances = load_utterances({_wrapped(loading, 3)})\n"
         f"{prefix}settings = SpeakerSettings({_wrapped(settings, 3)})\n"
     )
 

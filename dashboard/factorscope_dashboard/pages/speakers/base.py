@@ -145,7 +145,7 @@ class SpeechPage(CorpusPage):
 
     @property
     def study(self) -> Study:
-        """With genders apart if marked, it is of the first once the corpus has been read."""
+        """An automatic group is "all" until the corpus has been read, and then its first group."""
         chosen = {name: getattr(self, name) for name in SETTINGS if name != "group"}
         study = Study(
             self.speech, SpeakerSettings(**chosen, group="all"), self.boxes["vectors"].upload
@@ -165,16 +165,20 @@ class SpeechPage(CorpusPage):
         )
 
     def ask_results(self, studies: Mapping[Any, Study]) -> Answer:
-        """In turn, going on past one that fails. The value has a result, a reason or None each."""
-        outcomes, turn = dict.fromkeys(studies), self.catalogue
+        """Run the studies one after another, going on past any that fails.
+
+        The value maps each name to its result, its error message, or None while it waits.
+        """
+        outcomes = dict.fromkeys(studies)
+        previous = self.catalogue  # what the next study waits for
         for name, study in studies.items():
-            answer = self.ask_result(study, turn)
+            answer = self.ask_result(study, previous)
             outcomes[name] = answer.value or answer.error or None
-            if turn.done and answer.state != "failed":
-                turn = answer
+            if previous.done and answer.state != "failed":
+                previous = answer
         if any(outcome and not isinstance(outcome, str) for outcome in outcomes.values()):
-            return Answer(outcomes, "done" if self.catalogue.error else turn.state)
-        return Answer(None, "failed", answer.error) if turn.done else turn.pending()
+            return Answer(outcomes, "done" if self.catalogue.error else previous.state)
+        return Answer(None, "failed", answer.error) if previous.done else previous.pending()
 
     def ask_sounds(self, takes: list[str]) -> Answer:
         """Its value is WAV files by take, or a sentence on why there are none."""
@@ -187,7 +191,8 @@ class SpeechPage(CorpusPage):
     def source(self, study: Study, results: Iterable[Any] = (), unsaid: Sequence[str] = ()) -> str:
         """The line under a figure: its corpus, and its settings as the `results` used them."""
         catalogue = self.recall(_catalogue_key(study))
-        name, done = catalogue.takes.name if catalogue else "", filter(None, results)
+        name = catalogue.takes.name if catalogue else ""
+        done = filter(None, results)
         return described(name, study.speech.gaussianise, study.settings, unsaid, done)
 
 

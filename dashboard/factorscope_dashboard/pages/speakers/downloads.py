@@ -15,7 +15,8 @@ from factorscope_dashboard.ui.widgets import Download
 def _kaldi_zip(study: Study) -> bytes:
     from factorscope.experiments.speakers.export import kaldi_bundle
 
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in kaldi_bundle(study.utterances(), study.result()).items():
             archive.writestr(name, content)
     return file.getvalue()
@@ -23,7 +24,8 @@ def _kaldi_zip(study: Study) -> bytes:
 
 def _saved(save: Callable[[Path], None], name: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="factorscope-") as folder:
-        save(path := Path(folder, name))
+        path = Path(folder, name)
+        save(path)
         return path.read_bytes()
 
 

@@ -109,8 +109,9 @@ class SpeakersPage(ReadingPage):
     )
 
     def __init__(self, **settings: Any) -> None:
-        self._scale: Hashable = None
-        self._thresholds: dict[Hashable, tuple[str, float | None]] = {}  # of the other scales
+        self._scale: Hashable = None  # whose scores are shown: a score file, or corpus and system
+        # The operating point and threshold at which each other scale was left.
+        self._thresholds: dict[Hashable, tuple[str, float | None]] = {}
         super().__init__(**settings)
 
     def settle(self) -> None:

@@ -60,10 +60,9 @@ class ReadingPage(SpeechPage):
     def settle(self) -> None:
         super().settle()
         preview: RecordingsPreview | None = self.recall(("recordings", self._previewed()))
+        columns = preview.header if preview else None
         for role in ROLES:
-            columns, found = (
-                (preview.header, preview.columns.get(role)) if preview else (None, None)
-            )
+            found = preview.columns.get(role) if preview else None
             optional = role not in ("path", "speaker")
             self.adjust_column(f"{role}_column", columns, found, optional=optional)
         count = preview.audio_channels if preview else 0

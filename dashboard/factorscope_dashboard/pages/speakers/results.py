@@ -41,7 +41,8 @@ _COMING = "Reading the takes and training the background model. The GMM's curve 
 
 def pinned_settings(page: "SpeakersPage", pin: str) -> dict[str, Any]:
     """From a pin such as "system:gmm,gaussians:32". Defaults stand in for what it leaves out."""
-    pairs = dict(pair.partition(":")[::2] for pair in pin.split(",") if pair)
+    parts = (pair.partition(":") for pair in pin.split(",") if pair)
+    pairs = {name: value for name, _, value in parts}
     if not pairs.keys() <= set(PINNED):
         wanted = "settings such as system:gmm,gaussians:32"
         raise InputError(f"The pin must be {wanted}, not {pin[:40]!r}.")
@@ -124,14 +125,15 @@ class SystemsTab(SpeakersTab):
         source = page.source(study, curves.values(), ["system"])
         if pinned:
             yield self._comparison(pinned)
-            twins = [study.at(system=system).essential for system in self._drawn]
-            if curves and "pinned" in done and pinned.essential not in twins:
+            already_drawn = [study.at(system=system).essential for system in self._drawn]
+            if curves and "pinned" in done and pinned.essential not in already_drawn:
                 curves["pinned"] = done["pinned"]
-        drawn = replace(self.results, value=curves or None)
-        if all(outcomes.get(system) for system in self._drawn):
-            drawn = (
-                Answer(curves, "done") if curves else Answer(None, "failed", outcomes[page.system])
-            )
+        if not all(outcomes.get(system) for system in self._drawn):
+            drawn = replace(self.results, value=curves or None)
+        elif curves:
+            drawn = Answer(curves, "done")
+        else:
+            drawn = Answer(None, "failed", outcomes[page.system])
         plot = partial(det_plot, dashed=["pinned"])
         yield card("det", "DET curves", drawn, plot, source=source, coming=_COMING)
         rows = {system: outcomes[system] for system in page.systems} if outcomes else None
@@ -145,7 +147,8 @@ class SystemsTab(SpeakersTab):
             controls=[Heading("Curves"), "curves"],
         )
         if study.vectors and not self.places.error:  # the table says why
-            own = page.source(study.at(system=VECTORS), unsaid=SETTINGS[2:])
+            unsaid = [name for name in SETTINGS if name not in ("system", "group")]
+            own = page.source(study.at(system=VECTORS), unsaid=unsaid)
             own += f" · {study.vectors.label}"
             yield card(
                 "efr", "EFR, stage by stage", self.places, take_efr_plot, source=own, span=FULL
@@ -154,7 +157,8 @@ class SystemsTab(SpeakersTab):
         yield Card("systems-key", partial(systems_key, page.systems))
 
     def _comparison(self, pinned: Study) -> Card:
-        studies, results = (pinned, self.page.study), self._pair if self.paired.done else [None] * 2
+        studies = pinned, self.page.study
+        results = self._pair if self.paired.done else [None] * 2
         sides = [
             self.page.source(study, [result]).split(" · ")
             for study, result in zip(studies, results, strict=True)
@@ -189,7 +193,9 @@ class TableTab(SpeakersTab):
     def request(self) -> None:
         rows = table_rows(vectors=bool(self.page.vectors))
         cells = [(row, group) for row in rows for group in self._groups]
-        quick_first, study = sorted(cells, key=lambda cell: cell[0][1:]), self.page.study
+        # A row is (system, Gaussians, phrase-dependent): the last two decide how long it takes.
+        quick_first = sorted(cells, key=lambda cell: cell[0][1:])
+        study = self.page.study
         results = self.page.ask_results({c: study.at(**cell_settings(*c)) for c in quick_first})
         in_order = dict.fromkeys(cells) | (results.value or {})
         self.results = results if results.error else replace(results, value=in_order)

@@ -37,9 +37,8 @@ def _tests(study: Study) -> Tests:
     for phrase in evaluation_protocol(takes, settings.group, settings.enrolment_takes).phrases:
         models = {str(takes.speakers[rows[0]]): rows for rows in phrase.enrolment}
         for row in phrase.tests.tolist():
-            tests.setdefault(str(takes.speakers[row]), {})[str(takes.ids[row])] = TestTake(
-                row, models
-            )
+            of_speaker = tests.setdefault(str(takes.speakers[row]), {})
+            of_speaker[str(takes.ids[row])] = TestTake(row, models)
     return tests
 
 

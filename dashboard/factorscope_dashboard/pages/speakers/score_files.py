@@ -119,8 +119,10 @@ def _unread(upload: Upload, reason: str, encoding: str | None) -> Unread:
             file = open_scores(path, None, encoding, [])
             lines = [file.header, *(cells for _, cells in file.sample[:3])]
             rows += [[path.name, *cells] for cells in lines if cells]
-            halves.append((file.misfit("score") == math.inf) != (file.misfit("label") == math.inf))
-    return Unread(reason, rows, halves == [True])
+            lacks_scores = file.misfit("score") == math.inf
+            lacks_labels = file.misfit("label") == math.inf
+            halves.append(lacks_scores != lacks_labels)
+    return Unread(reason, rows, is_half=halves == [True])
 
 
 def _is_utt2spk(name: str) -> bool:
@@ -156,7 +158,8 @@ class ScoresTab(SpeakersTab):
         """An upload opens as it was last read."""
         page, upload = self.page, self.page.boxes["scores"].upload
         if page.scores != self._opened:
-            self._opened, remembered = page.scores, upload.remembered() if upload else {}
+            remembered = upload.remembered() if upload else {}
+            self._opened = page.scores
             for name in SCORE_SETTINGS:
                 setattr(page, name, remembered.get(name, page.param[name].default))
         labels = page.boxes["scores"].labels if upload else {}
@@ -193,7 +196,8 @@ class ScoresTab(SpeakersTab):
         present, read = [file.name for file in upload.files], self.read.value
         if {*names} & {*present} or present[0].lower().endswith(".zip"):
             return False
-        old, new = ([n for n in each if not _is_utt2spk(n)] for each in (present, names))
+        old = [name for name in present if not _is_utt2spk(name)]
+        new = [name for name in names if not _is_utt2spk(name)]
         if not old or not new:
             return sum(map(_is_utt2spk, [*present, *names])) == 1
         if isinstance(read, Scored) or len(old + new) > 2:
@@ -223,7 +227,8 @@ class ScoresTab(SpeakersTab):
         plot = _question if isinstance(read.value, Unread) else _metrics
         yield card("score-metrics", "Error rates and costs", read, plot, source=label)
         if not (read.error or isinstance(read.value, Unread)):
-            if read.value and len(names := list(read.value.comparison.systems)) > 1:
+            names = list(read.value.comparison.systems) if read.value else []
+            if len(names) > 1:
                 yield card("score-det", "DET curves", read, _curves, span=FULL)
                 label = names[0]
             ladder = replace(read, value=read.value and read.value.ladder)

@@ -107,11 +107,12 @@ class Speech:
             wavs = {
                 t: utterance_wav(source, t, channel=self.channel, options=options) for t in takes
             }
-        return {take: _opening(wav) for take, wav in wavs.items() if wav}
+        return {take: _truncated(wav) for take, wav in wavs.items() if wav}
 
 
-def _opening(wav: bytes) -> bytes:
-    with wave.open(io.BytesIO(wav)) as whole, wave.open(file := io.BytesIO(), "wb") as start:
+def _truncated(wav: bytes) -> bytes:
+    file = io.BytesIO()
+    with wave.open(io.BytesIO(wav)) as whole, wave.open(file, "wb") as start:
         start.setparams(whole.getparams())
         start.writeframes(whole.readframes(PLAYED_FRAMES))
     return file.getvalue()

@@ -131,12 +131,13 @@ class AccuracyTab(ThemesTab):
             self.page.set(alpha=f"{curve.alphas[curve.nearest(x)]:.5g}")
 
     def _pinned(self) -> tuple[Study, str]:
-        """The pin is a link within the link, and is checked as one."""
+        """The pinned study and system. The pin is a query string, which a second page checks."""
         page = self.page
-        if not self._pin or self._pin[0] != (page.pin, *page.own.values()):
+        key = page.pin, *page.own.values()
+        if not self._pin or self._pin[0] != key:
             settings = {name: value for name, value in parse_qsl(page.pin) if name in _PINNED}
             twin = page.twin({"corpus": page.corpus, **settings})
-            self._pin = (page.pin, *page.own.values()), twin.study, twin.system
+            self._pin = key, twin.study, twin.system
         return self._pin[1:]
 
     def _ask_comparison(self) -> Answer:

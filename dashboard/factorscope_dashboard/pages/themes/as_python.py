@@ -41,7 +41,8 @@ def _file_name(upload: Upload) -> str:
 
 def python_code(study: Study, system: str, alpha: float, *, labelled: bool = True) -> str:
     """Every value goes in by `repr`, so a file's or column's name cannot become code."""
-    (where, options), defaults = study.source.arguments(), asdict(ThemeSettings())
+    where, options = study.source.arguments()
+    defaults = asdict(ThemeSettings())
     if isinstance(study.source.where, Upload):
         where = Path(where).name if Path(where).is_file() else "the folder of your files"
         if names := [file.name for file in options.pop("labels_file") or ()]:

@@ -33,7 +33,8 @@ _FORMS = (
 
 def _saved(savable: Any, name: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        savable.save(path := Path(folder, name))
+        path = Path(folder, name)
+        savable.save(path)
         return path.read_bytes()
 
 

@@ -38,20 +38,19 @@ class LearningTab(ThemesTab):
     curves = Result("The learning curves of the systems that are done.")
 
     def request(self) -> None:
-        page, jobs = self.page, [(self.page.study.of(system), system) for system in SYSTEMS]
-        asks = {
-            job[1]: partial(page.ask, ("learning", *job), partial(_curve, *job), long=True)
-            for job in jobs
-        }
+        page = self.page
+        asks = {}
+        for system in SYSTEMS:
+            job = page.study.of(system), system
+            asks[system] = partial(page.ask, ("learning", *job), partial(_curve, *job), long=True)
         self.curves = in_turn(asks, page.curve)
 
     def cards(self) -> Iterator[Card]:
         page, curves = self.page, self.curves
         if parts := curves.value:
             accuracies = {system: part.accuracies[system] for system, part in parts.items()}
-            curves = replace(
-                curves, value=replace(next(iter(parts.values())), accuracies=accuracies)
-            )
+            merged = replace(next(iter(parts.values())), accuracies=accuracies)
+            curves = replace(curves, value=merged)
         at = {"labels_per_theme": page.labels_per_theme}
         yield card(
             "learning",

@@ -160,10 +160,11 @@ class ThemesPage(ReadingPage):
         }
         options = {POOLED: "all, pooled", **themes}
         self.adjust("theme", scope=self.corpus, options=options, complete=bool(corpus))
-        sides = [side for side in SPLITS if not corpus or len(corpus.rows(side))]
-        sides = sides if "test" in sides else []
-        options = {side: side for side in (*sides, "all")}
-        self.adjust("points", options=options, default="test" if sides else "all")
+        splits = [split for split in SPLITS if not corpus or len(corpus.rows(split))]
+        if "test" not in splits:
+            splits = []
+        options = {split: split for split in (*splits, "all")}
+        self.adjust("points", options=options, default="test" if splits else "all")
         counts = label_stops(self)
         self.adjust("labels_per_theme", stops=counts, default=min(5, counts[-1]))
 

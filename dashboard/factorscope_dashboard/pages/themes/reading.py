@@ -116,8 +116,9 @@ class ReadingPage(TranscriptsPage):
                     f"with {SHEET}: where they differ, the later sheet counts."
                 )
             return True
-        wanting = self.transcripts.error or self.lacks_labels
-        usual = r"utt2\w+(\.\w+)?" + (r"|labels?(\.\w+)?" if wanting else "")
         if any(file.endswith(".zip") for file in present):  # it is read only when it is alone
             return False
-        return all(re.fullmatch(usual, n) and n not in present for n in map(str.casefold, names))
+        pattern = r"utt2\w+(\.\w+)?"
+        if self.transcripts.error or self.lacks_labels:
+            pattern += r"|labels?(\.\w+)?"
+        return all(re.fullmatch(pattern, n) and n not in present for n in map(str.casefold, names))

@@ -134,9 +134,9 @@ class ReviewTab(ThemesTab):
         if not page.lacks_labels:
             title, opening = "Doubtful labels", partial(self._open, disputed=True)
             yield card("audit", title, self.audit, audit_plot, source=source, on_pick=opening)
-            title, opening = "Calls that fit no theme", partial(self._open)
+            title = "Calls that fit no theme"
             yield card(
-                "misfits", title, self.misfits, _misfits_plot, source=source, on_pick=opening
+                "misfits", title, self.misfits, _misfits_plot, source=source, on_pick=self._open
             )
         if page.transcripts.done and not self._has_unlabelled():
             yield prose("labelled", "Every call has a label, so there is none to suggest.")
@@ -147,7 +147,8 @@ class ReviewTab(ThemesTab):
 
     def _open(self, number: str, *, disputed: bool = False) -> None:
         if corpus := self.page.transcripts.value:
-            row, audit = int(number) % len(corpus.texts), self.audit.value if disputed else None
+            row = int(number) % len(corpus.texts)
+            audit = self.audit.value if disputed else None
             theme = next((call.theme for call in audit or () if call.row == row), "")
             self.pick(self.page.study.sweep, (row, theme))
 

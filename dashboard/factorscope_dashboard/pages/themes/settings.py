@@ -106,9 +106,9 @@ class TranscriptsPage(CorpusPage):
     def settle(self) -> None:
         super().settle()
         known = TRANSCRIPT_CORPORA.get(self.corpus)
-        bounds = 0, 0 if self._has_real_errors() else MAX_WER
+        highest = 0 if self._has_real_errors() else MAX_WER
         default = float(known.default_wer) if known else 0.0
-        self.adjust("wer", scope=self.corpus, default=default, bounds=bounds)
+        self.adjust("wer", scope=self.corpus, default=default, bounds=(0, highest))
 
     def more_settings(self) -> Sequence[str]:
         return SWEEP_SETTINGS
@@ -144,7 +144,8 @@ class TranscriptsPage(CorpusPage):
 
     def previewed(self) -> Source:
         source = self.study.source
-        options = [o for o in source.options if o[0] not in ("wer", "seed", "language", "turns_of")]
+        unread = "wer", "seed", "language", "turns_of"  # by a preview
+        options = [(name, value) for name, value in source.options if name not in unread]
         return replace(source, options=tuple(options))
 
     @property

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from factorscope.corpora.text.transcript_files import Preview
     from factorscope.corpora.text.transcripts import Transcripts
 
-SHEET = "to-label"  # how the name begins of a sheet that the Review tab gives out
+SHEET = "to-label"  # starts the file name of each sheet that the Review tab gives out
 
 # The readers name options of the command line, where a page has menus.
 _MENUS = {

@@ -69,7 +69,7 @@ class Study:
         return replace(self, vectors=None) if system == "cvector" else self.sweep
 
     def experiment_of(self, system: str) -> "ThemeExperiment":
-        """That of the visitor's vectors writes nothing, which would outlive their deletion."""
+        """For the visitor's vectors it has no cache, whose files would outlive the upload."""
         from factorscope.experiments.themes.experiment import ThemeExperiment
 
         if system != VECTORS:
@@ -120,10 +120,8 @@ class Study:
 
         experiment = self.experiment_of(VECTORS)
         corpus, vectors = experiment.corpus, experiment.own_vectors()
-        [efr], result = (
-            vectors_efr(corpus, vectors, 1),
-            self.result(VECTORS) if corpus.themes else None,
-        )
+        [efr] = vectors_efr(corpus, vectors, 1)
+        result = self.result(VECTORS) if corpus.themes else None
         return Cell(result, SYSTEM_LABELS[VECTORS], vectors, efr, first_two(efr, vectors))
 
     def cell(self) -> Cell:

@@ -85,7 +85,8 @@ class TryingTab(ThemesTab):
         self.verdict = verdict.when(self.cell, page.transcripts)
 
     def cards(self) -> Iterator[Card]:
-        page, corpus, (text, whose) = self.page, self.page.transcripts.value, self._text()
+        page, corpus = self.page, self.page.transcripts.value
+        text, whose = self._text()
         verdict = self.verdict.value.verdict if self.verdict.done else None
         shown = marked(text, verdict.evidence if verdict else ())
         yield prose(
