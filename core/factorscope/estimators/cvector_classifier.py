@@ -108,9 +108,8 @@ class CVectorClassifier(
         shared = {name: getattr(self, name) for name in views.get_params().keys() & vars(self)}
         self._views = views.set_params(**shared | {"random_state": seed})
         self._vectors = TotalVariability(self.n_gaussians, self.size, None, self.n_jobs, seed)
-        ThemeSettings(
-            gaussians=self.n_gaussians, size=self.size
-        )  # refused now, not after the sweep
+        # Validate these now, and not after the slow sweep.
+        ThemeSettings(gaussians=self.n_gaussians, size=self.size)
         self._vectors.fit(views.fit_transform(texts, labels), labels)
         assert self._vectors.head_
         self.n_gaussians_, self.size_ = self._vectors.n_gaussians_, self._vectors.size_

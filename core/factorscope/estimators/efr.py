@@ -43,10 +43,8 @@ class EFR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to (vectors, features). y is not used."""
         vectors = validate_data(self, X, dtype=float, ensure_min_samples=2)
-        passes, rank = (
-            require_count("n_passes", self.n_passes, 1, MAX_EFR_PASSES),
-            self.n_components,
-        )
+        passes = require_count("n_passes", self.n_passes, 1, MAX_EFR_PASSES)
+        rank = self.n_components
         if rank is not None:
             rank = require_count("n_components", rank, 1, 2**31)
         self.passes_ = fit_radial(vectors, passes, rank)

@@ -33,11 +33,12 @@ def checked_vectors(estimator: BaseEstimator, X: Any, dtype: type = float) -> Ar
 
 def checked_sequences(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[Array]:
     """X as float32 (frames, features) arrays. The rows of a 2-D X are sequences of one frame."""
-    nested = np.ndim(X[0]) == 2 if isinstance(X, list | tuple) and X else np.asarray(X).ndim == 3
+    may_be_ragged = isinstance(X, list | tuple) and len(X) > 0
+    nested = np.ndim(X[0]) == 2 if may_be_ragged else np.asarray(X).ndim == 3
     if not nested:
         return list(validate_data(estimator, X, reset=reset, dtype=np.float32)[:, None])
     return [
-        validate_data(estimator, frames, reset=reset and not row, dtype=np.float32)
+        validate_data(estimator, frames, reset=reset and row == 0, dtype=np.float32)
         for row, frames in enumerate(X)
     ]
 

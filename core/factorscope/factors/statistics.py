@@ -36,7 +36,8 @@ class Statistics:
         whole, start = Statistics.empty(utterances, ubm), 0
         for part in parts:
             rows = slice(start, start + len(part))
-            whole.counts[rows], whole.first[rows], start = part.counts, part.first, rows.stop
+            whole.counts[rows], whole.first[rows] = part.counts, part.first
+            start = rows.stop
         return whole
 
 

@@ -76,15 +76,15 @@ def fit_temperature(scores: ArrayLike, labels: ArrayLike) -> TemperatureCalibrat
     if not scores.size or not np.isfinite(scores).all():
         raise InputError("Calibration needs at least one held-out row, and finite scores.")
     rows, classes = scores.shape
-    doubt = 1 / (rows + 2)
-    wanted = np.full(scores.shape, doubt / max(classes - 1, 1))
-    wanted[np.arange(rows), labels] = 1 - doubt
+    smoothing = 1 / (rows + 2)
+    targets = np.full(scores.shape, smoothing / max(classes - 1, 1))
+    targets[np.arange(rows), labels] = 1 - smoothing
     spread = scores.std(axis=1).mean() or 1.0
 
     def calibration(log_ratio: float) -> TemperatureCalibration:
         return TemperatureCalibration(float(spread * np.exp(log_ratio)))
 
     def loss(log_ratio: float) -> float:
-        return -float((wanted * calibration(log_ratio).log_probabilities(scores)).sum())
+        return -float((targets * calibration(log_ratio).log_probabilities(scores)).sum())
 
     return calibration(minimize_scalar(loss, bounds=(-12, 6), method="bounded").x)

@@ -149,7 +149,10 @@ def det_curve(targets: ArrayLike, nontargets: ArrayLike) -> DetCurve:
     sides = [(targets, "target", -1), (nontargets, "non-target", 1)]
     (tar, tar_loss), (non, non_loss) = thread_map(lambda side: _sorted_side(*side), sides)
     # Trials rejected at each corner. The search costs least from the smaller side.
-    missed, rejected = _corners(tar, non) if len(tar) <= len(non) else _corners(non, tar)[::-1]
+    if len(tar) <= len(non):
+        missed, rejected = _corners(tar, non)
+    else:
+        rejected, missed = _corners(non, tar)
     miss, false_alarm = missed / len(tar), (len(non) - rejected) / len(non)
     hull = _convex_hull(missed, rejected)
     return DetCurve(

@@ -79,9 +79,8 @@ def fit_settings(kernels: Array, labels: Array, expected: Array) -> tuple[RidgeS
     def objective(steps: Array) -> tuple[float, Array]:
         loss, gradient = held_out_loss(kernels, labels, means + steps * deviations)
         # Per row, so that the optimiser's first step is of a sensible length.
-        return (loss + steps @ steps / 2) / len(labels), (gradient * deviations + steps) / len(
-            labels
-        )
+        rows = len(labels)
+        return (loss + steps @ steps / 2) / rows, (gradient * deviations + steps) / rows
 
     found = minimize(
         objective,

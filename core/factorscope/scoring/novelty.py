@@ -9,9 +9,9 @@ from factorscope.arrays import Array
 from factorscope.runtime.archive import storable
 from factorscope.scoring.calibration import AffineCalibration, fit_affine
 
-SURE = 0.9  # a probability
-SURE_UNKNOWN = 0.06  # the share of unknown rows that may be given a class with more than that
-KNOWN_PRIORS = (0.7, 0.95)  # the prior of a known class is the highest in this range that allows
+SURE = 0.9  # a prediction above this probability counts as confident
+SURE_UNKNOWN = 0.06  # the share of unknown rows that may get a confident prediction
+KNOWN_PRIORS = (0.7, 0.95)  # P(known class) is the highest in this range that keeps to that share
 MISFITS = 0.05  # the share of known rows that are said to fit no class
 
 

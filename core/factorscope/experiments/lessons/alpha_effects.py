@@ -25,7 +25,7 @@ class AlphaEffects:
     curve: AlphaCurve
     examples: Array  # (E,) rows of the corpus: a test document from each of some themes
     mixtures: Array  # (S, E, K), each largest first, as no two spaces number their topics alike
-    words: float  # that the topic models read in the median document
+    words: float  # the median number of in-vocabulary words in a document
 
 
 class WideSweep(AlphaSweep):

@@ -48,11 +48,11 @@ def call_views(experiment: "ThemeExperiment", row: int) -> CallViews:
     words, extractor = sweep.words, sweep.extractor
     members = corpus.labels[sweep.train] == np.arange(len(corpus.themes))[:, None]
     counts = members.astype(float) @ words.counts[sweep.train]
-    themes = (counts / counts.sum(axis=1, keepdims=True).clip(1))[:, words.view_words].argmax(
-        axis=0
-    )
+    rates = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    themes = rates[:, words.view_words].argmax(axis=0)
     order = np.argsort(themes, kind="stable")
-    [views], chosen = sweep.views.of(np.array([row])), words.view_words[order]
+    [views] = sweep.views.of(np.array([row]))
+    chosen = words.view_words[order]
     return CallViews(
         alphas=sweep.plan.alphas,
         words=[words.vocabulary.terms[word] for word in chosen],

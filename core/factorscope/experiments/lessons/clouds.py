@@ -126,9 +126,8 @@ class EfrStudy:
     stages: list[Evaluation]  # that pass's (a) to (d)
     passes: list[Evaluation]  # after 0, 1, 2, ... passes
     alternatives: dict[str, Evaluation]  # given, length, wccn and efr (one pass)
-    alternative_points: dict[
-        str, Array
-    ]  # (N, 2); if R > 2, all in the given cloud's principal plane
+    # (N, 2) each; if R > 2, all in the given cloud's principal plane.
+    alternative_points: dict[str, Array]
 
 
 def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
@@ -137,7 +136,8 @@ def study_efr(cloud: Cloud, shown_pass: int = 1) -> EfrStudy:
         (apply_radial(fitted[:count], cloud.train), apply_radial(fitted[:count], cloud.test))
         for count in range(len(fitted) + 1)
     ]
-    (train, test), shown = after[shown_pass - 1], fitted[shown_pass - 1]
+    train, test = after[shown_pass - 1]
+    shown = fitted[shown_pass - 1]
     stages = zip(shown.stages(train), shown.stages(test), strict=True)
     projection = wccn(cloud.train, cloud.train_labels)
     alternatives = {

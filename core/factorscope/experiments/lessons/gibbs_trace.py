@@ -97,10 +97,8 @@ def trace_gibbs(
 ) -> Trace:
     random, tokens, size = np.random.default_rng(seed), words.ravel(), words.max() + 1
     documents = np.arange(words.size) // words.shape[1]
-    assigned, uniforms = (
-        random.integers(topics, size=words.size),
-        random.random(sweeps * words.size),
-    )
+    assigned = random.integers(topics, size=words.size)
+    uniforms = random.random(sweeps * words.size)
     n_dk, n_wk = np.zeros((len(words), topics), int), np.zeros((size, topics), int)
     np.add.at(n_dk, (documents, assigned), 1)
     np.add.at(n_wk, (tokens, assigned), 1)

@@ -16,7 +16,7 @@ OTHER_SPEAKERS = ((-1.2, -0.9), (-0.3, 1.4))
 LATENT_AXIS = np.linspace(-3.2, 3.2, 129)
 
 _MEANS = np.array([[-1.5, -0.9], [1.5, -0.9], [0.0, 1.6]])
-# Each component answers to the speaker in its own way, so one y cannot pass for another.
+# Each component has different loadings, which makes y identifiable.
 _LOADINGS = np.array([[[1.0, 0.2], [0.3, 0.7]], [[0.8, -0.3], [-0.3, 0.8]], [[1.0, 0], [0, 0.6]]])
 
 
@@ -64,10 +64,8 @@ class Inference:
 
 
 def infer(model: TiedMixture, frames: Array) -> Inference:
-    exact, found = (
-        enumerate_posterior(model, frames),
-        sample_alignment(model, Sequences.of([frames])),
-    )
+    exact = enumerate_posterior(model, frames)
+    found = sample_alignment(model, Sequences.of([frames]))
     sampled, side = exact.row(found.alignment), len(LATENT_AXIS)
     plane = np.dstack(np.meshgrid(LATENT_AXIS, LATENT_AXIS)).reshape(-1, 2)
     grid = np.dstack(np.meshgrid(GRID, GRID, indexing="ij")).reshape(-1, 2)

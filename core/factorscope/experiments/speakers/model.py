@@ -143,10 +143,11 @@ class SpeakerModel(Displayed):
             raise InputError("Enrolment needs a name and at least one usable recording.")
         takes = Sequences.of([self.frames(recording) for recording in recordings])
         with parallel():
-            phrase, sure = self.phrase_book.recognise(takes) if self.phrase_book else (None, 1.0)
+            book = self.phrase_book
+            phrase, familiarity = book.recognise(takes) if book else (None, 1.0)
             (speaker,) = self._verifier(phrase).enrol(takes, np.zeros(len(takes), int))
         profiles = self._profiles(takes) if self.trained_for_noise else []
-        enrolled = Enrolled(speaker, phrase, sure < 0.5, profiles, sure)
+        enrolled = Enrolled(speaker, phrase, familiarity < 0.5, profiles, familiarity)
         return replace(self, speakers={**self.speakers, name: enrolled})
 
     def _profiles(self, takes: Sequences) -> list[Profile]:
@@ -202,7 +203,7 @@ def train_speaker_model(
     stages = cache or StageCache()
     background = model_background(utterances, candidates[0])
     clean = replace(utterances, background=background).select(background)
-    scores = {s.essential(): _sides(clean, run_dev(clean, s, stages)) for s in candidates}
+    scores = {s.essential(): _split_scores(clean, run_dev(clean, s, stages)) for s in candidates}
     curves = {settings: det_curve(*sides) for settings, sides in scores.items()}
     best = min(curves, key=lambda settings: (curves[settings].eer, curves[settings].min_cllr))
     shared = replace(best, phrase_dependent=False)
@@ -216,11 +217,12 @@ def train_speaker_model(
         phrases = _phrase_takes(training)
         knows_phrases = len(phrases) > 1
         calibration: AffineCalibration | TrialCalibration = fit_affine(*scores[best])
-        for_new = None
+        new_phrase_calibration = None
         if in_noise:
             calibration = calibrate_in_rooms(clean, training, folds, best, stages)
         elif knows_phrases and (unheard := with_unheard_phrases(clean, folds)):
-            for_new = fit_affine(*_sides(clean, run_protocols(clean, unheard, shared, stages)))
+            on_new_phrases = run_protocols(clean, unheard, shared, stages)
+            new_phrase_calibration = fit_affine(*_split_scores(clean, on_new_phrases))
         else:
             knows_phrases = False
         book = fit_phrase_book(phrases, best.seed, in_noise=in_noise) if knows_phrases else None
@@ -237,19 +239,20 @@ def train_speaker_model(
         by_phrase=by_phrase,
         phrase_book=book,
         calibration=calibration,
-        new_phrase_calibration=for_new,
+        new_phrase_calibration=new_phrase_calibration,
         dev_eer=curves[best].eer,
     )
 
 
 def _phrase_takes(training: Utterances) -> dict[str, Sequences]:
     """Of the commonest phrases, those that enough speakers say."""
-    said, rows = Counter(training.phrases.tolist()), np.arange(len(training))
-    own = {p: phrase_rows(training, rows, p) for p, _ in said.most_common(MAX_PHRASES)}
-    return {p: takes_of(training, rows) for p, rows in own.items() if rows is not None}
+    commonest = Counter(training.phrases.tolist()).most_common(MAX_PHRASES)
+    all_rows = np.arange(len(training))
+    by_phrase = {phrase: phrase_rows(training, all_rows, phrase) for phrase, _ in commonest}
+    return {p: takes_of(training, rows) for p, rows in by_phrase.items() if rows is not None}
 
 
-def _sides(utterances: Utterances, dev: SpeakerResult) -> tuple[Array, Array]:
-    """Target and non-target scores."""
+def _split_scores(utterances: Utterances, dev: SpeakerResult) -> tuple[Array, Array]:
+    """The target scores, and the non-target scores of the `hard_trials`."""
     hard = hard_trials(utterances, dev.enrolment[dev.models, 0], dev.tests)
     return dev.scores[dev.is_target], dev.scores[hard & ~dev.is_target]

@@ -34,7 +34,7 @@ MAX_PASSES = 100
 def check_speaker_model(model: "SpeakerModel") -> None:
     features = model.features
     require(features > 0)
-    if front_end := model.front_end:  # Kaldi ends the process over options that it dislikes
+    if front_end := model.front_end:  # Kaldi aborts the process on invalid options
         require(front_end.rate in (NARROW_RATE, WIDE_RATE), features == 3 * (front_end.cepstra + 1))
         require(
             2 <= front_end.cepstra < front_end.mel_bands <= MAX_MEL_BANDS,
@@ -58,8 +58,8 @@ def check_speaker_model(model: "SpeakerModel") -> None:
         _check_verifier(verifier, speakers, features)
         members = len(verifier.members) if isinstance(verifier, FusedVerifier) else 1
         _check_calibration(model.calibration, members, features)
-    if line := model.new_phrase_calibration:
-        require(line.scale >= 0, not model.trained_for_noise)
+    if model.new_phrase_calibration:
+        require(model.new_phrase_calibration.scale >= 0, not model.trained_for_noise)
     require(not model.trained_for_noise or model.front_end is not None)
     for enrolled in model.speakers.values():
         require(bool(enrolled.takes) == model.trained_for_noise, 0 <= enrolled.familiarity <= 1)
@@ -83,12 +83,12 @@ def _check_calibration(
         require(regression.ranges[1] > 0)
 
 
-def _check_features(made: Features, features: int) -> int:
+def _check_features(transform: Features, features: int) -> int:
     """How many features come out."""
-    shaped(made.mean, features)
-    shaped(made.scale, features)
-    require(made.scale > 0)
-    return features + made.position
+    shaped(transform.mean, features)
+    shaped(transform.scale, features)
+    require(transform.scale > 0)
+    return features + 1 if transform.position else features
 
 
 def _check_verifier(verifier: Verifier, speakers: list[Any], features: int) -> None:

@@ -1,7 +1,7 @@
 """Dev trials in simulated rooms, and the calibration that they give.
 
-A cell is one fold's held-out speakers saying one phrase. All of them are heard in the same few
-rooms, as a door's users and its impostors are. A take and its copies only ever enrol, or only test.
+A cell is one fold's held-out speakers saying one phrase. They share a few rooms, as the users and
+impostors of one installation do. A take and its copies only ever enrol, or only test.
 """
 
 from dataclasses import replace
@@ -91,13 +91,14 @@ def _trials(
 ) -> tuple[Array, ...]:
     """Each trial's terms, a row of its claimed speaker, its test's row, and its importance."""
     enrolment, tests = cell.trials.enrolment, cell.trials.tests
-    rooms, owners = len(versions[tests[0]]) - 1, np.arange(enrolment.size) // enrolment.shape[1]
-    enrolled = []  # by room, of which 0 is none: each model's first row, profiles and voice
+    rooms = len(versions[tests[0]]) - 1  # numbered from 1; room 0 is the clean take
+    owners = np.arange(enrolment.size) // enrolment.shape[1]
+    enrolled = []  # by room: each model's first row, profiles and enrolled speaker
     for room in range(rooms + 1):
         takes = [versions[row][room] for row in enrolment.flat]
-        voices = cell.verifier.enrol(Sequences.of(takes), owners)
+        speakers = cell.verifier.enrol(Sequences.of(takes), owners)
         profiles = [[Profile.of(versions[r][room], front_end) for r in rows] for rows in enrolment]
-        enrolled.append(list(zip(enrolment[:, 0], profiles, voices, strict=True)))
+        enrolled.append(list(zip(enrolment[:, 0], profiles, speakers, strict=True)))
     parts = []
     for room in range(rooms + 1):
         # A clean test meets every room's models; any other meets its own, the clean and one more.
@@ -106,10 +107,10 @@ def _trials(
         takes = [versions[row][room] for row in tests]
         tested = [Profile.of(take, front_end) for take in takes]
         scores = member_scores(cell.verifier, [model[-1] for model in models], Sequences.of(takes))
-        for n, (other, row, own, _) in enumerate(models):
-            importance = _SAME_ROOM if other == room else 1
-            if other == room == 0:
+        for n, (model_room, row, model_profiles, _) in enumerate(models):
+            importance = _SAME_ROOM if model_room == room else 1
+            if model_room == room == 0:
                 importance *= rooms / 4  # clean trials keep their share, however many rooms
             trial = np.broadcast_arrays(row, tests, importance)
-            parts.append((terms.of(scores[:, n], own, tested), *trial))
+            parts.append((terms.of(scores[:, n], model_profiles, tested), *trial))
     return tuple(map(np.concatenate, zip(*parts, strict=True)))

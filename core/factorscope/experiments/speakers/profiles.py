@@ -1,4 +1,4 @@
-"""What a trial's two sides say without any background: how alike they are, and how well heard.
+"""Measures of a trial that need no background model: DTW distances, and recording quality.
 
 Dynamic time warping compares a test with the enrolment takes themselves. It errs more than the
 factor analysers do, but the phrase and a noise that both sides share hardly move it.

@@ -73,7 +73,8 @@ def dev_protocols(
     folds = min(folds, len(firsts) // MIN_SPEAKERS)
     fold_of = (np.argsort(dealt) % folds)[speakers]
     protocols, failure = [], None
-    for held_out in fold_of == np.arange(folds)[:, None]:
+    for fold in range(folds):
+        held_out = fold_of == fold
         try:
             rows = background[~held_out], background[held_out]
             protocols.append(_protocol(utterances, *rows, takes, "held-out"))

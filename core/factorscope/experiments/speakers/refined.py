@@ -1,6 +1,6 @@
 """`refined`: our TMFA for small backgrounds and short takes, with one recipe for every corpus.
 
-Two soft TMFAs, the streams, hear each take: one as it is, and one with the take's own mean and
+Two soft TMFAs, the streams, score each take: one as it is, and one with the take's own mean and
 scale removed. Their scores are fused with the i-vector's. P phrases, C components, D features.
 """
 
@@ -43,7 +43,7 @@ class Recipe:
     by_take: bool = False  # remove each take's own mean and scale
     channel_rank: int = 25
     position: bool = True  # a frame's place in its take is one more feature
-    ridge: float = 60.0  # frames' worth of belief that the loadings are zero
+    ridge: float = 60.0  # penalty on the loadings, in frames
     pooling: float = 0.5  # how far each component's variances move to the common ones
     widening: float = 1.5  # of all variances, since new speakers fit worse than training ones
     offsets: float = 0.3  # deviation of a speaker's own offset to every static feature
@@ -104,19 +104,18 @@ class Stream:
         takes = self.features.of(takes)
         mixtures = [self._background(p).untied.diagonal for p in range(len(self.phrase_weights))]
         fits = [np.bincount(owners, takes.sums(m.log_likelihood(takes.frames))) for m in mixtures]
-        phrases, prints = np.argmax(fits, axis=0), {}
+        phrases, voiceprints = np.argmax(fits, axis=0), {}
         for phrase in np.unique(phrases).tolist():
             model, rows = self._background(phrase), np.flatnonzero(phrases[owners] == phrase)
-            speakers, own = np.unique(owners[rows], return_inverse=True)
+            speakers, renumbered = np.unique(owners[rows], return_inverse=True)
             frames = SoftFrames(takes[rows], model.variances)
-            factors = self.inference.factors(model, frames, own).means
+            factors = self.inference.factors(model, frames, renumbered).means
             statistics = frames.statistics(model, factors)
-            for speaker, mine in zip(
-                speakers, own == np.arange(len(speakers))[:, None], strict=True
-            ):
-                shifts = adapted_shifts(model, statistics[mine], factors[mine], self.relevance)
-                prints[speaker] = phrase, shifts
-        return [prints[speaker] for speaker in range(len(phrases))]
+            for number, speaker in enumerate(speakers):
+                own = renumbered == number
+                shifts = adapted_shifts(model, statistics[own], factors[own], self.relevance)
+                voiceprints[speaker] = phrase, shifts
+        return [voiceprints[speaker] for speaker in range(len(phrases))]
 
     def score(self, speakers: list[Voiceprint], tests: Sequences) -> Array:
         """A stranger's factors are all free. The speaker's are known, which leaves the channel."""
@@ -124,12 +123,12 @@ class Stream:
         backgrounds = {phrase: self._background(phrase) for phrase, _ in speakers}
         strangers = {p: self.inference.log_likelihoods(m, frames) for p, m in backgrounds.items()}
         channel = self.model.loadings[:, :, self.model.speaker_rank :]
-        near = replace(self.inference, sampling=False, passes=1)  # a channel moves little
+        one_pass = replace(self.inference, sampling=False, passes=1)  # a channel moves little
 
         def ratios(phrase: int, shifts: Array) -> Array:
             known = backgrounds[phrase]
             known = replace(known, means=known.means + shifts, loadings=channel, speaker_rank=0)
-            ratios: Array = near.log_likelihoods(known, frames) - strangers[phrase]
+            ratios: Array = one_pass.log_likelihoods(known, frames) - strangers[phrase]
             return ratios
 
         scores: Array = np.array([ratios(*speaker) for speaker in speakers]) / tests.lengths
@@ -154,9 +153,8 @@ def fit_stream(
     sizes = {"gaussians": len(ubm.weights), "speaker_rank": model.speaker_rank}
     # One iteration: more fit the few background speakers ever closer, and new ones no better.
     sums = by_speakers(partial(_expect, model, recipe.inference), transformed, speakers)
-    model = _smoothed(
-        maximise(model, sums, variance_floor(ubm), recipe.ridge), takes.frames.shape[1], recipe
-    )
+    model = maximise(model, sums, variance_floor(ubm), recipe.ridge)
+    model = _smoothed(model, takes.frames.shape[1], recipe)
     report("Refined factor analysers", 1, 2)
     adapted = _by_phrase(model, transformed, speakers, phrases, recipe)
     return Stream(features, model, *adapted, recipe.inference, recipe.relevance, sizes)
@@ -167,10 +165,8 @@ def _expect(
 ) -> Moments:
     frames = SoftFrames(takes, model.variances)
     factors = inference.factors(model, frames, owners)
-    statistics, squares = (
-        frames.statistics(model, factors.means),
-        frames.squares(model, factors.means),
-    )
+    statistics = frames.statistics(model, factors.means)
+    squares = frames.squares(model, factors.means)
     return moments(statistics, squares, factors, owners, 0.0)
 
 
@@ -178,7 +174,9 @@ def _smoothed(model: TiedMixture, features: int, recipe: Recipe) -> TiedMixture:
     """Make room for voices unlike the background's. A third of `features` are static ones."""
     common = np.exp(model.weights @ np.log(model.variances))
     variances = model.variances ** (1 - recipe.pooling) * common**recipe.pooling
-    statics = (features if features % 3 else features // 3) * (recipe.offsets > 0)
+    statics = 0  # features that get a speaker factor of their own
+    if recipe.offsets > 0:
+        statics = features // 3 if features % 3 == 0 else features
     offsets = recipe.offsets * np.diag(np.sqrt(model.weights @ variances))[:, :statics]
     speaker, channel = np.dsplit(model.loadings, [model.speaker_rank])
     loadings = [speaker, np.tile(offsets, (len(variances), 1, 1)), recipe.channel_scale * channel]
@@ -195,8 +193,9 @@ def _by_phrase(
     model: TiedMixture, takes: Sequences, speakers: Array, phrases: Array, recipe: Recipe
 ) -> tuple[Array, Array]:
     """`Stream.phrase_weights` and `phrase_shifts`: MAP on what the factors leave of each phrase."""
-    voices = np.bincount(np.unique(np.column_stack([phrases, speakers]), axis=0)[:, 0])
-    commonest = np.argsort(-voices, kind="stable")[: MAX_PHRASES * recipe.by_phrase]
+    speaker_counts = np.bincount(np.unique(np.column_stack([phrases, speakers]), axis=0)[:, 0])
+    limit = MAX_PHRASES if recipe.by_phrase else 0
+    commonest = np.argsort(-speaker_counts, kind="stable")[:limit]
 
     def adapt(phrase: int) -> tuple[Array, Array]:
         rows = np.flatnonzero(phrases == phrase)
@@ -208,6 +207,6 @@ def _by_phrase(
         weights = counts[:, 0] + 10 * recipe.relevance * model.weights
         return weights / weights.sum(), left / (counts + recipe.relevance)
 
-    adapted = thread_map(adapt, commonest[voices[commonest] > 1])
+    adapted = thread_map(adapt, commonest[speaker_counts[commonest] > 1])
     weights, shifts = zip((model.weights, np.zeros_like(model.means)), *adapted, strict=True)
     return np.array(weights), np.array(shifts, np.float32)

@@ -109,8 +109,8 @@ def compare_scores(
     read: dict[str, ScoredTrials] = {}
     for name, path in named.items():
         layout = reading.get("columns"), reading.get("encoding")
-        alone = read and not is_bundle(path) and has_labels(path, *layout)
-        found = read_systems(path, None if alone else shared, speakers, **reading)
+        uses_own_labels = bool(read) and not is_bundle(path) and has_labels(path, *layout)
+        found = read_systems(path, None if uses_own_labels else shared, speakers, **reading)
         read |= labelled_systems(name, found, alone=len(named) == 1)
     return compared(read, intervals=intervals, seed=seed)
 
@@ -130,10 +130,8 @@ def labelled_systems(
     source: str, found: dict[str, ScoredTrials], *, alone: bool
 ) -> dict[str, ScoredTrials]:
     """What `read_systems` found in one source, under names that differ from other sources'."""
-    return {
-        (name if alone else f"{source}/{name}") if name else source: one
-        for name, one in found.items()
-    }
+    prefix = "" if alone else f"{source}/"
+    return {(prefix + name if name else source): one for name, one in found.items()}
 
 
 def compared(
@@ -144,16 +142,18 @@ def compared(
     notes = [(name, note) for name, one in read.items() for note in one.notes]
     aligned = {name: in_order_of(first, one) for name, one in others}
     groups = [{base: first.scores} | {n: same for n, same in aligned.items() if same is not None}]
-    for name in (name for name, same in aligned.items() if same is None):
+    unpaired = [name for name, same in aligned.items() if same is None]
+    for name in unpaired:
         groups.append({name: read[name].scores})
         notes.append((name, f"Its ids and labels are not those of {base}, so it is not paired."))
     own: dict[str, Intervals] = {}
     paired: dict[str, Intervals] = {}
-    for group in groups if intervals else ():
-        bounds, note = _bounds(read[next(iter(group))], group.values(), seed)
-        notes += [(name, note) for name in group]
-        for name, pair in zip(group, bounds, strict=False):
-            own[name], paired[name] = pair
+    if intervals:
+        for group in groups:
+            bounds, note = _bounds(read[next(iter(group))], group.values(), seed)
+            notes += [(name, note) for name in group]
+            for name, pair in zip(group, bounds, strict=False):
+                own[name], paired[name] = pair
 
     curves = {n: det_curve(r.scores[r.is_target], r.scores[~r.is_target]) for n, r in read.items()}
     systems = {}
@@ -161,8 +161,9 @@ def compared(
         change = {m: getattr(det, m) - getattr(curves[base], m) for m in MEASURES if name != base}
         systems[name] = ScoredSystem(det.thinned(), own.get(name, {}), change, paired.get(name, {}))
     counts = Counter(note for _, note in notes)
-    said = (note if counts[note] >= len(read) else f"{name}: {note}" for name, note in notes)
-    return ScoreComparison(systems, list(dict.fromkeys(said)))
+    # A note that all the systems share is given once, without a name.
+    lines = (note if counts[note] >= len(read) else f"{name}: {note}" for name, note in notes)
+    return ScoreComparison(systems, list(dict.fromkeys(lines)))
 
 
 def _bounds(

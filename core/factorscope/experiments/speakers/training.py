@@ -67,9 +67,8 @@ class Background:
         self.speakers = numbered(utterances.speakers[rows])
         self.phrases = numbered(utterances.phrases[rows])
         self.settings, self._cache = settings, cache
-        self._gaussians = min(
-            settings.gaussians, len(self.takes.frames) // FRAMES_PER_GAUSSIAN or 1
-        )
+        supported = max(len(self.takes.frames) // FRAMES_PER_GAUSSIAN, 1)
+        self._gaussians = min(settings.gaussians, supported)
         content = self.takes.frames, self.takes.offsets, self.speakers, self.phrases
         self._key = content_key("background", *content, self._gaussians, settings.seed)
 
@@ -156,10 +155,10 @@ def train_verifiers(
     cache: StageCache,
 ) -> tuple[dict[str, Verifier], list[str]]:
     """The verifier of each phrase, and notes. Without phrase dependence they are all one."""
-    own = {phrase: phrase_rows(utterances, background, phrase) for phrase in phrases}
-    trainable = {
-        p: rows for p, rows in own.items() if rows is not None and settings.phrase_dependent
-    }
+    trainable: dict[str, Array] = {}
+    if settings.phrase_dependent:
+        own = {phrase: phrase_rows(utterances, background, phrase) for phrase in phrases}
+        trainable = {phrase: rows for phrase, rows in own.items() if rows is not None}
 
     def train(rows: Array) -> Verifier:
         with listening(None):
@@ -169,7 +168,8 @@ def train_verifiers(
     for phrase, verifier in zip(trainable, thread_map(train, trainable.values()), strict=True):
         verifiers[phrase] = verifier
         report("Background models by phrase", len(verifiers), len(trainable))
-    if not (rest := [phrase for phrase in phrases if phrase not in verifiers]):
+    rest = [phrase for phrase in phrases if phrase not in verifiers]
+    if not rest:
         return verifiers, []
     verifiers |= dict.fromkeys(rest, Background(utterances, background, settings, cache).verifier())
     note = (

@@ -81,7 +81,7 @@ class TrialCalibration:
 
 
 def _inputs(terms: Array, ranges: Array) -> Array:
-    """Standard terms, then the evidence again times the last: the sides' difference in noise."""
+    """The standardised terms, then each score and DTW term times the sides' difference in depth."""
     mean, deviation, least, greatest = ranges
     # Nothing is extrapolated past what dev held, and an unknown spread is the usual one.
     standard = np.nan_to_num((terms.clip(least, greatest) - mean) / deviation)

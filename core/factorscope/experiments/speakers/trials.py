@@ -177,10 +177,12 @@ def run_protocols(
     with parallel():
         for protocol in protocols:
             names = [trials.phrase for trials in protocol.phrases]
-            trained, said = train_verifiers(utterances, protocol.background, names, settings, cache)
+            trained, training_notes = train_verifiers(
+                utterances, protocol.background, names, settings, cache
+            )
             phrases += protocol.phrases
             verifiers += [trained[name] for name in names]
-            notes += protocol.notes + said
+            notes += protocol.notes + training_notes
         scores = np.concatenate(score_phrases(utterances, phrases, verifiers), axis=None)
 
         enrolment = np.concatenate([trials.enrolment for trials in phrases])
@@ -244,9 +246,9 @@ def score_phrases(
     return matrices
 
 
-def _enrol(verifiers: list[Verifier], each: int, task: tuple[int, Sequences]) -> list[Any]:
+def _enrol(verifiers: list[Verifier], per_model: int, task: tuple[int, Sequences]) -> list[Any]:
     phrase, takes = task
-    return verifiers[phrase].enrol(takes, np.arange(len(takes)) // each)
+    return verifiers[phrase].enrol(takes, np.arange(len(takes)) // per_model)
 
 
 def _score(

@@ -56,7 +56,8 @@ def _fit_block(plan: SweepPlan, training: Tokens, everything: Tokens, block: Arr
     spaces = plan.fit_block(training, block)
     mixtures = infer_block(everything, spaces)
     sizes = spaces.by_space(spaces.topic_counts[None])[0]
-    shares, width = (sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32), plan.most_topics
+    shares = (sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32)
+    width = plan.most_topics
     curve = AlphaCurve(
         spaces=block,
         alphas=spaces.alphas,
@@ -91,13 +92,17 @@ def _accuracies(corpus: Transcripts, wordless: Array, vectors: Array) -> list[fl
     if corpus.folds is None:
         return [found["dev"], found["test"]]
     validation = CrossValidation(corpus, learn)
-    dev, without = accuracy(validation.held_out()[0][0], train, train), []
+    [scores], _ = validation.held_out()
+    dev = accuracy(scores, train, train)
+    without_folds = []
     for fold in fold_numbers(corpus):
         others = train[validation.folds != fold]
-        without.append(
-            accuracy(validation.held_out(fold)[0][0], others, others) if len(others) else 0
-        )
-    return [dev, found.get("test", dev), *without]
+        if len(others):
+            [scores], _ = validation.held_out(fold)
+            without_folds.append(accuracy(scores, others, others))
+        else:
+            without_folds.append(0)
+    return [dev, found.get("test", dev), *without_folds]
 
 
 class _Swept(NamedTuple):
@@ -134,7 +139,8 @@ class AlphaSweep:
         """Drop what is kept in memory if the corpus was edited in place, or a constant was set."""
         if (inputs := self._current_inputs()) == self._inputs:
             return
-        (code, texts, labels), corpus = inputs, self.corpus
+        code, texts, labels = inputs
+        corpus = self.corpus
         self.plan, self.train, self.fitted = self._plan(), corpus.rows("train"), corpus.fitted
         self._origin = corpus  # of the spaces and views, which `relabelled` keeps
         self._memory: dict[str, Any] = {}
@@ -246,8 +252,8 @@ class AlphaSweep:
         self._refresh()
         kept: _Swept | None = self._memory.get("swept")
         if kept:
-            for spaces, curve in zip(kept.extractor.sweep.blocks, kept.curves, strict=True):
-                if on_block:
+            if on_block:
+                for spaces, curve in zip(kept.extractor.sweep.blocks, kept.curves, strict=True):
                     mixtures = kept.views.mixtures[:, curve.spaces, : spaces.topics]
                     on_block(SweptBlock(spaces, mixtures, curve))
             return kept

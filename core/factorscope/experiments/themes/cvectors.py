@@ -155,7 +155,9 @@ def fit_cvectors(
 
     With no label to tell by, both kinds are returned, for cross-validation to choose between.
     """
-    known, iterations = labels != NO_LABEL, T_ITERATIONS if iterations is None else iterations
+    if iterations is None:
+        iterations = T_ITERATIONS
+    known = labels != NO_LABEL
 
     def accuracy(fitted: CVectors) -> float:
         scores = fitted.head.backend.scores(fitted.vectors[statistics.train][known])

@@ -209,10 +209,15 @@ class ThemeExperiment(Displayed):
     def _learners(self, system: str, sweep: AlphaSweep) -> Callable[[int | None], Learner]:
         """A system's learner, by the place of the fold that must not choose its space."""
         if system in _ON_ONE_SPACE:
-            curve, on_space = self.sweep.curve(), cache(partial(_ON_ONE_SPACE[system], sweep))
-            return lambda fold: on_space(
-                curve.chosen if fold is None else int(curve.without_folds[:, fold].argmax())
-            )
+            curve = self.sweep.curve()
+            on_space = cache(partial(_ON_ONE_SPACE[system], sweep))
+
+            def on_best_space(fold: int | None) -> Learner:
+                if fold is None:
+                    return on_space(curve.chosen)
+                return on_space(int(curve.without_folds[:, fold].argmax()))
+
+            return on_best_space
         if system == "cvector":
             learner = cvector_learner(self._fit_sizes([self.settings.size])[0])
         elif system == VECTORS:
@@ -289,9 +294,9 @@ class ThemeExperiment(Displayed):
                 learn = self._learners(system, sweep)(None)
                 candidates = list(learn(sweep.train, sweep.labels, sweep.train[:1]))
             head = candidates[fitted.candidate].head
-        extractor = (
-            sweep.coarse(head.spaces or self.settings.spaces)[0] if head.reads_views else None
-        )
+        extractor = None
+        if head.reads_views:
+            extractor = sweep.coarse(head.spaces or self.settings.spaces)[0]
         if extractor and isinstance(head, SpaceHead):
             alone = Sweep([self.sweep.space(head.space)[0]], [np.array([0])])
             head, extractor = replace(head, space=0), replace(extractor, sweep=alone)

@@ -117,9 +117,8 @@ def suggest(experiment: ThemeExperiment, count: int = 50) -> Suggestions:
         seed = sweep.settings.seed
         labelled, labels = dual_sample(sweep)
         recipe = Recipe(sweep, labelled=labelled)
-        rows = np.sort(
-            np.random.default_rng(seed).permutation(_candidates(corpus, sweep))[:MAX_TEXTS]
-        )
+        shuffled = np.random.default_rng(seed).permutation(_candidates(corpus, sweep))
+        rows = np.sort(shuffled[:MAX_TEXTS])
         if not len(rows):
             return Suggestions()
         doubts = np.ones(len(rows))
@@ -128,7 +127,7 @@ def suggest(experiment: ThemeExperiment, count: int = 50) -> Suggestions:
             second, first = np.sort(softmax(scores, axis=1))[:, -2:].T
             doubts = 1 - (first - second)
         both = np.r_[rows, labelled]
-        parts = [recipe.space.coordinates(name, both) * root for name, root in AXES.items()]
+        parts = [recipe.space.coordinates(name, both) * scale for name, scale in AXES.items()]
         points = unit_length(np.hstack(parts))
         chosen = representatives(points[: len(rows)], doubts, points[len(rows) :], count, seed)
     places = rows[chosen].tolist()
@@ -136,6 +135,7 @@ def suggest(experiment: ThemeExperiment, count: int = 50) -> Suggestions:
 
 
 def _candidates(corpus: Transcripts, sweep: AlphaSweep) -> Array:
+    """The unlabelled rows that have words, and repeat no labelled or earlier text."""
     rows, seen, blank = [], set(), sweep.blank
     unlabelled = np.isin(np.arange(len(corpus.texts)), corpus.rows("unlabelled"))
     for row in np.argsort(unlabelled, kind="stable").tolist():
@@ -185,14 +185,16 @@ def audit(experiment: ThemeExperiment) -> Audit:
     rivals = scores.copy()
     rivals[own] = -np.inf
     margins = scores[own] - rivals.max(axis=1)
-    return Audit(
-        AuditedLabel(
-            row := int(sweep.train[place]),
+
+    def audited(place: int) -> AuditedLabel:
+        row = int(sweep.train[place])
+        return AuditedLabel(
+            row,
             corpus.ids[row],
             themes[labels[place]],
             themes[posterior[place].argmax()],
             float(posterior[place].max()),
             float(posterior[place, labels[place]]),
         )
-        for place in np.argsort(margins, kind="stable")
-    )
+
+    return Audit(map(audited, np.argsort(margins, kind="stable").tolist()))

@@ -123,7 +123,9 @@ def _draw(corpus: Transcripts, count: int, draw: int, seed: int) -> tuple[Array,
     if corpus.folds is not None:
         folds = fold_numbers(corpus)
         held = corpus.folds[train] == folds[draw % len(folds)]
-        dev, train = train[held], train[~held] if len(folds) > 1 else train
+        dev = train[held]
+        if len(folds) > 1:
+            train = train[~held]
     shuffled = np.random.default_rng([seed, draw]).permutation(train)
     themes = corpus.labels[shuffled]
     drawn = np.concatenate([shuffled[themes == theme][:count] for theme in np.unique(themes)])
@@ -131,10 +133,11 @@ def _draw(corpus: Transcripts, count: int, draw: int, seed: int) -> tuple[Array,
 
 
 def _accuracy(learn: Learner, labels: Array, train: Array, dev: Array, test: Array) -> float:
-    present, taught = np.unique(labels[train], return_inverse=True)
+    present, renumbered = np.unique(labels[train], return_inverse=True)
     if len(present) < 2:
         return float(np.mean(labels[test] == present[0]))
     scored = np.r_[dev, test]
-    verdicts = [present[one.scores.argmax(axis=1)] for one in learn(train, taught, scored)]
-    correct = np.array(verdicts) == labels[scored]
-    return float(correct[correct[:, : len(dev)].sum(axis=1).argmax(), len(dev) :].mean())
+    predictions = [present[one.scores.argmax(axis=1)] for one in learn(train, renumbered, scored)]
+    correct = np.array(predictions) == labels[scored]  # (candidates, dev then test)
+    best_on_dev = correct[:, : len(dev)].sum(axis=1).argmax()
+    return float(correct[best_on_dev, len(dev) :].mean())

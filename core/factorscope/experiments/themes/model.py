@@ -183,7 +183,8 @@ class ThemeModel(Displayed):
         if explainer is not None and evidence:
             word_scores = reading.word_scores(ranks[:, 0])
             words = strongest_words(reading.spelling, word_scores, self._stop_codes)
-        themes, runners_up = ([self.themes[n] for n in ranks[:, at].tolist()] for at in (0, -1))
+        themes = [self.themes[n] for n in ranks[:, 0].tolist()]
+        runners_up = [self.themes[n] for n in ranks[:, -1].tolist()]
         probabilities = np.exp(posterior.max(axis=1)) * known
         return list(map(Verdict, themes, probabilities.tolist(), fits.tolist(), runners_up, words))
 

@@ -64,7 +64,7 @@ class Recipe:
     ) -> None:
         self.sweep, self.spaces = sweep, spaces or TOPIC_SPACES
         self.labelled = sweep.train if labelled is None else labelled
-        self._kept: dict[str, Any] = {}
+        self._cached_features: dict[str, Any] = {}
         self._kernels: dict[str, Array] = {}
 
     @cached_property
@@ -93,11 +93,12 @@ class Recipe:
         if len(self.labelled) > MAX_DUAL:
             found = self._make_features(names, rows)
             return [found[name] for name in names]
-        missing = [name for name in names if name not in self._kept]
-        self._kept |= self._make_features(missing, self.labelled)
+        missing = [name for name in names if name not in self._cached_features]
+        self._cached_features |= self._make_features(missing, self.labelled)
         if len(rows) == len(self.labelled):
-            return [self._kept[name] for name in names]
-        return [self._kept[name][np.searchsorted(self.labelled, rows)] for name in names]
+            return [self._cached_features[name] for name in names]
+        places = np.searchsorted(self.labelled, rows)
+        return [self._cached_features[name][places] for name in names]
 
     def _kernel_stack(self, names: Sequence[str], rows: Array) -> Array:
         """(names, rows, rows). These too are kept."""
@@ -117,7 +118,9 @@ class Recipe:
         def tune(number: int) -> tuple[float, int, RidgeSettings]:
             expected = np.array([EXPECTED_WEIGHTS[name] for name in choices[number]])
             settings, loss = fit_settings(stacks[number], labels[sample], expected)
-            return loss / (1 - TOPIC_GAIN) if number else loss, number, settings
+            if number > 0:
+                loss /= 1 - TOPIC_GAIN
+            return loss, number, settings
 
         _, best, settings = min(thread_map(tune, range(len(choices))))
         names, shares = choices[best], settings.weights.astype(np.float32)
@@ -134,12 +137,13 @@ class Recipe:
 
         scales, biases = settings.decision(np.bincount(labels))
         held_out = held_out * scales + biases
-        if len(biases) > 2:  # each theme in turn stands for one that the model was never taught
-            untaught = ridge.leave_out(inner) * scales + biases
-            untaught[np.arange(len(inner)), inner] = -np.inf
-        else:  # the other alone would teach nothing, so each call's own theme is subtracted
-            untaught = held_out - class_means_and_within(held_out, labels)[0][labels] + biases
-        doubt = Doubt.fit(held_out, untaught)
+        # Simulate the logits of calls on an unknown theme.
+        if len(biases) > 2:  # leave out each theme in turn
+            unknown = ridge.leave_out(inner) * scales + biases
+            unknown[np.arange(len(inner)), inner] = -np.inf
+        else:  # that would leave one theme, so subtract the mean logits of each call's theme
+            unknown = held_out - class_means_and_within(held_out, labels)[0][labels] + biases
+        doubt = Doubt.fit(held_out, unknown)
         scaled = [part * scales.astype(np.float32) for part in weights]
         return RecipeFit(
             dict(zip(names, scaled, strict=True)), offsets * scales + biases, held_out, doubt
@@ -162,7 +166,7 @@ class Recipe:
         return weights, scorer.offsets, held_out
 
     def best_fit(self, train: Array, labels: Array) -> RecipeFit:
-        """With only the kernels that can earn their time with this many labels."""
+        """With only the kernels that are worth their cost at this number of labels."""
         if len(train) > MAX_DUAL:
             return self.fit(train, labels, list(NGRAMS))
         if len(train) <= MAX_TUNING and 2 * len(train) <= len(self.sweep.fitted) <= TOPIC_TEXTS:

@@ -227,7 +227,8 @@ class SystemResult(Displayed):
         names = np.array(self.themes or range(self.log_probabilities.shape[1]), dtype=object)
         splits, themes = np.array(SPLITS, dtype=object)[self.split], names[self.labels]
         splits[self.rows("dev")] = self.protocol.dev
-        splits[self.labels == NO_LABEL], themes[self.labels == NO_LABEL] = "unlabelled", None
+        unlabelled = self.labels == NO_LABEL
+        splits[unlabelled], themes[unlabelled] = "unlabelled", None
         for theme, rows in self.rare.items():
             splits[rows], themes[rows] = "rare", theme
         return frame(
@@ -244,20 +245,15 @@ class SystemResult(Displayed):
 
         With several seeds those are the first one's, and the mean and deviation follow.
         """
-        seeds = {
-            f"{name}_{part}": value
-            for split, name in self.protocol.columns.items()
-            for part, value in self.spread(split)._asdict().items()
-            if self.other_seeds
-        }
-        first = {
-            f"{name}{end}": rate
-            for split, name in self.protocol.columns.items()
-            for end, rate in zip(
-                ("", "_low", "_high"), (self.accuracy(split), *self.interval(split)), strict=True
-            )
-        }
-        return first | seeds
+        scores = {}
+        for split, name in self.protocol.columns.items():
+            scores[name] = self.accuracy(split)
+            scores[f"{name}_low"], scores[f"{name}_high"] = self.interval(split)
+        if self.other_seeds:
+            for split, name in self.protocol.columns.items():
+                for part, value in self.spread(split)._asdict().items():
+                    scores[f"{name}_{part}"] = value
+        return scores
 
     def _headline(self) -> str:
         (low, high), protocol = self.interval(), self.protocol

@@ -116,9 +116,8 @@ class ThemeSettings:
         if self.topic_counts:
             keep("topics", max(self.topic_counts))
         series = len(self.betas or [None]) * len(self.topic_counts or [None])
-        keep(
-            "spaces", series * (len(self.alphas) if self.alphas else max(1, self.spaces // series))
-        )
+        per_series = len(self.alphas) if self.alphas else max(1, self.spaces // series)
+        keep("spaces", series * per_series)
         require_range("The number of spaces", self.spaces, *LIMITS["spaces"])
 
     @property

@@ -235,7 +235,9 @@ def _summarise_one(
     table: dict[tuple[int, int], SystemResult] = {}
     if not experiment.corpus.themes:  # nothing chooses, so the experiment's own cell stands
         own = cells.get((experiment.settings.gaussians, experiment.settings.size))
-        chosen, systems, with_table = own or next(iter(cells.values())), [], True
+        chosen = own or next(iter(cells.values()))
+        systems = []
+        with_table = True
     elif with_table or "cvector" in systems:
         table = experiment.table(gaussians, sizes)
         chosen = cells[max(table, key=lambda cell: table[cell].merit())]

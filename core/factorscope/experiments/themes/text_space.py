@@ -85,7 +85,7 @@ class TextSpace:
         return self.features(sorted(kinds), self.landmarks)
 
     def term_weights(self, coefficients: Mapping[str, Array]) -> dict[str, Array]:
-        """(terms, C) by kind: what scores a text as (R, C) `coefficients` by set of axes do."""
+        """Turn (R, C) weights on each set of axes into (terms, C) ones on each kind of n-gram."""
         duals: dict[str, Array] = {}
         for name, by_axis in coefficients.items():
             kinds = LATENT[name][0]

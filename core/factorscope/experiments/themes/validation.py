@@ -45,9 +45,8 @@ class CrossValidation:
     def _fit(self, train: Array, held: Array) -> Array:
         present, labels = np.unique(self.labels[train], return_inverse=True)
         if len(present) < 2:  # nothing to tell apart: the one theme wins, for every candidate
-            return np.tile(np.isin(np.arange(self.themes), present), (1, held.sum(), 1)).astype(
-                float
-            )
+            one_hot = np.isin(np.arange(self.themes), present)
+            return np.tile(one_hot, (1, held.sum(), 1)).astype(float)
         candidates = self.learn(self.rows[train], labels, self.rows[held])
         scores = np.stack([candidate.scores for candidate in candidates])
         # A theme with no example here comes last.
@@ -80,9 +79,7 @@ def best_result(corpus: Transcripts, results: Sequence[SystemResult]) -> SystemR
     best = max(results, key=SystemResult.merit)
     verdicts = best.log_probabilities.copy()
     for number, fold in enumerate(fold_numbers(corpus)):
-        merits, rows = (
-            [tuple(result.fold_merits[number]) for result in results],
-            corpus.folds == fold,
-        )
+        merits = [tuple(result.fold_merits[number]) for result in results]
+        rows = corpus.folds == fold
         verdicts[rows] = results[merits.index(max(merits))].log_probabilities[rows]
     return replace(best, log_probabilities=verdicts)

@@ -155,21 +155,22 @@ def posterior(model: TiedMixture, statistics: Statistics, owners: Array) -> Post
     one (the Schur complement), so time grows with the number of utterances and not with its cube.
     """
     precisions, linear = model.evidence(statistics)
-    s, c, speakers = slice(model.speaker_rank), slice(model.speaker_rank, None), owners.max() + 1
+    s, c = slice(model.speaker_rank), slice(model.speaker_rank, None)  # speaker and channel factors
+    speakers = owners.max() + 1
     linear = linear[:, :, None]
     channel = np.linalg.inv(np.eye(model.channel_rank) + precisions[:, c, c])
     alone = channel @ linear[:, c]  # the channel factors, were the speaker's zero
     coupling = channel @ precisions[:, c, s]
     reduced = sum_by(owners, precisions[:, s, s] - precisions[:, s, c] @ coupling, speakers)
-    pull = sum_by(owners, linear[:, s] - precisions[:, s, c] @ alone, speakers)
-    spread = np.linalg.inv(np.eye(model.speaker_rank) + reduced)
-    voice = spread @ pull
+    reduced_linear = sum_by(owners, linear[:, s] - precisions[:, s, c] @ alone, speakers)
+    speaker_covariances = np.linalg.inv(np.eye(model.speaker_rank) + reduced)
+    speaker_means = (speaker_covariances @ reduced_linear)[owners]
 
     covariances = np.empty_like(precisions)
-    covariances[:, s, s] = spread[owners]
+    covariances[:, s, s] = speaker_covariances[owners]
     covariances[:, c, s] = -coupling @ covariances[:, s, s]
     covariances[:, s, c] = covariances[:, c, s].mT
     covariances[:, c, c] = channel - covariances[:, c, s] @ coupling.mT
-    means = np.concatenate([voice[owners], alone - coupling @ voice[owners]], axis=1)
-    log_det = np.linalg.slogdet(spread)[1].sum() + np.linalg.slogdet(channel)[1].sum()
+    means = np.concatenate([speaker_means, alone - coupling @ speaker_means], axis=1)
+    log_det = np.linalg.slogdet(speaker_covariances)[1].sum() + np.linalg.slogdet(channel)[1].sum()
     return Posterior(means[:, :, 0], covariances, 0.5 * float(np.sum(means * linear) + log_det))

@@ -75,16 +75,13 @@ class SoftFrames:
         """Under the responsibilities at those factors, and about the model's own means."""
         shape = (len(factors), *model.means.shape)
         statistics = Statistics(np.empty(shape[:2]), np.empty(shape, np.float32))
-        means, inverse_scales = (
-            model.means.astype(np.float32),
-            (model.variances**-0.5).astype(np.float32),
-        )
+        means = model.means.astype(np.float32)
+        inverse_scales = (model.variances**-0.5).astype(np.float32)
         for batch in self._batches:
             sums = self._responsibilities(model, factors, batch)[0] @ batch.inputs.mT
             statistics.counts[batch.rows] = sums[:, :, -1]
-            statistics.first[batch.rows] = (
-                sums[:, :, :-1] - sums[:, :, -1:] * means
-            ) * inverse_scales
+            centred = sums[:, :, :-1] - sums[:, :, -1:] * means
+            statistics.first[batch.rows] = centred * inverse_scales
         return statistics
 
     def squares(self, model: TiedMixture, factors: Array) -> Array:

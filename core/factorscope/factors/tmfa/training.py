@@ -130,13 +130,14 @@ def svd_start(
     speakers = owners.max() + 1
     statistics = baum_welch(ubm, list(utterances[rows]))
     counts, first = statistics.counts[:, :, None].astype(np.float32), statistics.first
-    voices = sum_by(owners, first, speakers) / (sum_by(owners, counts, speakers) + RELEVANCE)
-    first -= counts * voices[owners]
+    # Each speaker's MAP shifts of the means. `first` becomes each utterance's shifts from those.
+    shifts = sum_by(owners, first, speakers) / (sum_by(owners, counts, speakers) + RELEVANCE)
+    first -= counts * shifts[owners]
     first /= counts + RELEVANCE
     # Without this weight, the noisy means of rare components would lead the SVD.
     weight = np.sqrt(ubm.weights + 1e-6).astype(np.float32)[:, None]
     first *= weight
-    between = _principal(voices * weight, min(speaker_rank, speakers - 1), random)
+    between = _principal(shifts * weight, min(speaker_rank, speakers - 1), random)
     within = _principal(first, min(channel_rank, len(rows) - speakers), random)
     loadings = np.dstack([between, within]) * (np.sqrt(ubm.variances) / weight)[:, :, None]
     return TiedMixture(ubm.weights, ubm.means, ubm.variances, loadings, between.shape[2])
