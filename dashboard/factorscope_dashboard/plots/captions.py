@@ -36,8 +36,10 @@ def caption_of(plot: Plot, source: str = "") -> Caption:
     """A plot that was composed of ours keeps their sources and legends."""
     own, parts = notes_of(plot), notes_within(plot)
     sources = [part.source for part in parts]
-    if source:  # it replaces theirs, unless that would hide synthetic data
-        sources = [source, *filter(is_synthetic, [] if is_synthetic(source) else sources)]
+    if is_synthetic(source):
+        sources = [source]
+    elif source:  # it replaces the parts' sources, but must not hide a synthetic one
+        sources = [source, *filter(is_synthetic, sources)]
     keys = [key for part in parts for key in part.legend or ()]
     keys += legend_of(plot) if own.legend is None else own.legend
     title = own.title or (parts[0].title if len(parts) == 1 else "")

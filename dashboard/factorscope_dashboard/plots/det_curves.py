@@ -185,12 +185,15 @@ def _mark(det: DetCurve, measure: str) -> dict[str, Any]:
 
 
 def _reach(rates: "pd.Series[float]", trials: int) -> float:
-    """An axis's end, beyond all these rates. It has few values, so it seldom moves."""
-    ends = (end for end in (0.5, 0.75, 0.92) if rates.max() < end - 0.05)
-    return next(ends, 1 - 0.3 / max(trials, 2))
+    """An axis's upper limit, above all these rates. It moves in big steps, so it seldom changes."""
+    for limit in (0.5, 0.75, 0.92):
+        if rates.max() < limit - 0.05:
+            return limit
+    return 1 - 0.3 / max(trials, 2)
 
 
 def _shade(targets: int, nontargets: int) -> Any:
+    """The region where either rate rests on fewer than FEW_ERRORS errors."""
     x, y = (
         float(probit(FEW_ERRORS / trials, trials)) if trials > FEW_ERRORS else _FAR
         for trials in (nontargets, targets)

@@ -26,9 +26,9 @@ def first_two(efr: "RadialPass", vectors: Array, *, narrowest: bool = False) -> 
     """(4, vectors, 2): each stage's first two coordinates, or its first and its last."""
     places = np.zeros((len(STAGES), len(vectors), 2), np.float32)
     for place, stage in zip(places, efr.stages(vectors), strict=True):
-        place[:, : stage.shape[1]] = (
-            stage[:, :: max(stage.shape[1] - 1, 1)] if narrowest else stage[:, :2]
-        )
+        size = stage.shape[1]
+        shown = stage[:, [0, -1]] if narrowest and size > 1 else stage[:, :2]
+        place[:, :size] = shown  # vectors of size 1 keep y = 0
     return places
 
 
@@ -48,9 +48,9 @@ def plotted_rows(corpus: Transcripts, split: str) -> Array:
     """A side's labelled rows. "all" has unlabelled ones too: first, so that they lie beneath."""
     if split != "all":
         return corpus.rows(split)
-    others = np.flatnonzero(corpus.labels == NO_LABEL)
-    sample = others[:: max(len(others) - 1, 0) // MOST_UNLABELLED + 1]
-    return np.concatenate([sample, np.flatnonzero(corpus.labels != NO_LABEL)])
+    unlabelled = np.flatnonzero(corpus.labels == NO_LABEL)
+    step = max(len(unlabelled) - 1, 0) // MOST_UNLABELLED + 1
+    return np.concatenate([unlabelled[::step], np.flatnonzero(corpus.labels != NO_LABEL)])
 
 
 def _coordinates(places: Array) -> dict[str, Array]:

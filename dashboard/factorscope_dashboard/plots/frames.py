@@ -35,10 +35,11 @@ class Frames:
 
     def at(self, value: float, group: str) -> dict[str, Array]:
         """The columns of a group's elements when the slider is at `value`."""
-        before, part = divmod(self._place(value) if self.blend else self.nearest(value), 1)
-        first, second = int(before), min(int(before) + 1, len(self.keys) - 1)
+        position = self._place(value) if self.blend else self.nearest(value)
+        first, weight = int(position), position % 1
+        second = min(first + 1, len(self.keys) - 1)
         return {
-            name: (1 - part) * rows[first] + part * rows[second] if part else rows[first]
+            name: (1 - weight) * rows[first] + weight * rows[second] if weight else rows[first]
             for name, rows in self.columns[group].items()
         }
 

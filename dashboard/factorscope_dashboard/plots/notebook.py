@@ -14,7 +14,7 @@ from bokeh.models.ui.ui_element import UIElement
 from panel.io.notebook import block_comm
 from panel.io.resources import CDN_DIST, DIST_DIR
 
-# A kernel may hear the browser on one thread and run cells on another, and `block_comm` is global.
+# A kernel may handle comm messages and run cells on different threads, and `block_comm` is global.
 KERNEL_LOCK = RLock()
 
 

@@ -71,7 +71,7 @@ def printed_cells(cells: Cells) -> tuple[list[list[Runs]], str]:
 
 
 def _column(cells: Sequence[object], words: bool) -> list[Runs]:
-    """Bold that opens every cell of a column of numbers or names tells nothing."""
+    """Drops the bold if every cell starts with it, unless the table is one of `words`."""
     column = [runs_of(cell) for cell in cells]
     if words or not all(runs[0][1] for runs in column if runs):
         return column

@@ -34,8 +34,9 @@ def prior_map_plot(
         values, best, deviations = 2**curve.entropy, None, None
         title, reading = "Topics in a document, over α and β", "2 to the power of the mean entropy."
     else:
-        (means, deviations), title = curve.over_seeds("dev"), "Accuracy over α and β (%)"
+        means, deviations = curve.over_seeds("dev")
         values, best = 100 * means, grid.flat[means[grid].argmax()]
+        title = "Accuracy over α and β (%)"
         reading = f"Accuracy on {protocol.dev} of one space alone; the star is the best shown."
     if deviations is not None:
         reading += f" Mean ± standard deviation of {1 + len(curve.other_seeds)} seeds."

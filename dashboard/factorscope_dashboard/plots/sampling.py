@@ -69,14 +69,13 @@ def surface_plot(views: "SamplingView | Mapping[str, SamplingView]") -> Plot:
 
 def _scale(lowest: float) -> list[Key]:
     """In place of a colour bar, which would leave a phone no room for the grids."""
-    return [
-        Key(
-            f"{round(share * lowest):,}".replace("-", "−") + end,
-            Viridis256[round(255 * (1 - share))],
-            "square",
-        )
-        for share, end in ((0, ""), (0.25, ""), (0.5, ""), (0.75, ""), (1, " or less"))
-    ]
+    keys = []
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        label = f"{round(share * lowest):,}".replace("-", "−")
+        if share == 1:
+            label += " or less"
+        keys.append(Key(label, Viridis256[round(255 * (1 - share))], "square"))
+    return keys
 
 
 def _grid(name: str, view: "SamplingView", terms: Any, lowest: float) -> Plot:

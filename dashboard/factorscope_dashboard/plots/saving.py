@@ -54,7 +54,8 @@ def _csv(frame: pd.DataFrame, source: str) -> bytes:
     if is_synthetic(source) and not any(is_synthetic(str(name)) for name in corpora):
         frame.insert(frame.shape[1], "source", source, allow_duplicates=True)
     rows = frame.where(frame.notna(), "").itertuples(index=False)
-    write_csv(text := io.StringIO(newline=""), list(frame), rows)
+    text = io.StringIO(newline="")
+    write_csv(text, list(frame), rows)
     return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
@@ -100,7 +101,8 @@ def save_plot(
         raise InputError(f"This plot can be saved as .{', .'.join(suffixes)}; not as {path.name}.")
     check_width(width)
     content = as_file(plot, suffix, source, width=width, titled=titled)
-    # A CSV has no place for our name, so its header must do.
-    plot_output(path, content.splitlines()[0] if suffix == "csv" else MAKER.encode()).check(force)
+    # A CSV has no place for MAKER, so an earlier one of ours is recognised by its header.
+    mark = content.splitlines()[0] if suffix == "csv" else MAKER.encode()
+    plot_output(path, mark).check(force)
     with replacing(path) as file:
         file.write(content)

@@ -65,7 +65,8 @@ def described(
         name: min(sizes) if len(sizes) == 1 else f"{min(sizes)} to {max(sizes)}"
         for name, sizes in used.items()
     }
-    usual, systems = SpeakerSettings(), SYSTEMS if "system" in unsaid else [settings.system]
+    defaults = SpeakerSettings()
+    systems = SYSTEMS if "system" in unsaid else [settings.system]
     unread = set().union(*READS.values()).difference(*(READS[system] for system in systems))
     words = {
         "group": GROUP_NAMES[settings.group].lower(),
@@ -77,8 +78,8 @@ def described(
     words["speaker_rank"] = ranks.format(values["speaker_rank"], values["channel_rank"])
     words["channel_rank"] = ""
     for name in vars(settings):
-        if name not in words and (value := values[name]) != getattr(usual, name):
-            words[name] = f"{name.replace('_', ' ')} {value}"
+        if name not in words and values[name] != getattr(defaults, name):
+            words[name] = f"{name.replace('_', ' ')} {values[name]}"
     front_end = {None: "", True: "Gaussianised", False: "not Gaussianised"}[gaussianise]
     said = (word for name, word in words.items() if name not in {*unread, *unsaid})
     return " · ".join(filter(None, [corpus, front_end, *said]))
@@ -135,7 +136,7 @@ def systems_table(
 
 
 def finished(results: Mapping[Any, "SpeakerResult | str | None"]) -> dict[Any, "SpeakerResult"]:
-    """Of some results, reasons for having none, and None for those awaited."""
+    """Without the runs that failed (an error message) or are still going (None)."""
     return {
         key: result for key, result in results.items() if result and not isinstance(result, str)
     }
@@ -150,10 +151,11 @@ def _cut_sizes(result: "SpeakerResult") -> list[str]:
     size, rank = (result.sizes.get(name, 0) for name in ("vector_size", "efr_rank"))
     if rank < size:
         return [f"EFR keeps the {rank:,} widest of your vectors' {size:,} directions."]
+    asked = vars(result.settings)
     return [
-        f"{LIMITS[name][0]} is cut from {asked} to {used} where the background is too small."
+        f"{LIMITS[name][0]} is cut from {asked[name]} to {used} where the background is too small."
         for name, used in result.sizes.items()
-        if name in LIMITS and used < (asked := getattr(result.settings, name))
+        if name in LIMITS and used < asked[name]
     ]
 
 
@@ -248,8 +250,12 @@ def comparison_table(
         verdict = "Too few speakers to tell"
         if paired:
             low, high = paired[metric]
-            better = "Current is better" if high < 0 else "Pinned is better" if low > 0 else ""
-            verdict = tag("b", better) if better else "No clear difference"
+            if high < 0:
+                verdict = tag("b", "Current is better")
+            elif low > 0:
+                verdict = tag("b", "Pinned is better")
+            else:
+                verdict = "No clear difference"
         change = _text(metric, now - before, "+"), _between(metric, paired, "+")
         rows.append([name, _text(metric, before), _text(metric, now), *change, verdict])
         values.append(

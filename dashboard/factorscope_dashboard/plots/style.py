@@ -11,7 +11,7 @@ import holoviews as hv
 import holoviews.plotting.bokeh  # registers the options
 
 GUIDE = "Guide"  # the group of a diagonal, a border or another mark that is not data
-EXTENT = "Extent"  # how a group begins whose unseen points alone decide a figure's ranges
+EXTENT = "Extent"  # the prefix of a group whose invisible points set a figure's axis ranges
 
 
 class Key(NamedTuple):

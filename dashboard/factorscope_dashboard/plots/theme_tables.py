@@ -102,7 +102,9 @@ def table_plot(
     used = {cell: (int(r.used["gaussians"]), int(r.used["size"])) for cell, r in results.items()}
     header = ["gaussians", "size", "gaussians_used", "size_used", *SCORE_HEADER]
     protocol = _protocol(results.values())
-    chooser = "cross-validation (CV)" if protocol.test != protocol.dev != "dev" else protocol.dev
+    chooser = protocol.dev
+    if protocol.dev not in ("dev", protocol.test):  # the cells then abbreviate it
+        chooser = "cross-validation (CV)"
     reading = f"{protocol.test.capitalize()} accuracy; the star is the choice of {chooser}."
     if cut := [size for (_, asked), (_, size) in used.items() if size < asked]:
         reading += f" This corpus supports a size of {max(cut)} at most."
@@ -166,7 +168,8 @@ def systems_plot(results: Mapping[str, "SystemResult"]) -> Plot:
     """Each system's accuracy, under any names."""
     numbers = {system: scores(result) for system, result in results.items()}
     used = {system: used_settings(result) for system, result in results.items()}
-    floor = min(int(10 * min(row[4] for row in numbers.values())) / 10, 0.9)
+    lowest = min(row[SCORE_HEADER.index("test_low")] for row in numbers.values())
+    floor = min(int(10 * lowest) / 10, 0.9)  # where the bars' axis starts
     colours, protocol = distinct_colours(results), _protocol(results.values())
     rows = [
         _system_row(s, used[s], row, floor, colours[s], protocol.dev) for s, row in numbers.items()
@@ -192,10 +195,8 @@ def comparison_plot(names: Sequence[str], results: Sequence["SystemResult"], pai
         [tag("b", role) + " " + tag("small", name), _with_interval(row[3:])]
         for role, name, row in roles
     ]
-    verdict, test_columns = (
-        "They are judged on different documents, so no paired test is possible.",
-        {},
-    )
+    verdict = "They are judged on different documents, so no paired test is possible."
+    test_columns = {}
     if paired:
         gap = paired_difference(results[1].correct(), results[0].correct())
         test_columns = {

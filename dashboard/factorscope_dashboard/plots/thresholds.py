@@ -1,4 +1,4 @@
-"""One threshold on two piles of scores: histograms, error counts and the point on the DET curve.
+"""A threshold on target and non-target scores: histograms, error counts and its DET point.
 
 The errors at every stop of the slider are counted beforehand, so the browser only looks them up.
 """
@@ -55,8 +55,10 @@ class Ladder:
         """The trials with one of OUTCOMES. Those that the system got most wrong come first."""
         misses, alarms = self.errors(threshold)
         if outcome in ("hits", "misses"):
-            return np.split(self.target_trials, [misses])[outcome == "hits"]
-        return np.split(self.nontarget_trials[::-1], [alarms])[outcome == "rejections"]
+            rejected, accepted = np.split(self.target_trials, [misses])
+            return accepted if outcome == "hits" else rejected
+        accepted, rejected = np.split(self.nontarget_trials[::-1], [alarms])
+        return rejected if outcome == "rejections" else accepted
 
     def rungs(self, threshold: float) -> dict[str, Array]:
         """A row for each stop, and one for `threshold`, which a link may put between them."""
@@ -80,16 +82,17 @@ def ladder_of(scores: Array, is_target: Array, stops: Array | None = None) -> La
     ordered, of_target = scores[order].astype(float), is_target[order]
     targets, nontargets = ordered[of_target], ordered[~of_target]
     det = det_curve(targets, nontargets)
-    grid = (
-        _round_numbers(*_bulk(targets, nontargets)) if stops is None else np.asarray(stops, float)
-    )
-    even = det.thresholds[np.abs(det.miss - det.false_alarm).argmin()]
-    best = {"eer": even, "det08": det.det08_point.threshold, "det10": det.det10_point.threshold}
+    if stops is None:
+        grid = _round_numbers(*_bulk(targets, nontargets))
+    else:
+        grid = np.asarray(stops, float)
+    at_eer = det.thresholds[np.abs(det.miss - det.false_alarm).argmin()]
+    best = {"eer": at_eer, "det08": det.det08_point.threshold, "det10": det.det10_point.threshold}
     points = {name: _shortest(at, ordered, grid[1] - grid[0]) for name, at in best.items()}
     edges = np.unique([*grid[:: max(1, round(len(grid) / BINS))], grid[-1]])
     offered = np.union1d(grid, list(points.values())) if stops is None else grid
-    piles = targets, nontargets, order[of_target], order[~of_target]
-    return Ladder(*piles, det.thinned(), points, offered, edges)
+    trials = order[of_target], order[~of_target]
+    return Ladder(targets, nontargets, *trials, det.thinned(), points, offered, edges)
 
 
 def _bulk(targets: Array, nontargets: Array) -> tuple[float, float]:
@@ -105,11 +108,12 @@ def _bulk(targets: Array, nontargets: Array) -> tuple[float, float]:
 
 
 def _round_numbers(low: float, high: float) -> Array:
-    """Whole bins of five stops, with one to spare on each side."""
-    tied = np.isclose(low, high, rtol=1e-9, atol=1e-30)
-    least = (max(abs(low), 1) if tied else high - low) / STOPS / 1.5
-    exponent = int(np.floor(np.log10(least)))
-    step = next(n * 10.0**exponent for n in (1, 2, 5, 10) if n * 10.0**exponent >= least)
+    """About STOPS round thresholds: whole bins of five, with a spare bin on each side."""
+    all_equal = np.isclose(low, high, rtol=1e-9, atol=1e-30)
+    span = max(abs(low), 1) if all_equal else high - low
+    min_step = span / STOPS / 1.5
+    exponent = int(np.floor(np.log10(min_step)))
+    step = next(n * 10.0**exponent for n in (1, 2, 5, 10) if n * 10.0**exponent >= min_step)
     first, last = np.floor(low / step / 5) - 1, np.ceil(high / step / 5) + 1
     return np.round(np.arange(5 * first, 5 * last + 1) * step, -exponent)
 
@@ -128,7 +132,7 @@ def score_text(score: float) -> str:
 
 
 def histograms(ladder: Ladder, threshold: float) -> tuple[list[Any], Frames]:
-    """Both piles in per cent, their errors drawn solid, and a cursor; and the frames of these."""
+    """The two histograms in per cent, their errors drawn solid, and a cursor; and their frames."""
     left, right = ladder.edges[:-1], ladder.edges[1:]
     keys = ladder.rungs(threshold)["threshold"]
     cuts = keys[:, None].clip(left, right)

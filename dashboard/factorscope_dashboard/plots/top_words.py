@@ -44,6 +44,7 @@ def top_words_plot(
     level = int(np.abs(np.array(RELEVANCES) - relevance).argmin())
 
     def topics_of(space: int) -> list[int]:
+        # A share is at most 1, so it only breaks ties between the counts.
         merit = telling[curve.top_words[space]].sum(axis=1) + curve.topic_shares[space]
         return list(np.argsort(-merit, kind="stable")[:shown].tolist())
 

@@ -57,15 +57,19 @@ def trial_list(
         for place, row in enumerate(shown.itertuples(), first)
     ]
 
-    def turn(label: str, place: int) -> Markup:
-        beyond = None if 0 <= place < len(trials) else ""
-        return setter(label, {"trial": place + 1}, disabled=beyond)
+    def page_button(label: str, place: int) -> Markup:
+        disabled = None if 0 <= place < len(trials) else ""
+        return setter(label, {"trial": place + 1}, disabled=disabled)
 
     html = tag("p", "There is no such trial at this threshold.", class_="soft")
     if rows:
-        where = tag("small", f"{first + 1:,}–{first + len(rows):,} of {len(trials):,}")
-        turns = turn("Previous", first - PAGE_TRIALS), where, turn("Next", first + PAGE_TRIALS)
-        html = tag("div", *turns, class_="turns")
+        html = tag(
+            "div",
+            page_button("Previous", first - PAGE_TRIALS),
+            tag("small", f"{first + 1:,}–{first + len(rows):,} of {len(trials):,}"),
+            page_button("Next", first + PAGE_TRIALS),
+            class_="turns",
+        )
         html += _takes(utterances, trial_takes(result, trials[at]), sounds)
     return table(
         shown,

@@ -26,8 +26,10 @@ class Report(NamedTuple):
         for card in (card for section in self.sections for card in section.cards):
             plot = card.plot() if card.plot else None
             formats = formats_of(plot).values()
-            suffixes = {"pdf": image, "tex": "tex"}
-            for suffix in (suffixes[kind] for kind in suffixes if kind in formats):
+            suffixes = [image] if "pdf" in formats else []  # only figures offer PDF
+            if "tex" in formats:
+                suffixes.append("tex")
+            for suffix in suffixes:
                 caption = caption_of(plot, card.source)
                 name = f"{file_stem(card.name, caption.source)}.{suffix}"
                 captions.append(f"{name}\n{caption.paragraph()}")

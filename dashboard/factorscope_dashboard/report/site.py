@@ -81,7 +81,8 @@ def _lesson_html(name: str, page: Page) -> str:
 
     drawn, sections = [], []
     for cards in zip(*(state.cards for state in states), strict=True):
-        drawn.append(card := StaticCard(cards, first))
+        card = StaticCard(cards, first)
+        drawn.append(card)
         embed = tag("a", "Embed", href=f"?embed={card.name}", title="This alone, for a slide")
         sliders = card.followed or _deciding(stops, dict(zip(mixes, card.versions, strict=True)))
         own = [controls.pop(setting) for setting in cards[first].controls]

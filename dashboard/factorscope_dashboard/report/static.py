@@ -109,7 +109,8 @@ class StaticCard:
         notes, follower = notes_of(plot), Follower()
         drawing = next((drawing for drawing in self._drawings if drawing.update(plot)), None)
         if drawing is None:
-            self._drawings.append(drawing := Drawing(plot, bare=notes.legend is not None))
+            drawing = Drawing(plot, bare=notes.legend is not None)
+            self._drawings.append(drawing)
         follower.load(notes.frames, drawing.sources)
         sources = (part.data_source for figure in drawing.figures for part in figure.renderers)
         return _Version(card, plot, drawing, {one: dict(one.data) for one in sources}, follower)
@@ -176,9 +177,10 @@ def static_page(title: str, header: Markup, sections: Sequence[Section]) -> str:
     for section in sections:
         cards = []
         for card in section.cards:
-            drawn.append(one := StaticCard([card]))
+            static = StaticCard([card])
+            drawn.append(static)
             sliders = map(slider_html, card.controls)
-            cards.append(one.html(_downloads(card, one.plot), sliders, inert=True))
+            cards.append(static.html(_downloads(card, static.plot), sliders, inert=True))
         articles.append(tag("article", tag("h2", section.title), tag("div", *cards, class_="grid")))
     return html_file(title, header, Markup().join(articles), drawn)
 
@@ -186,7 +188,8 @@ def static_page(title: str, header: Markup, sections: Sequence[Section]) -> str:
 def html_file(title: str, header: Markup, main: Markup, cards: Sequence[StaticCard]) -> str:
     scripts = Markup()
     if figures := [figure for card in cards for figure in card.figures]:
-        figures[0].tags = [script for card in cards for script in card.scripts]  # to be sent along
+        # Bokeh embeds only the models that a figure refers to.
+        figures[0].tags = [script for card in cards for script in card.scripts]
         embedding, places = components(figures)
         for figure, place in zip(figures, places, strict=True):
             main = main.replace(tag("div", id=figure.id), tag("div", Markup(place)))

@@ -91,7 +91,8 @@ def _own_stages(summary: ThemeSummary, corpus: Transcripts) -> list[Card]:
 def _finding(summary: ThemeSummary) -> str:
     corpus, best = summary.experiment.corpus, summary.systems[summary.best]
     judged = "test documents" if corpus.protocol.test == "test" else "held-out labels"
-    (low, high), seeds = best.interval(), ""
+    low, high = best.interval()
+    seeds = ""
     if summary.seeds > 1:
         seeds = (
             f" That is the first seed; over {summary.seeds} it gets {best.spread().text(100, 1)}%."
@@ -112,11 +113,12 @@ def _errors(summary: ThemeSummary, source: str, chosen: str) -> Section:
     }
     trials = f"{chosen} · {corpus.protocol.test}, all themes pooled"
     span = FULL if len(corpus.themes) > FEW_THEMES else HALF
-    name, of_best = system_label(summary.best), filter(None, [source, used_settings(best)])
+    name = system_label(summary.best)
+    best_source = " · ".join(filter(None, [source, used_settings(best)]))
     confusion = partial(confusion_plot, corpus.themes, best.confusion(), name, corpus.protocol.test)
     cards = [
         Card("det", partial(det_plot, dets, SYSTEM_LABELS), source=trials, span=span),
-        Card("confusion", confusion, source=" · ".join(of_best), span=span),
+        Card("confusion", confusion, source=best_source, span=span),
         Card("measures", partial(measures_plot, dets, SYSTEM_LABELS), source=trials, span=FULL),
     ]
     return Section("Errors", cards)

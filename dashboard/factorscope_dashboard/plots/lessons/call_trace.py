@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from factorscope.corpora.text.word_errors import align_words
 from factorscope.experiments.lessons.call_trace import CallVector, CallViews
@@ -43,18 +42,21 @@ def errors_plot(corpus: "Transcripts", row: int) -> Plot:
     counts = [(kinds[kind], label) for kind, label in _ERRORS.items()]
     text = tag("p", *parts, heard[done:LONGEST], " …" if len(heard) > LONGEST else "")
     rows: list[tuple[str, ...]] = [(word.kind, word.said, word.heard) for word in aligned]
+    html = tag("div", text, class_="recognised", tabindex=0, role="group", aria_label="Transcript")
+    if aligned:
+        reading = (
+            "Errors are underlined, with what was really said above them. A dash is a deleted "
+            "word, and + marks an inserted one."
+        )
+        html += readouts(*counts, (f"{rate:.0%}", "word error rate"))
+    else:
+        reading = "There is no clean text to compare with. Raise the word error rate to add errors."
     return table(
         pd.DataFrame(rows or [("", "", heard)], columns=["kind", "said", "heard"]),
         f"1. One transcript, about “{theme}”",
-        "Errors are underlined, with what was really said above them. A dash is a deleted word, "
-        "and + marks an inserted one."
-        if aligned
-        else "There is no clean text to compare with. Raise the word error rate to add errors.",
+        reading,
         source=corpus.name,
-        html=tag(
-            "div", text, class_="recognised", tabindex=0, role="group", aria_label="Transcript"
-        )
-        + (readouts(*counts, (f"{rate:.0%}", "word error rate")) if aligned else Markup()),
+        html=html,
     )
 
 
@@ -70,7 +72,9 @@ def views_plot(views: CallViews, themes: Sequence[str], own: int, alpha: float) 
     frames = Frames("alpha", views.alphas, {"Cursor": {"alpha": views.alphas[:, None]}}, captions)
 
     bottom, height = views.alphas[0] / 2, spaces * views.alphas[0]
-    top, below, owners = bottom + height, bottom - 0.05 * height, views.word_themes.tolist()
+    top = bottom + height
+    below = bottom - 0.05 * height  # leaves room for a strip of the words' theme colours
+    owners = views.word_themes.tolist()
     words = bars(np.arange(count) + 0.5, top, 1) | {
         "bottom": np.full(count, below),
         "word": np.array(views.words, dtype=object),

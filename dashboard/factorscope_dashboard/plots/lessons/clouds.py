@@ -1,5 +1,6 @@
 """The EFR lesson: the cloud on its way from (a) to (d), and what each step changes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,14 +32,15 @@ from factorscope_dashboard.plots.style import EXTENT, GUIDE, Key, figure, side_b
 
 MOST_POINTS = 1200
 _BINS = 40
-_NEARLY_ROUND = 1.25  # the most times as long as wide
+_NEARLY_ROUND = 1.25  # a cloud's length over its width, below which the caption calls it round
 _AXES = "first coordinate", "second coordinate"
 _ALTERNATIVES = {"given": "As given", "length": "Length only", "wccn": "WCCN", "efr": "EFR"}
 _CLASSIFIERS = {"nearest_mean": "Nearest theme mean", "mahalanobis": "Mahalanobis"}
 
 
 def _shown(study: EfrStudy) -> slice:
-    return slice(None, None, -(-len(study.cloud.train) // MOST_POINTS))
+    """Every nth training vector, so that at most MOST_POINTS are drawn."""
+    return slice(None, None, math.ceil(len(study.cloud.train) / MOST_POINTS))
 
 
 def _cloud(points: dict[str, Array], axes: list[str], size: float) -> Any:
@@ -61,7 +63,8 @@ def stage_captions(study: EfrStudy) -> list[str]:
             f"(d) Every vector has length 1 in {size} dimensions. The other {size - 2} coordinates"
             " hold the rest of each length, so these two fall inside the circle.",
         ]
-    offset, (long, short) = np.hypot(*animation.points[0].mean(axis=0)), animation.eigenvalues[0]
+    offset = np.hypot(*animation.points[0].mean(axis=0))
+    long, short = animation.eigenvalues[0]
     stretch = np.sqrt(long / max(short, 1e-300))
     place = f"Its centre is {offset:.1f} from the origin" if offset >= 0.05 else "It is centred"
     shape = f"{stretch:.1f} times as long as wide, so its long axis dominates distances"
@@ -148,7 +151,8 @@ def _length_histograms(lengths: Array) -> tuple[Array, Array]:
 def measures_plot(study: EfrStudy, stage: float) -> Plot:
     animation, size = study.animation, study.animation.eigenvalues.shape[1]
     shares = 100 * animation.eigenvalues / animation.eigenvalues.sum(axis=1)[:, None].clip(1e-300)
-    numbers, (centres, counts) = np.arange(size) + 1, _length_histograms(animation.lengths)
+    numbers = np.arange(size) + 1
+    centres, counts = _length_histograms(animation.lengths)
     # The axes hold still, until the lengths pile up on the way to (d).
     tallest = counts.max(axis=1, keepdims=True).clip(counts[: 2 * STEPS + 1].max())
     moving = {

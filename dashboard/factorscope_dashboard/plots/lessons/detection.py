@@ -38,10 +38,13 @@ def scores_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
     """The two histograms, over the cost of every threshold."""
     shapes, frames = histograms(ladder, threshold)
     keys, miss, false_alarm = _rates(ladder, threshold)
-    cost, best, at = costs.of(miss, false_alarm), ladder.det.min_cost(*costs), keys[:, None]
+    cost = costs.of(miss, false_alarm)
+    best = ladder.det.min_cost(*costs)
+    at = keys[:, None]
     moving = {"Here": {"threshold": at, "cost": cost[:, None]}, "Words": {"x": at}}
     frames = replace(frames, columns={**frames.columns, **moving})
-    xlim, top = (ladder.stops[0], ladder.stops[-1]), 1.2 * max(p["top"].max() for p in shapes[:2])
+    xlim = ladder.stops[0], ladder.stops[-1]
+    top = 1.2 * max(histogram["top"].max() for histogram in shapes[:2])
     words = {**frames.at(threshold, "Words"), "y": [top], "text": ["← reject   accept →"]}
     upper = [
         extent({"x": np.array(xlim), "y": np.array([0, top])}),
@@ -92,7 +95,8 @@ def _mixed_thresholds(det: DetCurve) -> tuple[Array, Array]:
 
 
 def curves_plot(ladder: Ladder, costs: Costs, threshold: float) -> Plot:
-    det, (keys, miss, false_alarm) = ladder.det, _rates(ladder, threshold)
+    det = ladder.det
+    keys, miss, false_alarm = _rates(ladder, threshold)
 
     def places(miss: ArrayLike, false_alarm: ArrayLike) -> dict[str, Array]:
         """On the ROC, in per cent, and on the DET plot."""

@@ -152,7 +152,8 @@ def mixtures_plot(
     spaces = np.array([curve.nearest(key) for key in keys])
     shares, fitted = 100 * effects.mixtures[spaces], curve.alphas[spaces]
     _, count, topics = shares.shape
-    cuts, largest = shares.cumsum(axis=2)[..., :-1].reshape(len(keys), -1), shares[..., 0]
+    cuts = shares.cumsum(axis=2)[..., :-1].reshape(len(keys), -1)  # between a bar's slices
+    largest = shares[..., 0]
     frames = Frames(
         "alpha",
         keys,

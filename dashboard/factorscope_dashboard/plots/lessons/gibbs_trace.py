@@ -17,12 +17,15 @@ from factorscope_dashboard.plots.markup import html_rows, tag
 from factorscope_dashboard.plots.notes import Cells, Plot, annotated, table
 from factorscope_dashboard.plots.style import Key, figure, side_by_side, styled
 
-TOKENS, (_CALLS, _LENGTH) = WORDS.size, WORDS.shape
+TOKENS = WORDS.size
+_CALLS, _LENGTH = WORDS.shape
 LAST = SWEEPS * TOKENS
 # The slider counts draws from 1: each of the first sweep and the last, and every 13th between.
 DRAWS = (*range(1, TOKENS), *range(TOKENS, LAST - TOKENS, 13), *range(LAST - TOKENS + 1, LAST + 1))
 
-_NAMES, _COLOURS, _SEED_COLOURS = "ABC", (SKY, ORANGE, PINK), (PURPLE, GREEN)  # as lessons.css
+_NAMES = "ABC"
+_COLOURS = SKY, ORANGE, PINK  # of the topics, as in lessons.css
+_SEED_COLOURS = PURPLE, GREEN
 _LEGEND = [Key(f"topic {n}", colour, "square") for n, colour in zip(_NAMES, _COLOURS, strict=True)]
 _CALL, _PLACE = np.divmod(np.arange(TOKENS), _LENGTH)
 _TEXT = np.array(VOCABULARY, dtype=object)[WORDS.ravel()]
@@ -118,7 +121,7 @@ def _draw_rows(trace: Trace, row: int) -> list[list[str]]:
                 n_wk[k] / (n_k[k] + beta_sum) / shares.max(),
                 shares[k] / shares.max(),
             ),
-            _gauge(f"{weights[k]:.2g}", *[weights[k] / weights.max()] * 2),
+            _gauge(f"{weights[k]:.2g}", weights[k] / weights.max(), weights[k] / weights.max()),
         ]
         for k, name in enumerate(_NAMES)
     ]

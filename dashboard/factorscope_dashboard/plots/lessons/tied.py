@@ -45,6 +45,7 @@ def takes_plot(model: TiedMixture, takes: Takes, observed: int) -> Plot:
     spreads = model.loadings @ model.loadings.mT + model.variances[:, None] * np.eye(2)
     outlines = np.array(list(map(ellipse, model.means, 4 * spreads)))
     corners = box(np.vstack([*outlines, *takes.tied]))
+    # A NaN after each ellipse lets one curve draw them all, unjoined.
     broken = np.pad(outlines, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
 
     shifted = model.means + np.einsum("cdr,sr->scd", model.loadings, takes.factors)

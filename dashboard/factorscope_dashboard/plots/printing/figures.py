@@ -1,6 +1,7 @@
 """A figure on a sheet. HoloViews draws each element, with its options passed to it directly:
 its store of options is global, and a page may be writing there from another thread."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any
@@ -26,11 +27,13 @@ def draw_figure(plot: Any, width: float, title: str, keys: Sequence[Key], foot: 
     settings = [axis_options(panel) | options.own_options(panel) for panel in parts]
     square = all(one.get("data_aspect") for one in settings)
     columns = min(len(parts), max(1, int(width / (1.5 if square else 2.8))))
-    rows, across = -(-len(parts) // columns), width / columns
-    pixels = max(one.get("height") or one.get("frame_height") or 280 for one in settings)
-    height = (
-        1.08 * across if square and columns > 1 else 0.25 + pixels * options.POINTS_PER_PIXEL / 72
-    )
+    rows = math.ceil(len(parts) / columns)
+    panel_width = width / columns
+    if square and columns > 1:
+        height = 1.08 * panel_width
+    else:
+        pixels = max(one.get("height") or one.get("frame_height") or 280 for one in settings)
+        height = 0.25 + pixels * options.POINTS_PER_PIXEL / 72
 
     sheet, keys = new_sheet(), list(keys)
     used = {key.colour for key in keys}
@@ -44,7 +47,7 @@ def draw_figure(plot: Any, width: float, title: str, keys: Sequence[Key], foot: 
         if columns > 1 and axes.get_adjustable() == "datalim":
             axes.set_box_aspect(1)
         if panel is not plot:
-            wrap(axes.set_title(own.get("title", "").format(label="", group="")), across - 0.4)
+            wrap(axes.set_title(own.get("title", "").format(label="", group="")), panel_width - 0.4)
     bottom, share = finish(sheet, (width, rows * height), title, keys, foot)
     sheet.set_layout_engine("constrained", rect=(0, bottom, 1, share))
     sheet.draw_without_rendering()
@@ -126,10 +129,11 @@ def _set_axes(axes: Any, panel: Any, settings: dict[str, Any]) -> None:
         axis.set_zorder(-1)  # the grid goes under the first element
         if axis.get_scale() == "log":
             ticks = axis.get_majorticklocs()
-            if sparse := ((low <= ticks) & (ticks <= high)).sum() < 3:
+            few_ticks = ((low <= ticks) & (ticks <= high)).sum() < 3
+            if few_ticks:
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            if sparse or not isinstance(settings.get(f"{name}ticks"), list):
-                axis.set_major_formatter("{x:g}")  # the usual one writes maths
+            if few_ticks or not isinstance(settings.get(f"{name}ticks"), list):
+                axis.set_major_formatter("{x:g}")  # the default writes mathtext, which is off
     axes.minorticks_off()
     axes.tick_params(**_TICKS)
     axes.grid(settings.get("show_grid", False))

@@ -53,10 +53,8 @@ def style_options(element: Any, colour: str) -> dict[str, Any]:
     style["linestyle"] = _DASHES.get(dash, "--") if isinstance(dash, str) else "--"
     if not filled:
         shade, alpha = paint("line")
-        return style | {
-            "edgecolor" if type(element) is hv.ErrorBars else "color": shade,
-            "alpha": alpha,
-        }
+        colour_option = "edgecolor" if type(element) is hv.ErrorBars else "color"
+        return style | {colour_option: shade, "alpha": alpha}
     face, edge = ("facecolors", "edgecolors") if dots else ("facecolor", "edgecolor")
     if dots:
         style["s"] = (POINTS_PER_PIXEL * options.get("size", 6)) ** 2

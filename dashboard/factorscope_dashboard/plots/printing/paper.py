@@ -20,7 +20,8 @@ from matplotlib.text import Text
 from factorscope_dashboard.plots.printing.options import MARKERS
 from factorscope_dashboard.plots.style import Key
 
-FONT, GAP = "DejaVu Sans", 0.04  # matplotlib ships this font; inches
+FONT = "DejaVu Sans"  # matplotlib ships it
+GAP = 0.04  # inches
 _SETTINGS: Any = {
     "font.size": 7,
     "axes.titlesize": 7,
@@ -51,7 +52,7 @@ def print_settings(text: str) -> Iterator[None]:
 
 @cache
 def _installed_fonts() -> list[tuple[str, frozenset[int]]]:
-    """Those that have something that FONT lacks. matplotlib's own list misses newer ones."""
+    """Each regular font's path and code points. matplotlib's cached list misses newer fonts."""
     fonts = []
     for path in sorted(font_manager.findSystemFonts(), key=lambda path: ("Sans" not in path, path)):
         with suppress(OSError, RuntimeError, NotImplementedError):  # broken, or a bitmap
@@ -77,7 +78,8 @@ def _family(path: str) -> str | None:
 
 
 def new_sheet() -> Figure:
-    FigureCanvasAgg(sheet := Figure())
+    sheet = Figure()
+    FigureCanvasAgg(sheet)  # attaches itself, so that text can be measured
     return sheet
 
 
@@ -101,7 +103,8 @@ def finish(
 ) -> tuple[float, float]:
     """Size the sheet around a drawing of `size` inches. Gives the drawing's bottom and height, as
     shares of the sheet's height."""
-    (width, height), bottom = size, GAP
+    width, height = size
+    bottom = GAP
 
     def write(words: str, y: float, **style: Any) -> float:
         text = sheet.text(GAP, y, words, va="bottom", transform=sheet.dpi_scale_trans, **style)
@@ -158,5 +161,6 @@ def sheet_file(sheet: Figure, suffix: str, title: str, maker: str) -> bytes:
     about = {"png": {"Software": maker}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
     metadata = {"Title": title, "Creator": maker, **about[suffix]}  # type: ignore[dict-item]
     dpi = min(600, (_MOST_PIXELS / sheet.get_size_inches().prod()) ** 0.5)
-    sheet.savefig(file := io.BytesIO(), format=suffix, dpi=dpi, metadata=metadata)
+    file = io.BytesIO()
+    sheet.savefig(file, format=suffix, dpi=dpi, metadata=metadata)
     return file.getvalue()

@@ -18,7 +18,8 @@ _MM = 25.4  # in an inch
 
 def image_file(plot: Plot, suffix: str, caption: Caption, width: float, titled: bool) -> bytes:
     with print_settings(_letters(plot, caption)):
-        title, foot = caption.title * titled, caption.foot(titled)
+        title = caption.title if titled else ""
+        foot = caption.foot(titled)
         if panels(plot):
             sheet = draw_figure(plot, width / _MM, title, caption.keys, foot).state
         else:
@@ -29,7 +30,7 @@ def image_file(plot: Plot, suffix: str, caption: Caption, width: float, titled: 
 
 
 def _letters(plot: Plot, caption: Caption) -> str:
-    """At least all that will be written."""
+    """A string with every character that may be drawn, from which the fonts are chosen."""
     written = [caption, notes_of(plot).cells, *map(axis_options, panels(plot))]
     for part in panels(plot):
         for element in part.traverse(specs=[hv.Element]):

@@ -15,22 +15,27 @@ _ROW, _SPACE = 0.17, 0.12  # inches: a row's height, and between columns
 
 def table_sheet(cells: Cells, width: float, title: str, foot: str) -> Figure:
     """It is wider than `width` inches if its cells need that."""
-    sheet, (rows, alignment) = new_sheet(), printed_cells(cells)
+    sheet = new_sheet()
+    rows, alignment = printed_cells(cells)
     style: dict[str, Any] = {"transform": sheet.dpi_scale_trans}
-    texts = [
-        [[sheet.text(0, 0, t, style, weight=400 + 300 * bold) for t, bold in runs] for runs in row]
-        for row in rows
-    ]
+
+    def write(words: str, bold: bool) -> Any:
+        return sheet.text(0, 0, words, style, weight=700 if bold else 400)
+
+    texts = [[[write(*run) for run in runs] for runs in row] for row in rows]
     widths = {text: inches(text)[0] for text in sheet.texts}
     needed = [[sum(widths[text] for text in cell) for cell in row] for row in texts]
     columns = [max(column) for column in zip(*needed, strict=True)]
     space = max(_SPACE, (width - 2 * GAP - sum(columns)) / max(len(columns) - 1, 1))
     lefts = list(accumulate((column + space for column in columns), initial=GAP))
     width, height = max(width, lefts[-1] - space + GAP), _ROW * len(rows) + 2 * GAP
-    top = sum(finish(sheet, (width, height), title, (), foot)) * sheet.get_figheight() - GAP
+    bottom, share = finish(sheet, (width, height), title, (), foot)
+    top = (bottom + share) * sheet.get_figheight() - GAP
     for number, row in enumerate(texts):
         for place, cell in enumerate(row):
-            x = lefts[place] + (columns[place] - needed[number][place]) * (alignment[place] == "r")
+            x = lefts[place]
+            if alignment[place] == "r":
+                x += columns[place] - needed[number][place]
             for text in cell:
                 text.set_position((x, top - _ROW * (number + 0.7)))
                 x += widths[text]
