@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -17,7 +17,7 @@ from factorscope.arrays import Array
 from factorscope.corpora.files.bundles import is_bundle, opened_bundle
 from factorscope.corpora.files.text_files import kaldi_entries
 from factorscope.corpora.scores.score_columns import Columns, read_columns
-from factorscope.corpora.scores.score_layouts import ScoreFile, open_scores
+from factorscope.corpora.scores.score_layouts import LABELS, ScoreFile, open_scores
 from factorscope.corpora.scores.score_pairs import folder_files, holds_targets
 from factorscope.display import Displayed, frame
 from factorscope.errors import InputError
@@ -113,11 +113,33 @@ def read_scores(
     return ScoredTrials(values, is_target, *speakers, notes, ids)
 
 
+def belies_name(file: ScoreFile) -> bool:
+    """Whether a file that is named for one kind of score labels some as the other kind."""
+    fitting = [x for x in file.layouts if x.gives("score") and x.gives("label") and x.misfit < 0.5]
+    if not fitting:
+        return False
+    try:
+        labels = read_columns(replace(file, layouts=fitting), ("label",), []).values["label"]
+    except InputError:
+        first_row = dict(zip(file.layouts[0].fields, file.sample[0][1], strict=False))
+        if first_row.get("label", "").lower() in LABELS:
+            raise
+        return False  # the column holds something else, such as ids
+    return bool((labels.to_numpy() != holds_targets(file.path)).any())
+
+
 def _read_pair(first: ScoreFile, second: ScoreFile, notes: list[str]) -> list[Columns]:
     """The trials and the scores; or genuine and impostor scores, as one file with labels."""
     kinds = [holds_targets(file.path) for file in (first, second)]
     may_be_trials = any(not each.gives("score") for each in (*first.layouts, *second.layouts))
     if {*kinds} == {True, False} and not may_be_trials:
+        for file, kind in zip((first, second), kinds, strict=True):
+            if belies_name(file):
+                raise InputError(
+                    f"{file.path.name} is named for {'' if kind else 'non-'}target scores, but its "
+                    "own labels differ: give it alone, compare the two files with --against, or "
+                    "join them into one."
+                )
         parts = [read_columns(file, ("score",), notes) for file in (first, second)]
         values = {
             role: pa.chunked_array(column.chunks + parts[1].values[role].chunks)

@@ -1,7 +1,7 @@
 """Several systems' score files: which belong together, and whether they hold the same trials."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from factorscope.arrays import Array
 from factorscope.corpora.files.bundles import bundle_files, is_bundle, opened_bundle
 from factorscope.corpora.files.names import listed
-from factorscope.corpora.scores.score_files import ScoredTrials, read_scores
+from factorscope.corpora.scores.score_files import ScoredTrials, belies_name, read_scores
 from factorscope.corpora.scores.score_layouts import open_scores
 from factorscope.corpora.scores.score_pairs import holds_targets, holds_trials, sorted_files
 from factorscope.errors import InputError
@@ -53,7 +53,9 @@ def require_few(systems: int) -> None:
 def has_labels(path: Path, columns: Sequence[str] | None, encoding: str | None) -> bool:
     """Whether a file of scores needs no trials file."""
     layouts = open_scores(path, columns, encoding, []).layouts
-    return any(each.gives("score") and each.gives("label") and not each.misfit for each in layouts)
+    # Sorted trials start with labels of one kind, which is a slight misfit.
+    best = [each for each in layouts if each.misfit <= min(layouts[0].misfit, 0.001)]
+    return any(each.gives("score") and each.gives("label") for each in best)
 
 
 def _several(
@@ -63,13 +65,27 @@ def _several(
     keys = [file for file in files if holds_trials(file) and "score" not in file.name.lower()]
     scores = [file for file in files if file not in keys]
     scores = [file for file in scores if "score" in file.name.lower()] or scores
-    if len(scores) < 2 or len(keys) > 1 or {True, False} <= {*map(holds_targets, scores)}:
+    shared = keys[0] if keys else trials
+    if len(scores) < 2 or len(keys) > 1 or _are_halves(scores, shared, options):
         return [], None
-    if keys or trials:
-        return scores, keys[0] if keys else trials
+    if shared:
+        return scores, shared
     if all(has_labels(file, options.get("columns"), options.get("encoding")) for file in scores):
         return scores, None
     return [], None
+
+
+def _are_halves(scores: list[Path], trials: Path | None, options: dict[str, Any]) -> bool:
+    """Whether files are named as genuine and impostor scores, and no labels say otherwise."""
+    named = [file for file in scores if holds_targets(file) is not None]
+    if {*map(holds_targets, named)} != {True, False}:
+        return False
+    if trials:
+        with suppress(InputError):  # a half cannot score both kinds of trial
+            read_scores(named[0], trials, **(options | {"distances": False}))
+            return False
+    layout = options.get("columns"), options.get("encoding")
+    return not any(belies_name(open_scores(file, *layout, [])) for file in named)
 
 
 def in_order_of(first: ScoredTrials, other: ScoredTrials) -> Array | None:
