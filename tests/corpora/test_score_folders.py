@@ -1,5 +1,6 @@
 """Which files of a folder are systems, and where their labels come from."""
 
+import shutil
 
 import pytest
 
@@ -51,3 +52,25 @@ def test_trials_count_before_the_names_of_files_that_score_them_all(tmp_path):
 def test_names_count_where_no_label_differs(tmp_path, genuine, impostor):
     write(tmp_path, genuine=genuine, impostor=impostor)
     assert sides(read_systems(tmp_path, None, None)[""]) == SIDES
+
+
+@pytest.mark.parametrize("scores", [SCORES + "c x 7.5", LABELLED + "c x 7.5 target"])
+def test_given_trials_label_a_folders_one_file(tmp_path, scores):
+    run, trials = write(tmp_path / "run", scores=scores), write(tmp_path, key=TRIALS) / "key"
+    shutil.make_archive(run, "zip", run)
+    for source in (run, tmp_path / "run.zip"):
+        assert sides(read_systems(source, trials, None)[""]) == SIDES
+        assert sides(read_scores(source, trials)) == SIDES
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"scores": SCORES, "trials": TRIALS},
+        {"scores": "1.5 target\n3.5 target\n0.5 nontarget\n-2.5 nontarget"},
+    ],
+)
+def test_a_folder_with_trials_or_without_ids_keeps_its_labels(tmp_path, files):
+    trials = write(tmp_path, key="c z target") / "key"
+    read = read_systems(write(tmp_path / "run", **files), trials, None)[""]
+    assert sides(read) == SIDES and "The labels are those in run, not key." in read.notes

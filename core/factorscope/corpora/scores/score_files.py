@@ -69,11 +69,17 @@ def read_scores(
     """
     notes: list[str] = []
     with ExitStack() as stack:
-        if trials is None and Path(scores).exists() and is_bundle(Path(scores)):
-            folder = stack.enter_context(opened_bundle(Path(scores)))
-            scores, trials, speakers_file = folder_files(folder, notes)
+        source, own = Path(scores), None
+        if bundled := source.exists() and is_bundle(source):
+            folder = stack.enter_context(opened_bundle(source))
+            scores, own, speakers_file = folder_files(folder, notes)
             utt2spk = utt2spk or speakers_file
         first = open_scores(Path(scores), columns, encoding, notes)
+        lacks_ids = all(x.gives("label") and "test" not in x.fields for x in first.layouts[:1])
+        if own or (bundled and lacks_ids):
+            if trials and not (own and own.resolve() == Path(trials).resolve()):
+                notes.append(f"The labels are those in {source.name}, not {Path(trials).name}.")
+            trials = own
         if trials is None:
             files = [read_columns(first, ("score", "label"), notes)]
         else:

@@ -29,10 +29,8 @@ def read_systems(
             files, speakers = sorted_files(every)
             scores, shared = _several(files, trials, options)
             if not scores or len(speakers) > 1:
-                one = read_scores(folder, None, utt2spk, **options)
-                if trials:
-                    one.notes.append(f"The labels are those in {path.name}, not {trials.name}.")
-                return {"": one}
+                # A zip is unpacked again only if a note may have to name it.
+                return {"": read_scores(path if trials else folder, trials, utt2spk, **options)}
             require_few(len(scores))
             utt2spk = utt2spk or next(iter(speakers), None)
             read = {
