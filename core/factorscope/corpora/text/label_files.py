@@ -126,7 +126,8 @@ class _Matcher:
         self.by_stem = defaultdict(list)
         for name in entries.values:
             self.by_stem[_stem(name)].append(name)
-        self.matched: dict[str, tuple[str, turns.Key]] = {}  # the call, by the file's id
+        self.matched: dict[str, str] = {}  # the call's id, by the file's
+        self.keys: dict[str, turns.Key] = {}  # and the call's key
         self.sheet_texts = set(entries.texts.values())
         self.expected: set[str] = set()  # the sheet's texts that are not at their row numbers
         self.elsewhere: set[str] = set()  # those that are at others
@@ -135,10 +136,13 @@ class _Matcher:
         values, texts = self.entries.values, self.entries.texts
         similar = [name] if name in values else self.by_stem.get(_stem(name), [])
         found = [one for one in similar if one == name or _fits(one, name)]
-        call = name, key if texts else 0  # a plain label file labels every row with that id
+        # A plain label file labels every row with that id, and a turn with no split joins its call.
+        is_one_call = bool(texts) and key != (name, "")
         for one in found:
-            if self.matched.setdefault(one, call) != call or values[one] != values[found[0]]:
-                names = listed(sorted({*found, name, self.matched[one][0]}))
+            is_taken = self.matched.setdefault(one, name) != name
+            is_taken |= is_one_call and self.keys.setdefault(one, key) != key
+            if is_taken or values[one] != values[found[0]]:
+                names = listed(sorted({*found, name, self.matched[one]}))
                 raise InputError(
                     f"{self.file} does not tell {names} apart: give each id in full, with its "
                     'folder. If ids start again in each sheet or split, give --id "" throughout.'

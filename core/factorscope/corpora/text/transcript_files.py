@@ -78,11 +78,18 @@ def stream_transcripts(
     runs: Counter[int] = Counter()
     opener = Opener(reading, learning=False)
     count = rows = 0
+    splits: dict[int, set[str]] = {}
+
+    def another_pass() -> Iterator[Turn]:
+        with _opened_turns(Opener(reading, learning=False), Path(path), roles) as (_, _, again):
+            yield from again
+
     with _opened_turns(opener, Path(path), roles) as (_, found, every_turn):
         if "id" in found and opener.layout not in ("call", "calls"):
-            with _opened_turns(Opener(reading, learning=False), Path(path), roles) as (_, _, first):
-                runs = turns.scattered(first)
-        for document in turns.stream_documents(every_turn, runs):
+            if "split" in found:
+                splits = turns.splits_of_ids(another_pass())
+            runs = turns.scattered(turns.placed(another_pass(), splits))
+        for document in turns.stream_documents(turns.placed(every_turn, splits), runs):
             count, rows = count + 1, rows + len(document.turns)
             yield document.id, document.text()
     if notes is not None:
@@ -94,7 +101,10 @@ def read_documents(
 ) -> tuple[list[Document], list[str]]:
     """The documents, with rows that share an id joined as turns, and notes for the report."""
     opener = Opener(reading, learning=True)
-    with _opened_turns(opener, source, [*USUAL_NAMES]) as (table, _, every_turn):
+    with _opened_turns(opener, source, [*USUAL_NAMES]) as (table, found, every_turn):
+        if "id" in found and "split" in found:
+            held = list(every_turn)
+            every_turn = turns.placed(held, turns.splits_of_ids(held))
         documents = turns.gather_documents(table.name, every_turn, MAX_DOCUMENTS)
     if reading.header is None and reading.label and turns.has_numbered_columns(table):
         labels = [spelling_key(document.label) for document in documents]

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from array import array
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -122,7 +122,8 @@ def named_rows(table: Table, found: dict[str, int]) -> Iterator[tuple[int, list[
         if "id" in found and cells[found["id"]]:  # plain ids may start again in each split or sheet
             name = cells[found["id"]]
             split = cells[found["split"]] if "split" in found else ""
-            key = (name, "" if is_conversation else part or split.casefold())
+            if split or not isinstance(key, tuple) or key[0] != name:  # else the call goes on
+                key = (name, "" if is_conversation else part or split.casefold())
         elif key is None or not is_conversation:  # which may have its id on its first turn only
             key = count
             name = f"{part}:{number}" if part else str(number)
@@ -206,6 +207,36 @@ def read_turns(
     filled -= {*spill}
     if others := [header[at] or str(at + 1) for at in unused if at in filled or at not in unnamed]:
         notes.append(f"Did not use the columns {listed(others)}.")
+
+
+def splits_of_ids(turns: Iterable[Turn]) -> dict[int, set[str]]:
+    """For the hash of each id that has turns both with a split and without, the splits."""
+    ids: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+    for key, _ in groupby(turns, attrgetter("key")):
+        if isinstance(key, tuple):
+            ids[key[1]].append(hash(key[0]))
+    unplaced = np.unique(ids.pop("", array("q")))
+    splits = defaultdict(set)
+    for split, hashes in ids.items():
+        shared = unplaced.searchsorted(hashes, "right") > unplaced.searchsorted(hashes, "left")
+        for one in compress(hashes, shared):
+            splits[one].add(split)
+    return splits
+
+
+def placed(turns: Iterable[Turn], splits: dict[int, set[str]]) -> Iterator[Turn]:
+    """The turns, of which those without a split join the call that has their id."""
+    for turn in turns:
+        if turn.key != (turn.id, "") or hash(turn.id) not in splits:
+            yield turn
+            continue
+        split, *others = sorted(splits[hash(turn.id)])
+        if others:
+            raise InputError(
+                f"Line {turn.line} has no split, and its id {turn.id!r} is that of a call in each "
+                f"of {listed([split, *others])}: give the row its split, or an id of its own."
+            )
+        yield turn._replace(key=(turn.id, split))
 
 
 def scattered(turns: Iterable[Turn]) -> Counter[int]:

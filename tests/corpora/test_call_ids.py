@@ -1,0 +1,40 @@
+"""Which rows are one call, and which call a label file means."""
+
+import pytest
+
+from factorscope.corpora.text.reading import Reading
+from factorscope.corpora.text.transcript_files import read_documents, stream_transcripts
+from factorscope.errors import InputError
+
+
+def read(folder, table, labels=None, **options):
+    (folder / "calls.csv").write_text(table)
+    if labels:
+        options["labels_file"] = folder / ("key.csv" if "," in labels else "key")
+        options["labels_file"].write_text(labels)
+    documents, _ = read_documents(folder / "calls.csv", Reading(**options))
+    return [(d.id, d.text(), d.label, d.split) for d in documents]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "7,hello,billing,test\n7,my bill,,\n8,hi,fares,train",
+        "7,hello,,\n7,my bill,billing,test\n8,hi,fares,train",
+        "7,hello,billing,test\n8,hi,fares,train\n7,my bill,,",
+        "7,hello,,\n8,hi,fares,train\n7,my bill,billing,test",
+    ],
+)
+@pytest.mark.parametrize("sheet", [None, "id,label,text\n7,billing,hello"])
+def test_any_one_turn_may_give_the_split(tmp_path, rows, sheet):
+    calls = read(tmp_path, f"id,text,label,split\n{rows}", sheet)
+    assert calls == [("7", "hello\nmy bill", "billing", "test"), ("8", "hi", "fares", "train")]
+    assert list(stream_transcripts(tmp_path / "calls.csv")) == [call[:2] for call in calls]
+
+
+def test_a_split_tells_calls_with_one_id_apart(tmp_path):
+    table = "id,text,label,split\n7,a,x,train\n7,b,,\n7,c,y,test\n7,d,,\n8,e,,\n"
+    expected = [("7", "a\nb", "x", "train"), ("7", "c\nd", "y", "test"), ("8", "e", "", "")]
+    assert read(tmp_path, table) == expected
+    with pytest.raises(InputError, match=r"Line 7 has no split.*'7'.*'test', 'train'"):
+        read(tmp_path, table + "7,f,,")
