@@ -38,3 +38,29 @@ def test_a_split_tells_calls_with_one_id_apart(tmp_path):
     assert read(tmp_path, table) == expected
     with pytest.raises(InputError, match=r"Line 7 has no split.*'7'.*'test', 'train'"):
         read(tmp_path, table + "7,f,,")
+
+
+TURNS = "id,conversation_id,text\n1,2,a\n2,2,b\n3,1,c\n4,1,d"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "conversation_id,label\n1,x\n2,y",
+        "Call ID,label\n1,x\n2,y",
+        "id,conversation_id,label\n1,1,x\n2,2,y",
+        "id,conversation_id,label\n1,2,\n2,,y\n3,1,x",
+        "id,label\n1,y\n3,x",
+    ],
+)
+def test_a_label_file_names_the_column_of_its_ids(tmp_path, labels):
+    assert read(tmp_path, TURNS, labels) == [("2", "a\nb", "y", ""), ("1", "c\nd", "x", "")]
+
+
+def test_unnamed_ids_are_those_of_the_one_column_that_has_them(tmp_path):
+    table = "id,conversation_id,text\n1,c2,a\n2,c2,b\n3,c1,c"
+    for labels in ("c1 x\nc2 y", "3 x\n1 y"):
+        assert [call[2] for call in read(tmp_path, table, labels)] == ["y", "x"]
+    with pytest.raises(InputError, match="could be those of 'id' or of 'conversation_id'"):
+        read(tmp_path, TURNS, "1 x\n2 y")
+    assert [call[2] for call in read(tmp_path, TURNS, "1 x\n2 y", id=2)] == ["y", "x"]

@@ -1,6 +1,7 @@
 """Themes that a second file gives by id."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,13 +21,14 @@ from factorscope.corpora.files.tables import (
 from factorscope.corpora.files.text_files import kaldi_rows
 from factorscope.corpora.text import turns
 from factorscope.corpora.text.call_files import call_name
-from factorscope.corpora.text.reading import USUAL_NAMES, Reading
+from factorscope.corpora.text.reading import CONVERSATION_NAMES, USUAL_NAMES, Reading
 from factorscope.errors import InputError
 
 MOST_CHANGES = 50  # that the import report names
 
 _LABEL_NAMES = ("utt2label", "utt2theme", "utt2intent", "utt2class", "labels", "label", "themes")
 _ID_NAMES = ("id", *USUAL_NAMES["id"], "file", "file_name", "path", "audio", "name", "call")
+_CONVERSATION_KEYS = {*map(name_key, CONVERSATION_NAMES)}
 
 
 @dataclass
@@ -34,6 +36,7 @@ class _Entries:
     """What a label file holds."""
 
     names: dict[str, str]  # by role, the name that its column is to have
+    id_name: str = ""  # of its column of ids, as a `name_key`
     values: dict[str, list[str]] = field(default_factory=dict)  # by id, a cell per role
     texts: dict[str, str] = field(default_factory=dict)  # by id, in a sheet that `suggest` wrote
 
@@ -66,9 +69,13 @@ def with_labels(
 
     They replace the table's own or, when `adding`, only the cells for which they have a value.
     """
-    entries = _entries(path, reading, notes, role)
     head, table = turns.peek(table)
-    found = _own_columns(table, head, reading, entries)
+    found = _own_columns(table, head, reading)
+    entries = _entries(
+        path, reading, notes, role, table.header[found["id"]] if "id" in found else ""
+    )
+    if not entries.texts:
+        table = _find_ids(table, found, reading, entries, path.name)
     own = {role: found[role] for role in entries.names if adding and role in found}
     added = [name for role, name in entries.names.items() if role not in own]
     at = turns.data_width(table)  # the column that names a stacked table's parts stays last
@@ -102,20 +109,40 @@ def with_labels(
     return replace(table, header=[*header[:at], *added, *header[at:]], rows=rows())
 
 
-def _own_columns(
-    table: Table, head: list[list[str]], reading: Reading, entries: _Entries
-) -> dict[str, int]:
-    """The table's column of each role. The id's is the one by which the label file names calls."""
+def _own_columns(table: Table, head: list[list[str]], reading: Reading) -> dict[str, int]:
+    """The table's column of each role."""
     chosen = reading.chosen
     for role in ("label", "group", "split"):
         try:
             table.column([], chosen.get(role))
         except InputError:  # a label file may have it
             del chosen[role]
-    found = turns.find_columns(table, head, chosen, USUAL_NAMES)
-    if not entries.texts and (ids := table.column(_ID_NAMES, chosen.get("id") or None)) is not None:
-        found["id"] = ids
-    return found
+    return turns.find_columns(table, head, chosen, USUAL_NAMES)
+
+
+def _find_ids(
+    table: Table, found: dict[str, int], reading: Reading, entries: _Entries, file: str
+) -> Table:
+    """Sets the id in `found` to the column by which the label file names calls."""
+    chosen, name = reading.chosen.get("id") or None, entries.id_name
+    alike = [name, *CONVERSATION_NAMES] if name in _CONVERSATION_KEYS and not chosen else [name]
+    named = table.column(alike) if name and not (chosen and name == "id") else None
+    ids = table.column(_ID_NAMES, chosen) if named is None else named
+    if ids is None:
+        return table
+    calls = found.get("id", ids)
+    if named is None and calls != ids:  # turns have ids too, so only the values can tell
+        rows, table = turns.peek(table, sys.maxsize)
+        stems = {*map(_stem, entries.values)}
+        if any(_stem(row[calls]) in stems and row[calls] != row[ids] for row in rows):
+            if any(_stem(row[ids]) in stems for row in rows):
+                raise InputError(
+                    f"The ids of {file} could be those of {table.header[ids]!r} or of "
+                    f"{table.header[calls]!r}: make it a table with that name over its ids."
+                )
+            ids = calls
+    found["id"] = ids
+    return table
 
 
 class _Matcher:
@@ -182,18 +209,23 @@ def _fits(key: str, name: str) -> bool:
     return ours.endswith(theirs) or theirs.endswith(ours)
 
 
-def _entries(path: Path, reading: Reading, notes: list[str], role: str) -> _Entries:
+def _entries(
+    path: Path, reading: Reading, notes: list[str], role: str, call_id: str = ""
+) -> _Entries:
+    """`call_id` is the name of the transcripts' column of ids, which the file may have too."""
     if not path.is_file():
         raise InputError(f"There is no file {str(path)!r}.")
     require_size(path.name, path.stat().st_size)
     if path.suffix.lower() in TABLE_SUFFIXES:
-        names, rows = _table_entries(path, reading, notes)
+        entries, rows = _table_entries(path, reading, notes, call_id)
     else:
-        names, rows = {role: role}, kaldi_rows(path, reading.encoding, notes)
-    entries = _Entries(names)
+        entries, rows = _Entries({role: role}), kaldi_rows(path, reading.encoding, notes)
+    name = ""
     for line, row in rows:
-        name, *cells = map(_as_typed, row)
-        if len(cells) > len(names):
+        given, *cells = map(_as_typed, row)
+        if given or entries.id_name not in _CONVERSATION_KEYS:  # may be on its first turn only
+            name = given
+        if len(cells) > len(entries.names):
             entries.texts[name] = cells.pop()
         if name and not any(entries.values.get(name, ())):
             entries.values[name] = cells
@@ -208,14 +240,16 @@ def _as_typed(cell: str) -> str:
 
 
 def _table_entries(
-    path: Path, reading: Reading, notes: list[str]
-) -> tuple[dict[str, str], Iterator[Row]]:
+    path: Path, reading: Reading, notes: list[str], call_id: str
+) -> tuple[_Entries, Iterator[Row]]:
     """A table with a header, or two columns without. A row is an id, its values and any text."""
     chosen = reading.chosen
     table = read_table(
         path, [*reading.expected, *_ID_NAMES], encoding=reading.encoding, notes=notes
     )
-    ids = table.column([*filter(None, [chosen.get("id")]), *_ID_NAMES])
+    call_id = "" if call_id.isdecimal() else call_id
+    alike = CONVERSATION_NAMES if name_key(call_id) in _CONVERSATION_KEYS else ()
+    ids = table.column([*filter(None, [chosen.get("id"), call_id]), *alike, *_ID_NAMES])
     found, names = {}, {}
     for role in ("label", "group", "split"):
         column = table.column([chosen[role]] if chosen.get(role) else USUAL_NAMES[role])
@@ -243,4 +277,5 @@ def _table_entries(
     if others := [table.header[column] for column in named if column not in columns]:
         notes.append(f"Left out these columns of {path.name}: {listed(others)}.")
     picked = ((line, [cells[column] for column in columns]) for line, cells in rows)
-    return {role: names.get(role, role) for role in found}, picked
+    id_name = "" if table.header[ids].isdecimal() else name_key(table.header[ids])
+    return _Entries({role: names.get(role, role) for role in found}, id_name), picked
