@@ -2,6 +2,7 @@
 
 import pytest
 
+from factorscope.corpora.text import label_files
 from factorscope.corpora.text.reading import Reading
 from factorscope.corpora.text.transcript_files import read_documents, stream_transcripts
 from factorscope.errors import InputError
@@ -64,3 +65,13 @@ def test_unnamed_ids_are_those_of_the_one_column_that_has_them(tmp_path):
     with pytest.raises(InputError, match="could be those of 'id' or of 'conversation_id'"):
         read(tmp_path, TURNS, "1 x\n2 y")
     assert [call[2] for call in read(tmp_path, TURNS, "1 x\n2 y", id=2)] == ["y", "x"]
+
+
+@pytest.mark.parametrize("id", ["call_{}/transcript.wav", "/data/may/call_{}/transcript"])
+def test_calls_that_share_a_file_name_are_matched_in_linear_time(tmp_path, monkeypatch, id):
+    seen = []
+    monkeypatch.setattr(label_files, "call_name", lambda n: seen.append(n) or n.split(".")[0])
+    table = "id,text\n" + "".join(f"may/call_{n}/transcript.txt,a\n" for n in range(200))
+    labels = "".join(f"{id.format(n)} t{n}\n" for n in range(200))
+    assert [call[2] for call in read(tmp_path, table, labels)] == [f"t{n}" for n in range(200)]
+    assert len(seen) < 10 * 200

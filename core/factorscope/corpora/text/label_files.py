@@ -150,9 +150,13 @@ class _Matcher:
 
     def __init__(self, file: str, entries: _Entries) -> None:
         self.file, self.entries = file, entries
-        self.by_stem = defaultdict(list)
+        self.by_path: dict[str, list[str]] = defaultdict(list)
+        self.by_ending: dict[str, list[str]] = defaultdict(list)
         for name in entries.values:
-            self.by_stem[_stem(name)].append(name)
+            path, *endings = _endings(name)
+            self.by_path[path].append(name)
+            for ending in endings:
+                self.by_ending[ending].append(name)
         self.matched: dict[str, str] = {}  # the call's id, by the file's
         self.keys: dict[str, turns.Key] = {}  # and the call's key
         self.sheet_texts = set(entries.texts.values())
@@ -161,8 +165,11 @@ class _Matcher:
 
     def values(self, name: str, key: turns.Key, text: str) -> list[str]:
         values, texts = self.entries.values, self.entries.texts
-        similar = [name] if name in values else self.by_stem.get(_stem(name), [])
-        found = [one for one in similar if one == name or _fits(one, name)]
+        found = [name]
+        if name not in values:  # then one path may end with the other, suffixes aside
+            endings = _endings(name)
+            found = [one for ending in endings for one in self.by_path.get(ending, [])]
+            found += self.by_ending.get(endings[0], [])
         # A plain label file labels every row with that id, and a turn with no split joins its call.
         is_one_call = bool(texts) and key != (name, "")
         for one in found:
@@ -203,10 +210,10 @@ def _stem(name: str) -> str:
     return _plain(name).rpartition("/")[2]
 
 
-def _fits(key: str, name: str) -> bool:
-    """Whether one path ends with the other, suffixes aside."""
-    ours, theirs = f"/{_plain(name)}", f"/{_plain(key)}"
-    return ours.endswith(theirs) or theirs.endswith(ours)
+def _endings(name: str) -> list[str]:
+    """a/b/c, b/c and c, for a/b/c.txt. No real path has more folders than are split here."""
+    parts = _plain(name).rsplit("/", 64)
+    return ["/".join(parts[at:]) for at in range(len(parts))]
 
 
 def _entries(
