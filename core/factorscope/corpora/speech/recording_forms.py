@@ -41,6 +41,7 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
             f"Recordings such as {next(iter(places))!r} are not filed as speaker/phrase/take, with "
             "several speakers: file them so, or list them in a manifest of path, speaker, phrase."
         )
+    _require_no_roles(list(places.values()))
     found = RecordingList("folders")
     for name, parts in places.items():
         varying = [part for part, names in zip(parts, outer, strict=False) if len(names) > 1]
@@ -53,6 +54,20 @@ def read_folders(root: Path, files: Sequence[Path]) -> RecordingList:
     if others := [name for name in names if name not in audio]:
         found.notes.append(f"Files with no suffix of audio were not read: {listed(others)}.")
     return found
+
+
+def _require_no_roles(paths: list[list[str]]) -> None:
+    """A level is missing from train/ann/1.wav. One speaker among others may be named Val."""
+    words = {word + end for word in (*GENDERS, *SPLITS) for end in ("", "s", "set", "data")}
+    for level, kind, least in ((-3, "speaker", 1), (-2, "phrase", 2)):
+        names = {parts[level] for parts in paths}
+        roles = sorted(name for name in names if name_key(name) in words)
+        if len(roles) >= least and 2 * len(roles) > len(names):
+            raise InputError(
+                f"Folders named for a split or a gender ({listed(roles)}) stand in the {kind}'s "
+                "place: file the recordings as speaker/phrase/take below such folders, or list "
+                "them in a manifest of path, speaker, phrase."
+            )
 
 
 def read_kaldi(folder: Path, fence: Path | None, encoding: str | None) -> RecordingList:

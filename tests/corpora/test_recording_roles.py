@@ -1,0 +1,27 @@
+"""Folders, times and splits that leave something unsaid."""
+
+
+import pytest
+
+from factorscope.corpora.speech.recording_forms import read_folders
+from factorscope.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        "train/spk1 test/spk9",
+        "Male/spk1 Female/spk9",
+        "train_set/spk1 test_set/spk9 extra/spk5",
+        "train/m/spk1 test/f/spk9",
+        "spk1/enrol spk1/test spk9/enrol",
+    ],
+)
+def test_a_split_or_gender_is_no_speaker_or_phrase(tmp_path, folders):
+    with pytest.raises(InputError, match="named for a split or a gender"):
+        read_folders(tmp_path, [tmp_path / name / "1.wav" for name in folders.split()])
+
+
+def test_a_speaker_may_be_named_val_and_a_phrase_test(tmp_path):
+    found = read_folders(tmp_path, [tmp_path / name / "test/1.wav" for name in ("Bo", "Val")])
+    assert [take[2:4] for take in found.recordings.values()] == [("Bo", "test"), ("Val", "test")]
