@@ -1,9 +1,12 @@
 """Folders, times and splits that leave something unsaid."""
 
+import json
 
 import pytest
 
 from factorscope.corpora.speech.recording_forms import read_folders
+from factorscope.corpora.speech.recording_manifest import read_manifest
+from factorscope.corpora.speech_corpora import RecordingOptions
 from factorscope.errors import InputError
 
 
@@ -25,3 +28,13 @@ def test_a_split_or_gender_is_no_speaker_or_phrase(tmp_path, folders):
 def test_a_speaker_may_be_named_val_and_a_phrase_test(tmp_path):
     found = read_folders(tmp_path, [tmp_path / name / "test/1.wav" for name in ("Bo", "Val")])
     assert [take[2:4] for take in found.recordings.values()] == [("Bo", "test"), ("Val", "test")]
+
+
+@pytest.mark.parametrize("plain", [1, 3000])
+def test_a_take_without_an_offset_starts_at_zero(tmp_path, plain):
+    times = [{"duration": 1.5}] * plain + [{"offset": 2, "duration": 1}, {"offset": 3}]
+    rows = [json.dumps({"audio_filepath": "a.wav", "speaker": "ann", **each}) for each in times]
+    (tmp_path / "manifest.jsonl").write_text("\n".join(rows))
+    found = read_manifest(tmp_path / "manifest.jsonl", RecordingOptions(), None)
+    spans = [(take.start, take.end) for take in found.recordings.values()]
+    assert spans == [(0, 1.5)] * plain + [(2, 3), (3, None)]

@@ -43,6 +43,8 @@ class TakeTimes:
         self.roles = roles  # that are read
         self._name, self._info = table.name, cache(sound_info)
         self._headers = {role: table.header[places[role]] for role in roles}
+        # As in NeMo, an offset is 0 unless given, and a duration the rest of the file.
+        self._are_optional = "duration" in roles and "offset" in name_key(self._headers["start"])
         if not unit and {*map(name_key, table.header)} >= _SPEECHBRAIN:
             unit = "samples"
         stated = {role: unit or _named_unit(name) for role, name in self._headers.items()}
@@ -58,7 +60,7 @@ class TakeTimes:
     def of(self, line: int, row: Mapping[str, str], path: Path) -> tuple[float, float | None]:
         """In seconds. A row with no times is the whole file, and an end of -1 is the file's."""
         empty = [role for role in self._headers if not row[role]]
-        if empty and len(empty) < len(self._headers):
+        if empty and len(empty) < len(self._headers) and not self._are_optional:
             raise UnusableRecording(f"has no {empty[0]} on line {line}")
         seconds = {
             role: self._seconds(line, role, row[role], path)
