@@ -2,11 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from factorscope.corpora.speech.recording_forms import read_folders
 from factorscope.corpora.speech.recording_manifest import read_manifest
+from factorscope.corpora.speech.voices import Take
 from factorscope.corpora.speech_corpora import RecordingOptions
+from factorscope.corpora.utterance_sources import load_utterances
 from factorscope.errors import InputError
 
 
@@ -38,3 +41,13 @@ def test_a_take_without_an_offset_starts_at_zero(tmp_path, plain):
     found = read_manifest(tmp_path / "manifest.jsonl", RecordingOptions(), None)
     spans = [(take.start, take.end) for take in found.recordings.values()]
     assert spans == [(0, 1.5)] * plain + [(2, 3), (3, None)]
+
+
+def test_with_no_background_the_channel_follows_the_spread_of_all_takes(tmp_path):
+    for n in range(2):
+        (tmp_path / f"{n}.wav").write_bytes(Take("male", n, "open the main door", 1).sound(0).wav())
+    frames = []
+    for split in ("test", "train"):
+        (tmp_path / "m.csv").write_text(f"path,speaker,split\n0.wav,a,{split}\n1.wav,b,{split}")
+        frames.append(load_utterances(tmp_path / "m.csv", channel=0.5).frames)
+    assert np.array_equal(*frames)

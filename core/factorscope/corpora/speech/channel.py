@@ -18,7 +18,8 @@ def with_channel(corpus: Utterances, amount: float) -> Utterances:
     """At `amount` 1, the offsets vary as much as each static feature does in the background."""
     statics = corpus.frames.shape[1] // 3  # a constant has no derivatives
     lengths = np.diff(corpus.offsets)
-    spread = corpus.frames[corpus.background.repeat(lengths), :statics].std(axis=0, dtype=float)
+    takes = corpus.background if corpus.background.any() else ~corpus.background  # or else all
+    spread = corpus.frames[takes.repeat(lengths), :statics].std(axis=0, dtype=float)
     directions = np.random.default_rng(0).standard_normal((RANK, statics))
     directions *= amount * spread / np.linalg.norm(directions, axis=0)
     # Seeded by name, so that an utterance's channel does not depend on the others.
