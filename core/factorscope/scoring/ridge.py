@@ -4,6 +4,8 @@ N rows, C classes. A score is the regression's output less the class's prior, so
 that resembles no training row scores near zero for every class.
 """
 
+from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -76,17 +78,17 @@ class DualRidge:
         return scores
 
 
-def stacked(blocks: list[Any]) -> Any:
-    """CSR blocks one under another. It empties the list as it goes, so nothing is held twice."""
-    starts = np.cumsum(np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)]))
-    values, columns = np.empty(starts[-1], np.float32), np.empty(starts[-1], np.int32)
-    shape, end = (len(starts) - 1, blocks[0].shape[1]), starts[-1]
-    while blocks:
-        block = blocks.pop()
-        values[end - block.nnz : end], columns[end - block.nnz : end] = block.data, block.indices
-        end -= block.nnz
+def stacked(blocks: Iterable[Any]) -> Any:
+    """CSR blocks one under another. Given a generator, it holds nothing twice."""
+    values, columns, lengths = array("f"), array("i"), [np.zeros(1, int)]
+    for block in blocks:
+        values.frombytes(block.data.astype(np.float32).tobytes())
+        columns.frombytes(block.indices.astype(np.int32).tobytes())
+        lengths.append(np.diff(block.indptr))
+    starts = np.cumsum(np.concatenate(lengths))
     narrow = np.int32 if starts[-1] < 2**31 else np.int64  # or SciPy widens the columns to match
-    return sparse.csr_array((values, columns, starts.astype(narrow)), shape)
+    parts = np.asarray(values), np.asarray(columns), starts.astype(narrow)
+    return sparse.csr_array(parts, (len(starts) - 1, block.shape[1]))
 
 
 class PrimalRidge(NamedTuple):
@@ -106,5 +108,7 @@ def fit_primal(features: Any, labels: Array, penalty: float, folds: Array) -> Pr
     held_out, names = np.zeros((len(labels), classes)), np.unique(folds)
     fits = thread_map(fit, [folds != fold for fold in names] + [np.ones(len(labels), bool)])
     for fold in names:
-        held_out[folds == fold] = next(fits).scores(features[folds == fold])
+        scorer, held = next(fits), np.flatnonzero(folds == fold)
+        for block in spans(len(held), 1024):
+            held_out[held[block]] = scorer.scores(features[held[block]])
     return PrimalRidge(next(fits), held_out)

@@ -57,7 +57,7 @@ def tfidf_svm(sweep: AlphaSweep, lengths: tuple[int, ...] = ()) -> Learner:
     tokens = sweep.tokens
     pieces = WordPieces.of([tokens[row] for row in sweep.fitted], lengths)
     blocks = spans(len(tokens), BLOCK)
-    features = stacked([pieces.frequencies(tokens[rows]) for rows in blocks])
+    features = stacked(pieces.frequencies(tokens[rows]) for rows in blocks)
     weights = term_weights(features[sweep.fitted])
     for rows in blocks:
         first, stop = features.indptr[[rows.start, rows.stop]]

@@ -154,12 +154,15 @@ class Recipe:
     ) -> tuple[list[Array], Array, Array]:
         roots = np.sqrt(settings.weights, dtype=np.float32)
         edges = np.cumsum([part.shape[1] for part in self._features(names, train[:1])])[:-1]
-        blocks = []
-        for block in spans(len(train), 16 * BLOCK):
+
+        def features(block: slice) -> Any:
             report("N-grams", block.start, len(train))
             parts = zip(self._features(names, train[block]), roots, strict=True)
-            blocks.append(sparse.hstack([sparse.csr_array(p) * root for p, root in parts], "csr"))
-            blocks[-1].eliminate_zeros()
+            joined = sparse.hstack([sparse.csr_array(part) * root for part, root in parts], "csr")
+            joined.eliminate_zeros()
+            return joined
+
+        blocks = map(features, spans(len(train), 16 * BLOCK))
         folds = np.argsort(np.argsort(labels, kind="stable")) % FOLDS  # dealt out theme by theme
         scorer, held_out = fit_primal(stacked(blocks), labels, settings.penalty, folds)
         weights = [part * r for part, r in zip(np.split(scorer.weights, edges), roots, strict=True)]
