@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import factorscope as fs
 from factorscope.corpora.text.transcripts import NO_LABEL
 from factorscope.experiments.themes import refined
+from factorscope.experiments.themes.validation import Candidate
 from factorscope.runtime.cache import NoCache
 from factorscope_dashboard.cli import app
 
@@ -135,6 +136,31 @@ def test_learning_curves_rise_to_the_accuracy_with_all_labels(experiment):
     assert frame.shape == (3, 8) and (frame.loc[2] < frame.loc[15]).all()
     for system in ("tfidf_svm", "refined"):
         assert frame[system][10**4] == experiment.result(system).accuracy()
+
+
+def test_learning_curves_follow_the_seed_when_cached(calls):
+    def accuracies(experiment):
+        return fs.learning_curves(experiment, ["tfidf_svm"], [2], 3).accuracies["tfidf_svm"]
+
+    first, second = (accuracies(experiment_on(calls).reseeded(seed)) for seed in (0, 1))
+    assert (first != second).any()
+    assert (second == accuracies(experiment_on(calls, NoCache()).reseeded(1))).all()
+
+
+def test_learning_curves_do_not_choose_on_the_calls_that_they_judge(calls, monkeypatch):
+    """The best of many guessers, chosen on the judged fold, would score well above chance."""
+    random = np.random.default_rng(0)
+
+    def guessers(train, labels, scored):
+        guesses = random.random((500, len(scored), labels.max() + 1))
+        return [Candidate(None, scores, {}) for scores in guesses]
+
+    monkeypatch.setattr(fs.ThemeExperiment, "learner", lambda *_: guessers)
+    experiment = experiment_on(calls[:100], NoCache())
+    assert not len(experiment.corpus.rows("test"))
+    curves = fs.learning_curves(experiment, ["tfidf_svm"], [3], 40)
+    chance = 1 / len(experiment.corpus.themes)
+    assert curves.accuracies["tfidf_svm"].mean() == pytest.approx(chance, abs=0.05)
 
 
 def test_a_theme_that_was_never_taught_is_doubted(corpus, settings):

@@ -6,7 +6,9 @@ import holoviews as hv
 import numpy as np
 from markupsafe import Markup
 
+from factorscope.arrays import Array
 from factorscope.scoring.accuracy import wilson_interval
+from factorscope.scoring.spread import spread_of
 from factorscope_dashboard.plots.colours import GREY, distinct_colours, system_colour
 from factorscope_dashboard.plots.frames import Frames
 from factorscope_dashboard.plots.markup import bar, html_rows, percent, tag
@@ -64,6 +66,11 @@ def learning_plot(curves: "LearningCurves", labels_per_theme: int | None = None)
     )
 
 
+def _deviation(rates: Array) -> Markup:
+    deviation = spread_of(rates).deviation
+    return tag("small", "" if deviation is None else f" ± {percent(deviation)}")
+
+
 def ranking_plot(curves: "LearningCurves", labels_per_theme: int) -> Plot:
     """The systems at one point of their learning curves, the best first."""
     counts, colours = curves.labels_per_theme, distinct_colours(curves.accuracies)
@@ -74,7 +81,7 @@ def ranking_plot(curves: "LearningCurves", labels_per_theme: int) -> Plot:
             (
                 SYSTEM_LABELS.get(system, system),
                 bar(0, rates.mean(), colours[system]),
-                tag("b", percent(rates.mean())) + tag("small", f" ± {percent(rates.std())}"),
+                tag("b", percent(rates.mean())) + _deviation(rates),
             )
             for system, rates in sorted(draws.items(), key=lambda item: -item[1].mean())
         ]

@@ -49,7 +49,7 @@ from factorscope.topics.engines import Sweep
 MAX_STATISTICS_VALUES = 3 * 10**9  # documents × Gaussians × view words: 12 GB
 
 
-_ON_ONE_SPACE = {"single_space": baselines.single_space, "lda_svm": baselines.lda_svm}
+ON_ONE_SPACE = {"single_space": baselines.single_space, "lda_svm": baselines.lda_svm}
 _LEARNERS: dict[str, Callable[[AlphaSweep], Learner]] = {
     "mean_of_views": baselines.mean_of_views,
     "tfidf_svm": baselines.tfidf_svm,
@@ -208,9 +208,9 @@ class ThemeExperiment(Displayed):
 
     def _learners(self, system: str, sweep: AlphaSweep) -> Callable[[int | None], Learner]:
         """A system's learner, by the place of the fold that must not choose its space."""
-        if system in _ON_ONE_SPACE:
+        if system in ON_ONE_SPACE:
             curve = self.sweep.curve()
-            on_space = cache(partial(_ON_ONE_SPACE[system], sweep))
+            on_space = cache(partial(ON_ONE_SPACE[system], sweep))
 
             def on_best_space(fold: int | None) -> Learner:
                 if fold is None:
@@ -232,8 +232,8 @@ class ThemeExperiment(Displayed):
 
     def learner(self, system: str, space: Callable[[], int]) -> Learner:
         """Fits a system to any labelled training rows. One that uses one space asks for `space`."""
-        if system in _ON_ONE_SPACE:
-            return _ON_ONE_SPACE[system](self.sweep, space())
+        if system in ON_ONE_SPACE:
+            return ON_ONE_SPACE[system](self.sweep, space())
         return self._learners(system, self.sweep)(None)
 
     def _fit(self, system: str) -> Fitted:

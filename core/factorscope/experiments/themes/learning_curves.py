@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +11,13 @@ from factorscope.arrays import Array
 from factorscope.corpora.text.transcripts import SPLITS, Transcripts
 from factorscope.display import Displayed, frame
 from factorscope.errors import InputError, require_range
-from factorscope.experiments.themes.experiment import ThemeExperiment
+from factorscope.experiments.themes.experiment import ON_ONE_SPACE, ThemeExperiment
 from factorscope.experiments.themes.settings import SYSTEMS, require_system
 from factorscope.experiments.themes.validation import Learner, fold_numbers
 from factorscope.runtime.cache import stage_key
 from factorscope.runtime.progress import report
 from factorscope.runtime.workers import parallel
+from factorscope.scoring.spread import spread_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -38,7 +39,7 @@ class LearningCurves(Displayed):
                 "system": system,
                 "labels_per_theme": count,
                 "accuracy": draws.mean(),
-                "deviation": draws.std(),
+                "deviation": spread_of(draws).deviation,
             }
             for system, accuracies in self.accuracies.items()
             for count, draws in zip(self.labels_per_theme, accuracies, strict=True)
@@ -61,7 +62,8 @@ def learning_curves(
     """Measure each system's test accuracy with only a few labels a theme.
 
     Every system gets the same random draws of training labels, and all the training texts. The
-    baselines' α and cost are still chosen with the whole of dev, which favours them.
+    baselines' α and cost are still chosen with the whole of dev, which favours them. With no test
+    side, folds take turns as test, and no call's label helps to choose the system that judges it.
 
     Parameters
     ----------
@@ -100,19 +102,30 @@ def learning_curves(
     folds = np.zeros(len(corpus.texts), int) if corpus.folds is None else corpus.folds
     blind = ThemeExperiment(replace(corpus, folds=folds), settings, experiment.cache)
 
+    def space(fold: int | None) -> int:
+        curve = experiment.sweep.curve()
+        return curve.chosen if fold is None else int(curve.without_folds[:, fold].argmax())
+
+    @cache
+    def learner(system: str, tested_fold: int | None) -> Learner:
+        return blind.learner(system, partial(space, tested_fold))
+
     def curve(system: str) -> Array:
-        learn = blind.learner(system, lambda: experiment.sweep.curve().chosen)
         accuracies = np.empty((len(counts), draws))
+        by_fold = system in ON_ONE_SPACE and not len(corpus.rows("test"))
         for done, (place, draw) in enumerate(np.ndindex(accuracies.shape)):
             report(f"Learning curve of {system}", done, accuracies.size)
+            learn = learner(system, draw % len(fold_numbers(corpus)) if by_fold else None)
             sides = _draw(corpus, int(counts[place]), draw, settings.seed)
             accuracies[place, draw] = _accuracy(learn, corpus.labels, *sides)
+        learner.cache_clear()  # a learner holds its features
         return accuracies
 
     found = {}
     with parallel():
         for system in systems:
-            key = stage_key("learning", __name__, experiment.key(system), counts, draws)
+            inputs = experiment.key(system), counts, draws, settings.seed
+            key = stage_key("learning", __name__, *inputs)
             found[system] = experiment.cache.remember(key, partial(curve, system))
     return LearningCurves(corpus.name, counts, found)
 
@@ -136,8 +149,17 @@ def _accuracy(learn: Learner, labels: Array, train: Array, dev: Array, test: Arr
     present, renumbered = np.unique(labels[train], return_inverse=True)
     if len(present) < 2:
         return float(np.mean(labels[test] == present[0]))
-    scored = np.r_[dev, test]
-    predictions = [present[one.scores.argmax(axis=1)] for one in learn(train, renumbered, scored)]
-    correct = np.array(predictions) == labels[scored]  # (candidates, dev then test)
-    best_on_dev = correct[:, : len(dev)].sum(axis=1).argmax()
-    return float(correct[best_on_dev, len(dev) :].mean())
+    scored = np.union1d(dev, test)
+    candidates = list(learn(train, renumbered, scored))
+    correct = np.array([present[one.scores.argmax(axis=1)] for one in candidates]) == labels[scored]
+
+    def right(choosing: Array, tested: Array) -> int:
+        """How many of the `tested` rows the best candidate on the `choosing` rows gets right."""
+        hits = correct[:, np.isin(scored, choosing)].sum(axis=1)
+        best = np.argmax(hits - len(choosing) * np.array([one.handicap for one in candidates]))
+        return int(correct[best, np.isin(scored, tested)].sum())
+
+    if not np.array_equal(dev, test):
+        return right(dev, test) / len(test)
+    # One fold is both, so each half of it chooses for the other.
+    return (right(test[::2], test[1::2]) + right(test[1::2], test[::2])) / len(test)
