@@ -21,7 +21,7 @@ from factorscope_dashboard.serving.requests import Answer, Requests
 from factorscope_dashboard.ui.cards import FULL, Card
 from factorscope_dashboard.ui.compare import same
 from factorscope_dashboard.ui.page_view import PageView
-from factorscope_dashboard.ui.settings import Result, Slider, Text, as_text, parse
+from factorscope_dashboard.ui.settings import Result, Slider, Text, as_text, by_label, parse
 
 PROGRESS_SECONDS = 0.2  # between looks at unfinished work
 NUDGE_SECONDS = 0.1  # after a refresh
@@ -163,8 +163,7 @@ class Page(pn.viewable.Viewer):
         self._scopes[name] = scope
         if options is not None:
             listed = options if complete or not keep else {value: value, **options}
-            objects = {label: option for option, label in listed.items()}
-            slots |= {"objects": objects, "check_on_set": complete}
+            slots |= {"objects": by_label(listed), "check_on_set": complete}
         for slot, content in slots.items():
             setattr(setting, slot, content)
         try:

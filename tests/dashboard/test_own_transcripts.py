@@ -202,6 +202,24 @@ def test_settings_reach_the_reader_and_a_pin_keeps_its_own(tmp_path):
     assert page.study.source.arguments()[1]["labels_file"] is None
 
 
+def test_a_new_page_reads_a_folder_again(tmp_path):
+    def write(theme, number):
+        (tmp_path / theme).mkdir(exist_ok=True)
+        (tmp_path / theme / f"{number}.txt").write_text(f"{theme} call{number}")
+
+    for number in range(20):
+        write(("bus", "fare")[number % 2], number)
+    assert len(ThemesPage(corpus=tmp_path).study.source.load().texts) == 20
+    write("bus", 20)
+    assert len(ThemesPage(corpus=tmp_path).study.source.load().texts) == 21
+
+
+def test_a_name_in_a_file_may_be_a_menus_own_label():
+    page = ThemesPage()
+    page.adjust("turns_of", options={"auto": "everyone", ":everyone": "everyone"})
+    assert page.param.turns_of.get_range() == {"everyone": "auto", "“everyone”": ":everyone"}
+
+
 def test_a_notebook_may_name_a_path_but_text_may_not(spreadsheet):
     page = ThemesPage(corpus=spreadsheet, text=":Ce qui est dit", label=":Sorte")
     assert page.study.source.load().themes == sorted(THEMES)

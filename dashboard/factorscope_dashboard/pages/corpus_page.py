@@ -1,5 +1,6 @@
 """What the pages of both papers share: a corpus, which may be the visitor's own."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -81,6 +82,7 @@ class CorpusPage(Page):
         self.own: dict[str, Upload | Path] = {}  # by their values in the Corpus menu
         self.question = ""  # from `request`: what the visitor must choose before a file is read
         self._paths: dict[str, Path] = {}
+        self._paths_given = 0  # when, in nanoseconds
         self._opened = ""  # the corpus that the reading settings are for
         self._columns: Sequence[str] = ()
         self._shows_code = False
@@ -89,13 +91,16 @@ class CorpusPage(Page):
     def set(self, **settings: Any) -> None:
         if isinstance(path := settings.get("corpus"), Path):
             self._paths[str(path)] = path
+            self._paths_given = time.time_ns()
         super().set(**settings)
 
     def twin(self, settings: dict[str, Any]) -> Self:
         """The same visitor's page at just these settings, whatever an upload remembers."""
         corpus = self._paths.get(settings["corpus"], settings["corpus"])
         unchosen = {name: self.param[name].default for name in self.reading_settings}
-        return type(self)(visitor=self.visitor, **{**unchosen, **settings, "corpus": corpus})
+        twin = type(self)(visitor=self.visitor, **{**unchosen, **settings, "corpus": corpus})
+        twin._paths_given = self._paths_given
+        return twin
 
     def settle(self) -> None:
         paths = {name: f"Yours: {name}" for name in self._paths}
@@ -130,6 +135,18 @@ class CorpusPage(Page):
     @property
     def source_file(self) -> str | Upload | Path:
         return self.own.get(self.corpus, self.corpus)
+
+    @property
+    def source_version(self) -> int:
+        """For the keys of jobs on a notebook's own path.
+
+        Its time of change misses the files in a folder, and those that a manifest lists. So it is
+        also read anew whenever it is given; what is computed from it is cached by content.
+        """
+        path = self.source_file
+        if not (isinstance(path, Path) and path.exists()):
+            return 0
+        return hash((path.stat().st_mtime_ns, self._paths_given))
 
     @property
     def reading(self) -> dict[str, str]:

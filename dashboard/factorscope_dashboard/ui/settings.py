@@ -60,8 +60,17 @@ class Result(param.Parameter):  # type: ignore[type-arg]
 
 def menu(options: Mapping[str, str], label: str, doc: str = "", **more: Any) -> Any:
     """A `Selector` of values with their labels. The first is the default, unless one is given."""
-    objects = {text: value for value, text in options.items()}
-    return param.Selector(objects=objects, label=label, doc=doc, **more)
+    return param.Selector(objects=by_label(options), label=label, doc=doc, **more)
+
+
+def by_label(options: Mapping[str, str]) -> dict[str, str]:
+    """A menu's values by their labels. A user's name that is already a label is put in quotes."""
+    values: dict[str, str] = {}
+    for value, label in options.items():
+        while label in values:
+            label = f"“{label}”"
+        values[label] = value
+    return values
 
 
 def parse(setting: Any, value: Any) -> Any:

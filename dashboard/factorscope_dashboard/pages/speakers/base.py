@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
@@ -140,8 +139,8 @@ class SpeechPage(CorpusPage):
     @property
     def speech(self) -> Speech:
         where, gaussianise = self.source_file, YES_OR_NO[self.gaussianise]
-        modified = where.stat().st_mtime_ns if isinstance(where, Path) and where.exists() else 0
-        return Speech(where, self.channel, gaussianise, modified=modified, **self.file_options())
+        options = self.file_options()
+        return Speech(where, self.channel, gaussianise, version=self.source_version, **options)
 
     @property
     def study(self) -> Study:

@@ -41,7 +41,7 @@ class Speech:
     encoding: str | None = None
     time_unit: str | None = None
     header: bool | None = None
-    modified: int = 0  # when a notebook's own file was written
+    version: int = 0  # of a notebook's own path
 
     @property
     def cache(self) -> StageCache:

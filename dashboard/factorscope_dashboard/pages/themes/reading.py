@@ -88,7 +88,7 @@ class ReadingPage(TranscriptsPage):
     def settle(self) -> None:
         super().settle()
         source = self.previewed()
-        choices = self.recall(("choices", source.where, source.modified))
+        choices = self.recall(("choices", source.where, source.version))
         for name in ("language", "sheet", "labels_file"):
             options = {AUTO: "detect", **(choices[name] if choices else {})}
             self.adjust(name, options=options, complete=bool(choices))
@@ -101,7 +101,7 @@ class ReadingPage(TranscriptsPage):
 
     def request(self) -> None:
         if file := self.own.get(self.corpus):
-            self.ask(("choices", file, self.previewed().modified), partial(_choices, file))
+            self.ask(("choices", file, self.previewed().version), partial(_choices, file))
         super().request()
 
     def joins(self, setting: str, upload: Upload, names: list[str]) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -129,9 +128,9 @@ class TranscriptsPage(CorpusPage):
     def study(self) -> Study:
         where = self.source_file
         options = {"wer": self.wer, **({} if isinstance(where, str) else self.file_options())}
-        modified = where.stat().st_mtime_ns if isinstance(where, Path) and where.exists() else 0
         vectors = self.boxes["vectors"].upload if "vectors" in self.boxes else None
-        return Study(Source(where, tuple(options.items()), modified), self.settings, vectors)
+        source = Source(where, tuple(options.items()), self.source_version)
+        return Study(source, self.settings, vectors)
 
     def file_options(self) -> dict[str, Any]:
         """How the visitor's own file is to be read."""

@@ -59,7 +59,7 @@ class Source:
 
     where: str | Path | Upload
     options: tuple[tuple[str, Any], ...] = ()
-    modified: int = 0  # when a notebook's own file was written
+    version: int = 0  # of a notebook's own path
 
     @property
     def cache(self) -> StageCache:
