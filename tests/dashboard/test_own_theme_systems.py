@@ -17,6 +17,8 @@ from factorscope.runtime.cache import NoCache
 from factorscope_dashboard.cli import app
 from factorscope_dashboard.pages.themes.priors import ALPHAS, BETAS
 from factorscope_dashboard.plots import to_frame
+from factorscope_dashboard.plots.notes import notes_of
+from factorscope_dashboard.plots.prior_map import prior_map_plot
 from factorscope_dashboard.report.themes import themes_report
 
 SMALL = {"spaces": 4, "topics": 5, "iterations": 5, "gaussians": 2, "size": 10}
@@ -137,6 +139,17 @@ def test_the_report_gives_means_and_deviations():
     series = [run.sweep.curve().series(summary.curve.chosen).dev for run in runs]
     found = to_frame(cards["alpha-seeds"].plot())["dev_mean"]
     np.testing.assert_allclose(found, np.mean(series, axis=0))
+    assert "first seed" in cards["confusion"].source
+    assert "synthetic" in notes_of(prior_map_plot(summary.curve)).source
+
+
+def test_a_table_over_seeds_names_the_sizes_that_were_cut():
+    experiment = ThemeExperiment(load_transcripts("transit"), ThemeSettings(**SMALL))
+    summary = summarise(experiment, [2], [600], ["cvector"], seeds=2)
+    cards = {c.name: c for part in themes_report(summary).sections for c in part.cards}
+    used = summary.table[2, 600].used
+    [name] = to_frame(cards["table"].plot())["gaussians, size"]
+    assert name == f"2, 600 (cut to {used['gaussians']}, {used['size']})"
 
 
 def test_figures_hold_own_vectors_the_map_and_the_seeds(calls, vectors, tmp_path):

@@ -1,8 +1,10 @@
 """A report does not tell where its author's files lie."""
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from factorscope import load_utterances
 from factorscope_dashboard.cli import app
 from factorscope_dashboard.report.paths import without_folders
 from tests.dashboard.little_speech import write_recordings
@@ -35,7 +37,9 @@ def test_a_manifest_of_absolute_paths(tmp_path):
     (source := tmp_path / "takes.csv").write_text(
         "\n".join([header, *(f"{folder}/{r}" for r in rows)])
     )
-    html = report_on(source, "--systems tmfa --gaussians 4")
+    ids = load_utterances(source).ids
+    np.savez(tmp_path / "v.npz", id=ids, vectors=np.random.default_rng(0).random((len(ids), 5)))
+    html = report_on(source, f"--systems tmfa --gaussians 4 --vectors {tmp_path / 'v.npz'}")
     assert ("…/gone.wav" in html, "confidential" in html, str(tmp_path) in html) == (
         True,
         False,

@@ -61,6 +61,7 @@ def prior_map_plot(
         f"{title}, {topics} topics",
         f"{reading} A row is a β and a column an α. A small α gives a document few topics, and a "
         "small β gives a topic few words.",
+        source=curve.corpus,
         hint="Choose a cell to see its topics.",
         cells=Cells(header, rows, "prior-map"),
     )

@@ -153,7 +153,7 @@ def _cut_sizes(result: "SpeakerResult") -> list[str]:
         return [f"EFR keeps the {rank:,} widest of your vectors' {size:,} directions."]
     asked = vars(result.settings)
     return [
-        f"{LIMITS[name][0]} is cut from {asked[name]} to {used} where the background is too small."
+        f"{LIMITS[name][0]} is cut from {asked[name]} to {used} where the data allow no more."
         for name, used in result.sizes.items()
         if name in LIMITS and used < asked[name]
     ]

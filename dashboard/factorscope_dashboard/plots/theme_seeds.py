@@ -76,6 +76,7 @@ def alpha_seeds_plot(curve: "AlphaCurve", cvector: "SystemResult | None") -> Plo
         f"A dot is the mean of {1 + len(curve.other_seeds)} seeds at one α. Each band reaches one "
         "standard deviation to either side.",
         csv=lambda: pd.DataFrame(values),
+        source=curve.corpus,
     )
 
 

@@ -85,6 +85,7 @@ def top_words_plot(
         "The most telling topics at this α",
         "Topics with the most discriminative words (in bold) come first. Each space finds topics "
         "of its own, so their numbers do not carry from one α to the next.",
+        source=curve.corpus,
         hint="Choose a topic to read its transcripts.",
         cells=Cells(_HEADER, rows(at, level), "words topics"),
         html=readout(by_alpha.caption(alpha, "spread")),

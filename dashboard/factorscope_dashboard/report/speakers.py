@@ -68,7 +68,8 @@ def speakers_report(
             Card(f"{group}-systems", partial(systems_table, outcomes), source=source),
         ]
         if vectors:
-            plot = partial(take_efr_plot, places[group])
+            ids = [*map(without_folders, places[group].ids)]
+            plot = partial(take_efr_plot, places[group]._replace(ids=ids))
             own = f"{utterances.name} · {who.lower()} · {vectors.name}"
             cards.append(Card(f"{group}-efr", plot, source=own, span=FULL))
         shown = results.get(settings.system) or next(iter(results.values()))

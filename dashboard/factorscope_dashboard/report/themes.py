@@ -5,6 +5,7 @@ from functools import partial
 
 from factorscope.corpora.text.transcripts import Transcripts
 from factorscope.experiments.themes.own_systems import vectors_efr
+from factorscope.experiments.themes.results import SystemResult
 from factorscope.experiments.themes.summary import ThemeSummary
 from factorscope.experiments.themes.validation import best_result
 from factorscope.scoring.det import DetCurve
@@ -68,7 +69,7 @@ def themes_report(summary: ThemeSummary) -> Report:
 def _accuracy(summary: ThemeSummary, source: str) -> Section:
     systems, table = partial(systems_plot, summary.systems), partial(table_plot, summary.table)
     if summary.seeds > 1:
-        cells = {f"{count}, {size}": result for (count, size), result in summary.table.items()}
+        cells = {_cell_name(cell, result): result for cell, result in summary.table.items()}
         systems = partial(seeds_table, summary.systems, "The systems side by side", "System")
         table = partial(seeds_table, cells, "c-vector accuracy", "Gaussians, size")
     cards = [Card("systems", systems, source=source, span=FULL)]
@@ -77,6 +78,11 @@ def _accuracy(summary: ThemeSummary, source: str) -> Section:
         cards.append(Card("paired", partial(paired_table, gaps), source=first, span=FULL))
     cards += [Card("table", table, source=source), Card("quoted", published_table_plot)]
     return Section("Accuracy", cards)
+
+
+def _cell_name(asked: tuple[int, int], result: SystemResult) -> str:
+    name, used = "{}, {}".format(*asked), "{gaussians:g}, {size:g}".format(**result.used)
+    return name if used == name else f"{name} (cut to {used})"
 
 
 def _own_stages(summary: ThemeSummary, corpus: Transcripts) -> list[Card]:
@@ -114,7 +120,8 @@ def _errors(summary: ThemeSummary, source: str, chosen: str) -> Section:
     trials = f"{chosen} · {corpus.protocol.test}, all themes pooled"
     span = FULL if len(corpus.themes) > FEW_THEMES else HALF
     name = system_label(summary.best)
-    best_source = " · ".join(filter(None, [source, used_settings(best)]))
+    seed = "first seed" if summary.seeds > 1 else ""
+    best_source = " · ".join(filter(None, [source, used_settings(best), seed]))
     confusion = partial(confusion_plot, corpus.themes, best.confusion(), name, corpus.protocol.test)
     cards = [
         Card("det", partial(det_plot, dets, SYSTEM_LABELS), source=trials, span=span),

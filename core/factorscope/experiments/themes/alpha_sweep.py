@@ -290,7 +290,8 @@ class AlphaSweep:
             self._run(judge)
             return AlphaCurve.join(curves)
 
-        return self.cache.remember(self.key, compute)
+        # A corpus of another name but the same content shares what is cached.
+        return replace(self.cache.remember(self.key, compute), corpus=self.corpus.name)
 
     @property
     def extractor(self) -> ViewExtractor:

@@ -48,6 +48,7 @@ class AlphaCurve(Displayed):
     relevant_words: Array  # (S, K, λ, 8) the same, by relevance at each λ of settings.RELEVANCES
     protocol_name: str = UNJUDGED.name
     other_seeds: list["AlphaCurve"] = field(default_factory=list)
+    corpus: str = ""  # its name
 
     @property
     def protocol(self) -> Protocol:
