@@ -139,7 +139,7 @@ def test_a_file_with_no_labels(calls, tmp_path):
     done = run("themes", path, *OPTIONS, "--json", "--export", tmp_path / "vectors.csv")
     result = json.loads(done.stdout)
     assert result["documents"] == {"train": 0, "dev": 0, "test": 0, "unlabelled": 400}
-    assert result["best"] is None and len(result["per_alpha"][0]["topics"]) == 8
+    assert result["best"] is None and len(result["per_alpha"][0]["top_words"]) == 8
     assert pd.read_csv(tmp_path / "vectors.csv").split.tolist() == ["unlabelled"] * 400
     assert "The largest topics over α" in run("themes", path, *OPTIONS).stdout
     run("report", path, *OPTIONS, "-o", tmp_path / "report.html")

@@ -123,7 +123,7 @@ class ThemeSummary(Displayed):
         point |= self._spreads(
             {split: [float(getattr(c, split)[number]) for c in curves] for split in ("dev", "test")}
         )
-        return point if corpus.themes else point | {"topics": self.topics(number)}
+        return point if corpus.themes else point | {"top_words": self.topics(number)}
 
     def topics(self, space: int) -> list[list[str]]:
         """Each topic's likeliest words."""
