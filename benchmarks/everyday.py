@@ -15,8 +15,7 @@ from benchmarks.measure import (
 )
 from factorscope import ThemeExperiment, ThemeModel, load_transcripts
 from factorscope.corpora.files.tables import write_csv
-from factorscope.experiments.themes.backend import Backend, view_coordinates
-from factorscope.runtime.workers import parallel, thread_map
+from factorscope.runtime.workers import parallel
 
 TINY = (
     "themes",
@@ -30,17 +29,6 @@ TINY = (
     "--size",
     "2",
 )
-
-
-def _per_alpha_classifiers(experiment: ThemeExperiment) -> float:
-    sweep, labels = experiment.sweep, experiment.corpus.labels[experiment.sweep.train]
-    probabilities = sweep.extractor.sweep.word_probabilities(sweep.words.view_words)
-
-    def classify(space: int) -> None:
-        vectors = sweep.views.mixtures[:, space] @ view_coordinates(probabilities[space])
-        Backend.fit(vectors[sweep.train], labels).scores(vectors)
-
-    return best_time(lambda: list(thread_map(classify, range(len(probabilities)))))
 
 
 def _model_rows(experiment: ThemeExperiment, system: str, folder: Path) -> Iterator[list[str]]:
@@ -72,7 +60,6 @@ def run() -> Iterator[Table]:
             "`factorscope --help`": time_command("--help")[0],
             "First compilation of the theme kernels": time_command(*TINY, env=cold)[0]
             - time_command(*TINY, env=warm)[0],
-            "The 500 per-α classifiers": _per_alpha_classifiers(experiment),
             "Recall Table 1 from the cache": best_time(lambda: ThemeExperiment(corpus).table()),
             "Recall all 500 spaces": best_time(lambda: ThemeExperiment(corpus).sweep.views),
             "`factorscope themes`, all cached": time_command("themes")[0],

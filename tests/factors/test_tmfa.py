@@ -38,6 +38,14 @@ def toy(components=3, features=2, speaker_rank=1, channel_rank=1, seed=0, apart=
     )
 
 
+def utterance(model, frames, rng):
+    """Eq. 6 to 8."""
+    factors = rng.standard_normal(model.rank)
+    components = rng.choice(len(model.weights), frames, p=model.weights)
+    centres = (model.means + model.loadings @ factors)[components]
+    return rng.normal(centres, np.sqrt(model.variances[components]))
+
+
 def speak(model, speakers, takes, frames, seed=1):
     """Each speaker's takes, drawn with the speaker's factors held."""
     rng = np.random.default_rng(seed)
@@ -45,7 +53,7 @@ def speak(model, speakers, takes, frames, seed=1):
     voices = [rng.normal(size=model.rank) * (1 - free.diagonal()) for _ in range(speakers)]
     return [
         [
-            model.renormalised(voice, free).sample(frames + take, rng)[0].astype(np.float32)
+            utterance(model.renormalised(voice, free), frames + take, rng).astype(np.float32)
             for take in range(takes)
         ]
         for voice in voices
@@ -67,9 +75,9 @@ def super_gaussian(model, frames, components, loadings):
     return log_joint, gain @ centred, np.eye(len(gain)) - gain @ loadings
 
 
-def test_enumeration_gives_equations_9_12_13_and_18():
+def test_enumeration_gives_equations_9_12_and_18():
     model = toy()
-    frames = model.sample(4, np.random.default_rng(0))[0]
+    frames = utterance(model, 4, np.random.default_rng(0))
     sequences = np.array(list(product(range(3), repeat=4)))
     dense = [super_gaussian(model, frames, c, model.loadings[c].reshape(8, 2)) for c in sequences]
     log_joints, means, covariances = map(np.array, zip(*dense, strict=True))
@@ -79,14 +87,12 @@ def test_enumeration_gives_equations_9_12_13_and_18():
     assert_allclose(exact.log_likelihood, logsumexp(log_joints))
     assert_allclose(exact.probabilities, weights, atol=1e-12)
     assert_allclose(exact.mean, weights @ means)
-    moments = covariances + np.einsum("kr,ks->krs", means, means)
-    assert_allclose(exact.second_moment, np.einsum("k,krs->rs", weights, moments))
-    assert_allclose(exact.responsibilities, np.einsum("k,ktc->tc", weights, np.eye(3)[sequences]))
+    assert_allclose(exact.covariances, covariances, atol=1e-12)
 
 
 def test_enumeration_agrees_with_integrating_equation_20():
     model = toy()
-    frames = model.sample(5, np.random.default_rng(2))[0]
+    frames = utterance(model, 5, np.random.default_rng(2))
     axis = np.linspace(-6, 6, 161)
     points = np.array(list(product(axis, axis)))
     given = logsumexp(reference.log_joints(model, frames, points), axis=2).sum(axis=1)
@@ -101,7 +107,7 @@ def test_equation_19_is_one_term_of_equation_9_and_usually_the_greatest(ranks):
     greatest = 0
     for seed in range(20):
         model = toy(3, 3, *ranks, seed=seed)
-        frames = model.sample(6, np.random.default_rng(seed))[0]
+        frames = utterance(model, 6, np.random.default_rng(seed))
         exact, take = enumerate_posterior(model, frames), Sequences.of([frames])
         row = exact.row(sample_alignment(model, take).alignment)
         (sampled,) = log_likelihoods(model, take)
@@ -212,7 +218,7 @@ def test_soft_likelihood_is_nearer_equation_9_than_one_sequence_is():
     soft, hard = [], []
     for seed in range(10):
         model = toy(3, 3, 2, 1, seed=seed, apart=0.8, loading=0.3)
-        take = Sequences.of([model.sample(7, np.random.default_rng(seed))[0]])
+        take = Sequences.of([utterance(model, 7, np.random.default_rng(seed))])
         exact = enumerate_posterior(model, take.frames).log_likelihood
         frames = SoftFrames(take, model.variances)
         soft.append(SoftInference(True, 3, 1).log_likelihoods(model, frames) - exact)

@@ -27,11 +27,17 @@ def test_temperature_undoes_a_known_scaling():
     logits = rng.normal(0, 2, (5000, 6))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     calibration = fit_temperature(40 * logits + 1000, labels)
-    assert calibration.probabilities(40 * logits) == pytest.approx(softmax(logits, 1), abs=0.03)
+    assert np.exp(calibration.log_probabilities(40 * logits)) == pytest.approx(
+        softmax(logits, 1), abs=0.03
+    )
 
 
 def test_temperature_is_finite_and_keeps_the_best_class_whatever_the_labels():
     scores = 7 * np.eye(4)[[0, 1, 2, 3] * 2]
     best = scores.argmax(axis=1)
-    assert fit_temperature(scores, best).probabilities(scores).max() == pytest.approx(0.9, abs=1e-3)
-    assert (fit_temperature(scores, 3 - best).probabilities(scores).argmax(axis=1) == best).all()
+    assert np.exp(fit_temperature(scores, best).log_probabilities(scores).max()) == pytest.approx(
+        0.9, abs=1e-3
+    )
+    assert (
+        fit_temperature(scores, 3 - best).log_probabilities(scores).argmax(axis=1) == best
+    ).all()

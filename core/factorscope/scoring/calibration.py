@@ -37,9 +37,6 @@ class TemperatureCalibration:
 
         return np.asarray(log_softmax(np.asarray(scores, np.float64) / self.temperature, axis=-1))
 
-    def probabilities(self, scores: ArrayLike) -> Array:
-        return np.asarray(np.exp(self.log_probabilities(scores)))
-
 
 def fit_affine(
     targets: ArrayLike, nontargets: ArrayLike, p_target: float = 0.5

@@ -13,8 +13,8 @@ MAX_POINTS = 6000  # of more, a sample is taken: their similarities are held in 
 def representatives(points: Array, weights: Array, taken: Array, count: int, seed: int) -> Array:
     """Up to `count` places among unit-length `points`, the most useful first.
 
-    Each most raises the weighted sum, over all points, of the cosine to the nearest one that is
-    chosen or already `taken`.
+    Coverage is the weighted sum, over all points, of the cosine to the nearest one that is chosen
+    or already `taken`. Each choice has the greatest gain in coverage times its own weight.
     """
     # The smallest of these keys are a sample without replacement, by weight.
     keys = np.random.default_rng(seed).exponential(size=len(points)) / (weights + 1e-9)

@@ -45,11 +45,6 @@ class Backend:
     efr: list[RadialPass]
     scorer: LinearScorer
 
-    @staticmethod
-    def fit(vectors: Array, labels: Array, passes: int = 1) -> "Backend":
-        efr = fit_efr(vectors, int(labels.max()) + 1, passes)
-        return Backend(efr, fit_decision(apply_radial(efr, vectors), labels))
-
     def scores(self, vectors: Array) -> Array:
         return self.scorer.scores(apply_radial(self.efr, vectors))
 

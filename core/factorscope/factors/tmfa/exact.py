@@ -39,18 +39,6 @@ class ExactPosterior:
         mean: Array = self.probabilities @ self.means
         return mean
 
-    @property
-    def second_moment(self) -> Array:
-        """(R, R): Eq. 13."""
-        moments = self.covariances + self.means[:, :, None] * self.means[:, None]
-        return np.tensordot(self.probabilities, moments, 1)
-
-    @property
-    def responsibilities(self) -> Array:
-        """(T, C): p(Z_t = c | X̄). They depend on every frame, unlike an MFA's."""
-        weights = self.probabilities
-        return np.array([np.bincount(column, weights) for column in self.sequences.T])
-
     def row(self, alignment: Array) -> int:
         """Where an alignment, such as the sampled one, stands in `sequences`."""
         return int((self.sequences == alignment).all(axis=1).argmax())

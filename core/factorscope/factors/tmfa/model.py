@@ -82,13 +82,6 @@ class TiedMixture:
         """Minimum divergence: absorb factors seen to be N(mean, root rootᵗ), leaving N(0, I)."""
         return replace(self, means=self.means + self.loadings @ mean, loadings=self.loadings @ root)
 
-    def sample(self, frames: int, random: np.random.Generator) -> tuple[Array, Array, Array]:
-        """One utterance (Eq. 6-8): its (T, D) frames, (R,) factors and (T,) components."""
-        factors = random.standard_normal(self.rank)
-        components = random.choice(len(self.weights), frames, p=self.weights)
-        centres = (self.means + self.loadings @ factors)[components]
-        return random.normal(centres, np.sqrt(self.variances[components])), factors, components
-
 
 @dataclass(frozen=True)
 class Posterior:
