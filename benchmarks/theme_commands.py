@@ -1,4 +1,4 @@
-"""`predict`, `themes --systems tfidf_svm`, `suggest` and `audit`, beside scikit-learn scripts."""
+"""`predict` and `themes --systems tfidf_svm`, beside scikit-learn scripts."""
 
 import pickle
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 import factorscope as fs
 from benchmarks.measure import Table, empty_cache, print_tables, time_command, time_python
 
+ROUNDS = 3  # of `predict`, for us and the peer alike; the quickest counts
 PREDICT = """
 import pickle, sys, pandas
 calls, model = pandas.read_csv(sys.argv[2]), pickle.load(open(sys.argv[1], "rb"))
@@ -53,8 +54,9 @@ def _predict(name: str, wer: float | None, count: int, folder: Path) -> list[str
     (folder / "peer").write_bytes(pickle.dumps(peer))
     fs.ThemeExperiment(corpus).model("refined").save(folder / "model")
     spliced(name, wer, count).to_csv(calls := str(folder / "calls.csv"), index=False)
-    ours = time_command("predict", str(folder / "model"), calls, "--jobs", "1")[0]
-    theirs = time_python("-c", PREDICT, str(folder / "peer"), calls)[0]
+    command = "predict", str(folder / "model"), calls, "--jobs", "1"
+    ours = min(time_command(*command)[0] for _ in range(ROUNDS))
+    theirs = min(time_python("-c", PREDICT, str(folder / "peer"), calls)[0] for _ in range(ROUNDS))
     size = f"{(folder / 'model').stat().st_size / 1e6:.0f}"
     rates = f"{count / ours:,.0f}", f"{count / theirs:,.0f}"
     return [f"{name}, {count:,} calls", size, *rates, f"{theirs / ours:.1f}×"]
@@ -72,14 +74,6 @@ def _tfidf_svm(name: str, wer: float | None, count: int, folder: Path) -> list[s
     return [f"{name}, {count:,} calls", *costs, f"{ours[0] / theirs[0]:.2f}"]
 
 
-def _labelling(name: str, wer: float | None, count: int, folder: Path) -> list[str]:
-    calls, path, costs = spliced(name, wer, count), str(folder / "calls.csv"), []
-    for command, labelled in (("suggest", 0), ("suggest", 100), ("audit", count)):
-        calls.assign(theme=calls.theme[:labelled]).to_csv(path, index=False)
-        costs.append("{:.1f} s, {:.2f} GB".format(*_cold(command, path)))
-    return [f"{name}, {count:,} calls", *costs]
-
-
 def run() -> Iterator[Table]:
     long, short = ("earnings21", None), ("multidogo", 0.5)
     with empty_cache() as env:
@@ -94,11 +88,6 @@ def run() -> Iterator[Table]:
             "`themes --systems tfidf_svm`, from an empty cache",
             ["Calls spliced from", "Ours", "scikit-learn", "Ratio of times"],
             [_tfidf_svm(*size, folder) for size in sizes],
-        )
-        yield Table(
-            "`suggest` and `audit`, from an empty cache",
-            ["Calls spliced from", "`suggest`, no labels", "`suggest`, 100 labels", "`audit`"],
-            [_labelling(*size, folder) for size in [(*long, 1500), (*short, 50_000)]],
         )
 
 

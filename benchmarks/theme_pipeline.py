@@ -1,7 +1,8 @@
 """The first paper from end to end, beside the same pipeline built from the peers.
 
 Both sides start from word counts in memory, and end with Fig. 3 and Table 1. The peers' starts and
-files are not counted, and each LDA stage is charged at the quicker peer's time.
+files are not counted, and each LDA stage is charged at the quicker peer's time. With so few spaces,
+we would also try one Gaussian in each cell. That is timed apart, as the peers do not.
 """
 
 import tempfile
@@ -11,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -124,7 +126,8 @@ def _ours(name: str, spaces: int) -> tuple[float, float]:
 
 
 def _row(name: str) -> dict[str, str]:
-    ours, accuracy = _ours(name, SPACES)
+    with patch("factorscope.experiments.themes.cvectors.MAX_ACCURACY_LOST", 1):
+        ours, accuracy = _ours(name, SPACES)
     peers = PeerPipeline(name)
     theirs, total = peers.run(), sum(peers.seconds.values())
     times = peers.seconds | {"Peers in all": total, "Ours": ours}
@@ -133,6 +136,7 @@ def _row(name: str) -> dict[str, str]:
         **{stage: f"{seconds:.1f}" for stage, seconds in times.items()},
         "Speed-up": f"{total / ours:.1f}×",
         "Test accuracy, peers / ours": f"{theirs:.1%} / {accuracy:.1%}",
+        "Ours, also trying one Gaussian": "{:.1f}, {:.1%}".format(*_ours(name, SPACES)),
         "Ours at 500 spaces": f"{_ours(name, 500)[0]:.1f}",
     }
 
