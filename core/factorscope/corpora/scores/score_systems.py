@@ -79,8 +79,9 @@ def _are_halves(scores: list[Path], trials: Path | None, options: dict[str, Any]
     if {*map(holds_targets, named)} != {True, False}:
         return False
     if trials:
+        as_given: dict[str, Any] = options | {"distances": False}
         with suppress(InputError):  # a half cannot score both kinds of trial
-            read_scores(named[0], trials, **(options | {"distances": False}))
+            read_scores(named[0], trials, **as_given)
             return False
     layout = options.get("columns"), options.get("encoding")
     return not any(belies_name(open_scores(file, *layout, [])) for file in named)
