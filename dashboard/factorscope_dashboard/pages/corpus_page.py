@@ -82,7 +82,7 @@ class CorpusPage(Page):
         self.own: dict[str, Upload | Path] = {}  # by their values in the Corpus menu
         self.question = ""  # from `request`: what the visitor must choose before a file is read
         self._paths: dict[str, Path] = {}
-        self._paths_given = 0  # when, in nanoseconds
+        self.paths_given = 0  # when, in nanoseconds
         self._opened = ""  # the corpus that the reading settings are for
         self._columns: Sequence[str] = ()
         self._shows_code = False
@@ -91,7 +91,7 @@ class CorpusPage(Page):
     def set(self, **settings: Any) -> None:
         if isinstance(path := settings.get("corpus"), Path):
             self._paths[str(path)] = path
-            self._paths_given = time.time_ns()
+            self.paths_given = time.time_ns()
         super().set(**settings)
 
     def twin(self, settings: dict[str, Any]) -> Self:
@@ -99,7 +99,7 @@ class CorpusPage(Page):
         corpus = self._paths.get(settings["corpus"], settings["corpus"])
         unchosen = {name: self.param[name].default for name in self.reading_settings}
         twin = type(self)(visitor=self.visitor, **{**unchosen, **settings, "corpus": corpus})
-        twin._paths_given = self._paths_given
+        twin.paths_given = self._paths_given
         return twin
 
     def settle(self) -> None:
@@ -146,7 +146,7 @@ class CorpusPage(Page):
         path = self.source_file
         if not (isinstance(path, Path) and path.exists()):
             return 0
-        return hash((path.stat().st_mtime_ns, self._paths_given))
+        return hash((path.stat().st_mtime_ns, self.paths_given))
 
     @property
     def reading(self) -> dict[str, str]:
