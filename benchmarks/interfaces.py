@@ -17,7 +17,7 @@ from benchmarks.measure import Table, empty_cache, print_tables, time_command, t
 from benchmarks.theme_commands import spliced
 from factorscope_dashboard.pages.themes.priors import ALPHAS, BETAS
 
-SIZES = (500, 5000)  # calls of about 260 words
+SIZES = (400, 4000)  # calls of about 260 words
 FEW_LABELS = 150
 FIGURE_SPACES = 16  # a figure's cost does not depend on them
 HEADER = ["Feature", "Input", "Python", "Command line", "Page"]

@@ -14,6 +14,7 @@ from factorscope import ThemeExperiment, ThemeSettings, learning_curves, load_tr
 from factorscope_dashboard.pages.themes.page import ThemesPage
 from factorscope_dashboard.pages.themes.settings import TranscriptsPage
 from factorscope_dashboard.serving.access import COOKIE, visitor_of
+from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.uploads import Uploads
 
 SMALL = {"spaces": 4, "topics": 4, "iterations": 10, "gaussians": 4, "size": 120, "view_words": 12}
@@ -212,6 +213,26 @@ def test_a_new_page_reads_a_folder_again(tmp_path):
     assert len(ThemesPage(corpus=tmp_path).study.source.load().texts) == 20
     write("bus", 20)
     assert len(ThemesPage(corpus=tmp_path).study.source.load().texts) == 21
+
+
+@pytest.mark.parametrize(("tab", "own"), [("priors", "map"), ("review", "audit")])
+def test_the_sweep_waits_for_a_tab_that_does_not_need_it(tab, own):
+    def started(finished):
+        def ask(key, work, *, long=False, after=None):
+            if after and not after.done:
+                return after.pending()
+            asked.append(key[0])
+            if key[0] == "transcripts":
+                return Answer(work(), "done")
+            return Answer(None, "failed", "broken") if finished else Answer()
+
+        page, asked = ThemesPage(tab=tab, **SMALL), []
+        page.ask = ask
+        page.request()
+        return asked
+
+    assert own in started(False) and "curve" not in started(False)
+    assert "curve" in started(True)
 
 
 def test_a_name_in_a_file_may_be_a_menus_own_label():

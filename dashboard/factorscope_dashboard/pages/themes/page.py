@@ -20,6 +20,7 @@ from factorscope_dashboard.pages.themes.reading import ReadingPage
 from factorscope_dashboard.pages.themes.recogniser import RecogniserTab, ask_error_points
 from factorscope_dashboard.pages.themes.review import ReviewTab
 from factorscope_dashboard.pages.themes.settings import alpha_stops
+from factorscope_dashboard.pages.themes.tab import ThemesTab
 from factorscope_dashboard.pages.themes.topics import FEW_TOPICS, MOST_TOPICS, TopicsTab
 from factorscope_dashboard.pages.themes.trying import TryingTab
 from factorscope_dashboard.plots.theme_tables import SYSTEM_LABELS
@@ -169,15 +170,20 @@ class ThemesPage(ReadingPage):
         self.adjust("labels_per_theme", stops=counts, default=min(5, counts[-1]))
 
     def request(self) -> None:
-        """The sweep, the c-vectors and any word error sweeps go on whichever tab is open."""
+        """The sweep, the c-vectors and any word error sweeps go on whichever tab is open.
+
+        They pause for a tab that does not need them, which would otherwise get half of the cores.
+        """
         super().request()
-        self.curve = self.ask_curve(self.study)
+        tab = self.tabs[self.tab]
+        first = tab.request_first() if isinstance(tab, ThemesTab) else []
+        self.curve = self.ask_curve(self.study, *(job for job in first if not job.error))
         self.cvector = self.ask_result(self.study, "cvector", self.curve)
         self.error_points = ask_error_points(self)
         if self.cvector.done:
             self._prefetch_neighbours()
         if not (self.lacks_labels and self.tab in _NEED_LABELS):
-            self.tabs[self.tab].request()
+            tab.request()
 
     def cancel(self) -> None:
         """Or the next move of a slider would start the word error sweeps again."""

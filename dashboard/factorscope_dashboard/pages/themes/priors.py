@@ -12,6 +12,7 @@ from factorscope_dashboard.pages.themes.topics import topic_users
 from factorscope_dashboard.plots.notes import Plot
 from factorscope_dashboard.plots.prior_map import prior_map_plot
 from factorscope_dashboard.plots.top_words import top_words_plot
+from factorscope_dashboard.serving.requests import Answer
 from factorscope_dashboard.ui.cards import Card, card
 from factorscope_dashboard.ui.settings import Result
 
@@ -53,10 +54,14 @@ class PriorsTab(ThemesTab):
             return int(self.page.map_cell) - 1
         return int(self.curve.value.chosen)
 
-    def request(self) -> None:
+    def request_first(self) -> list[Answer]:
         page, study = self.page, self.study
         work = partial(_whole_curve, study)
         self.curve = page.ask(("map", study), work, long=True, after=page.transcripts)
+        return [self.curve]
+
+    def request(self) -> None:
+        page, study = self.page, self.study
         self.words = page.ask(("words", study), study.words, after=self.curve)
         if (topic := self.picked((study, self._point))) is not None:
             job = study, self._point, topic

@@ -103,7 +103,7 @@ class ReviewTab(ThemesTab):
         corpus = self.page.transcripts.value
         return bool(corpus and len(corpus.rows("unlabelled")))
 
-    def request(self) -> None:
+    def request_first(self) -> list[Answer]:
         page, study = self.page, self.page.study.sweep
         ready = page.transcripts
         self.suggestions = self.audit = self.misfits = ready.pending()
@@ -114,9 +114,13 @@ class ReviewTab(ThemesTab):
             self.audit = page.ask(("audit", study), partial(_audit, study), after=ready)
             work = partial(_misfits, study)
             self.misfits = page.ask(("misfits", study), work, long=True, after=ready)
+        return [self.suggestions, self.audit, self.misfits]
+
+    def request(self) -> None:
+        page, study = self.page, self.page.study.sweep
         if call := self.picked(study):
             marking = partial(_transcript, study, *call)
-            self.transcript = page.ask(("evidence", study, *call), marking, after=ready)
+            self.transcript = page.ask(("evidence", study, *call), marking, after=page.transcripts)
 
     def cards(self) -> Iterator[Card]:
         page, source = self.page, self.page.source()

@@ -176,9 +176,10 @@ class TranscriptsPage(CorpusPage):
         sweep = self.study.sweep
         return self.ask(("words", sweep), sweep.words, after=self.transcripts)
 
-    def ask_curve(self, study: Study) -> Answer:
+    def ask_curve(self, study: Study, *after: Answer) -> Answer:
         sweep = study.sweep
-        return self.ask(("curve", sweep), sweep.curve, long=True, after=self.ask_corpus(sweep))
+        ready = self.ask_corpus(sweep).when(*after)
+        return self.ask(("curve", sweep), sweep.curve, long=True, after=ready)
 
     def ask_result(self, study: Study, system: str, after: Answer) -> Answer:
         study, corpus = study.of(system), self.recall(("transcripts", study.source))

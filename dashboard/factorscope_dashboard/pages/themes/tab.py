@@ -21,6 +21,10 @@ class ThemesTab(Tab):
     words = Result("The vocabulary, and its discriminative words.")
     _picked: tuple[object, Any] = None, None
 
+    def request_first(self) -> list[Answer]:
+        """Ask for the jobs that need no sweep. The page's sweep waits for them."""
+        return []
+
     def pick(self, among: object, what: Any) -> None:
         self._picked = among, what
 
