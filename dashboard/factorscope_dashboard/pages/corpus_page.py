@@ -99,7 +99,7 @@ class CorpusPage(Page):
         corpus = self._paths.get(settings["corpus"], settings["corpus"])
         unchosen = {name: self.param[name].default for name in self.reading_settings}
         twin = type(self)(visitor=self.visitor, **{**unchosen, **settings, "corpus": corpus})
-        twin.paths_given = self._paths_given
+        twin.paths_given = self.paths_given
         return twin
 
     def settle(self) -> None:
