@@ -127,6 +127,8 @@ def test_topics_that_earn_their_place_are_saved_with_the_model(calls, tmp_path, 
     np.testing.assert_allclose(np.exp(found), np.exp(result.log_probabilities[200:]), atol=1e-3)
     themes = [verdict.theme for verdict in model.explain(corpus.texts[200:])]
     assert themes == [model.themes[theme] for theme in found.argmax(axis=1)]
+    monkeypatch.setattr(refined, "TOPIC_WORDS", 1000)
+    assert experiment.result("refined").used["spaces"] == 0
 
 
 def test_learning_curves_rise_to_the_accuracy_with_all_labels(experiment):

@@ -44,7 +44,8 @@ MAX_TUNING = 1200  # labelled documents that choose the settings
 MAX_DUAL = 4000  # labelled documents; the dual form takes N² memory and N³ time
 FOLDS = 4  # of the primal form, which has no leave-one-out
 TOPIC_SPACES = 64
-TOPIC_TEXTS = 5000  # past this, fitting the spaces would take most of the time, for little
+# Past either of these, fitting the spaces would take most of the time, for little.
+TOPIC_TEXTS, TOPIC_WORDS = 5000, 400_000
 TOPIC_GAIN = 0.05  # the share of the loss that topics must save, since they slow predictions
 
 
@@ -172,7 +173,10 @@ class Recipe:
         """With only the kernels that are worth their cost at this number of labels."""
         if len(train) > MAX_DUAL:
             return self.fit(train, labels, list(NGRAMS))
-        if len(train) <= MAX_TUNING and 2 * len(train) <= len(self.sweep.fitted) <= TOPIC_TEXTS:
+        documents = self.space.documents(self.sweep.fitted)
+        texts, words = len(documents), sum(map(len, documents))
+        has_few_labels = len(train) <= min(MAX_TUNING, texts / 2)
+        if has_few_labels and texts <= TOPIC_TEXTS and words <= TOPIC_WORDS:
             return self.fit(train, labels, LEXICAL, (*LEXICAL, "topics"))
         return self.fit(train, labels, LEXICAL)
 
