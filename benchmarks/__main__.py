@@ -1,6 +1,6 @@
 """Run every benchmark, or the named ones. Tables go to standard output and benchmarks/results/.
 
-With --quick: the main cases of the comparisons with peers, in about ten minutes.
+With --quick: the main cases of the comparisons with peers, in under ten minutes.
 """
 
 import os
