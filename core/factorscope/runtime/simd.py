@@ -133,6 +133,12 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def bits_set(typing: Any, bits: Any) -> Any:
+    """How many bits are set."""
+    return types.uint64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@intrinsic
 def convert(typing: Any, vector: Any, to: Any) -> Any:
     """Numbers from 0 to 2³¹ as another type. Floats are rounded down."""
     result = Vector(to.dtype)

@@ -17,7 +17,7 @@ from scipy import sparse
 from factorscope.arrays import Array, spans
 from factorscope.runtime.archive import storable
 from factorscope.runtime.kernels import kernel
-from factorscope.runtime.simd import prefetch
+from factorscope.runtime.simd import bits_set, prefetch
 from factorscope.runtime.workers import thread_map
 from factorscope.topics.tfidf import Words
 
@@ -133,15 +133,6 @@ def count_ngrams(kind: NgramKind, spelling: Spelling) -> Counts:
     return Counts(*parts, entries, fades, words, lengths)
 
 
-@kernel(helper=True, forceinline=True)
-def _bits_set(bits: Any) -> Any:
-    """How many bits of a uint64 are set. The compiler makes this one instruction."""
-    bits -= (bits >> uint64(1)) & uint64(0x5555555555555555)
-    bits = (bits & uint64(0x3333333333333333)) + ((bits >> uint64(2)) & uint64(0x3333333333333333))
-    bits = (bits + (bits >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
-    return (bits * uint64(0x0101010101010101)) >> uint64(56)
-
-
 @kernel(error_model="numpy")
 def _weigh(
     counted: Counts, damped: Array, index: Array, weights: Array, values: Array, terms: Array
@@ -152,7 +143,7 @@ def _weigh(
         prefetch(index, 2 * (counted.buckets[uint64(min(entry + AHEAD, last))] >> 5))
         group, bit = uint64(bucket >> 5), uint64(1) << uint64(bucket & 31)
         known, before = uint64(index[group, 0]), uint64(index[group, 1])
-        place = before + _bits_set(known & (bit - uint64(1)))
+        place = before + bits_set(known & (bit - uint64(1)))
         terms[entry] = min(place + unknown * uint64(known & bit == 0), unknown)  # with no branch
     for row in range(len(counted.starts) - 1):
         entries = range(uint64(counted.starts[row]), uint64(counted.starts[row + 1]))
