@@ -211,13 +211,7 @@ class ThemeExperiment(Displayed):
         if system in ON_ONE_SPACE:
             curve = self.sweep.curve()
             on_space = cache(partial(ON_ONE_SPACE[system], sweep))
-
-            def on_best_space(fold: int | None) -> Learner:
-                if fold is None:
-                    return on_space(curve.chosen)
-                return on_space(int(curve.without_folds[:, fold].argmax()))
-
-            return on_best_space
+            return lambda fold: on_space(curve.chosen_without(fold))
         if system == "cvector":
             learner = cvector_learner(self._fit_sizes([self.settings.size])[0])
         elif system == VECTORS:

@@ -102,23 +102,20 @@ def learning_curves(
     folds = np.zeros(len(corpus.texts), int) if corpus.folds is None else corpus.folds
     blind = ThemeExperiment(replace(corpus, folds=folds), settings, experiment.cache)
 
-    def space(fold: int | None) -> int:
-        curve = experiment.sweep.curve()
-        return curve.chosen if fold is None else int(curve.without_folds[:, fold].argmax())
-
-    @cache
-    def learner(system: str, tested_fold: int | None) -> Learner:
-        return blind.learner(system, partial(space, tested_fold))
-
     def curve(system: str) -> Array:
+        @cache
+        def learner(tested_fold: int | None) -> Learner:
+            return blind.learner(
+                system, lambda: experiment.sweep.curve().chosen_without(tested_fold)
+            )
+
         accuracies = np.empty((len(counts), draws))
         by_fold = system in ON_ONE_SPACE and not len(corpus.rows("test"))
         for done, (place, draw) in enumerate(np.ndindex(accuracies.shape)):
             report(f"Learning curve of {system}", done, accuracies.size)
-            learn = learner(system, draw % len(fold_numbers(corpus)) if by_fold else None)
+            learn = learner(draw % len(fold_numbers(corpus)) if by_fold else None)
             sides = _draw(corpus, int(counts[place]), draw, settings.seed)
             accuracies[place, draw] = _accuracy(learn, corpus.labels, *sides)
-        learner.cache_clear()  # a learner holds its features
         return accuracies
 
     found = {}

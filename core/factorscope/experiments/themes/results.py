@@ -105,6 +105,10 @@ class AlphaCurve(Displayed):
             return self.nearest(self.alphas[-1] / 10)
         return int(self.dev.argmax())
 
+    def chosen_without(self, fold: int | None) -> int:
+        """The best point when the fold at this place has no say; with None, `chosen`."""
+        return self.chosen if fold is None else int(self.without_folds[:, fold].argmax())
+
     def nearest(self, alpha: float) -> int:
         """The point nearest to an α, on the log scale."""
         return int(np.abs(np.log(self.alphas / alpha)).argmin())
